@@ -1,0 +1,61 @@
+"""Names for the array types, and the few index operations that several modules need."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale to length 1 along the last axis; zero vectors stay zero."""
+    return vectors / np.maximum(length(vectors), 1e-12)[..., None]
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def starts(counts: Ints | list[int]) -> Ints:
+    """Where each of several runs begins when they are laid end to end, then their total."""
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+
+
+def components(pairs: Ints, count: int) -> Ints:
+    """Label each of `count` nodes with the lowest node that `pairs` [E, 2] connect it to."""
+    label = np.arange(count)
+    while True:
+        a, b = label[pairs[:, 0]], label[pairs[:, 1]]
+        if (a == b).all():
+            return label
+        np.minimum.at(label, np.maximum(a, b), np.minimum(a, b))
+        while (label != (parent := label[label])).any():
+            label = parent
+
+
+def sides(faces: Ints) -> Ints:
+    """The directed edges [F * n, 2] of faces [F, n], one for each corner."""
+    return np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2)
+
+
+def pair_keys(pairs: Ints) -> Ints:
+    """One integer for each ordered pair, so that pairs can be sorted and looked up."""
+    return (pairs[:, 0].astype(np.int64) << 32) | pairs[:, 1]
+
+
+def area_normals(positions: Floats, faces: Ints) -> Floats:
+    """For each triangle or quad, its normal scaled by its area."""
+    a, b, c, d = (positions.take(faces[:, i], axis=0) for i in (0, 1, 2, -1))
+    return np.cross(c - a, d - b) / 2
+
+
+def triangulate(quads: Ints) -> Ints:
+    return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+
+
+def sum_by(index: Ints, vectors: Floats, count: int) -> Floats:
+    """Add up the rows of `vectors` that share an index."""
+    return np.stack([np.bincount(index, column, count) for column in vectors.T], axis=1)

@@ -1,0 +1,114 @@
+"""The command line, served as `shapewright` and as `blender --command shapewright`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import __version__
+from .batch import FORMATS, generate
+from .errors import ShapewrightError
+from .model import DECODERS, Model, load_model
+from .runtime import DEVICES, onnxruntime
+from .sampling import MOST_ADVENTUROUS, Request, Sampler
+from .template import DETAILS
+
+
+def _shard(text: str) -> tuple[int, int]:
+    number, _, shards = text.partition("/")
+    if not (number.isdecimal() and shards.isdecimal()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form I/N, such as 0/4")
+    return int(number), int(shards)
+
+
+def _generate(model: Model, args: argparse.Namespace) -> None:
+    request = Request(
+        args.seed,
+        args.decoder,
+        args.adventure,
+        args.style,
+        tuple(args.with_parts),
+        tuple(args.without_parts),
+        args.detail,
+        args.finish,
+    )
+    written = generate(model, request, args.count, args.out, args.format, args.shard)
+    print(f"Wrote {written} to {args.out}, on {model.runtime.device.title}")
+
+
+def _complete(model: Model, args: argparse.Namespace) -> None:
+    from .files.completing import complete_file  # brings in trimesh, which takes a moment
+
+    print(complete_file(model, args.decoder, args.mesh, args.out))
+
+
+def _info(model: Model, args: argparse.Namespace) -> None:
+    description, device = model.description, model.runtime.device
+    for decoder in DECODERS:
+        next(Sampler(model, Request(decoder=decoder)).shapes([0]))
+    print(f"Shapewright {__version__}, ONNX Runtime {onnxruntime().__version__}")
+    print(f"Device: {device.title}", *device.passed_over, sep="\n  ")
+    print(f"Model: {description.name} {description.version}, in {model.folder}")
+    print("Styles, with their toggle groups:")
+    for style in description.styles.values():
+        print(f"  {style.name}: {', '.join(style.toggles)}")
+    print("Toggle groups, with their options:")
+    for group, options in description.groups.items():
+        print(f"  {group}: {', '.join(options)}")
+    print(f"Finishes: {', '.join(description.finishes)}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument(
+        "--model", default="chair", help="a shipped model's name, or a model folder"
+    )
+    common.add_argument(
+        "--device", choices=DEVICES, default="auto", help="auto takes a GPU if one runs"
+    )
+    decoding = argparse.ArgumentParser(add_help=False, parents=[common])
+    decoding.add_argument("--decoder", choices=DECODERS, default="vae", help="ShapeVAE or ShapeFA")
+
+    parser = argparse.ArgumentParser(prog="shapewright", description="Invent and complete chairs.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser(
+        "generate", parents=[decoding], help="write new shapes to a folder"
+    )
+    command.set_defaults(run=_generate)
+    add = command.add_argument
+    add("--count", type=int, default=1, metavar="N")
+    add("--seed", type=int, default=0, metavar="S", help="the same seed gives the same shapes")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--format", choices=FORMATS, default="glb")
+    add("--style", metavar="NAME", help="`info` lists styles, toggle groups and finishes")
+    add("--with", dest="with_parts", action="append", default=[], metavar="GROUP[=OPTION]")
+    add("--without", dest="without_parts", action="append", default=[], metavar="GROUP[=OPTION]")
+    add("--finish", metavar="NAME", help="by default, one that suits each shape's style")
+    add("--detail", choices=DETAILS, default="high")
+    add("--adventure", type=float, default=1.0, help=f"from 0, typical, to {MOST_ADVENTUROUS}")
+    add("--shard", type=_shard, default=(0, 1), metavar="I/N", help="make every Nth shape, from I")
+
+    command = commands.add_parser("complete", parents=[decoding], help="add what a mesh lacks")
+    command.set_defaults(run=_complete)
+    command.add_argument("mesh", type=Path, help="OBJ or GLB; upright, in metres")
+    command.add_argument("--out", type=Path, required=True, metavar="MESH")
+
+    command = commands.add_parser("info", parents=[common], help="show the device and the model")
+    command.set_defaults(run=_info)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        args = _parser().parse_args(argv)
+    except SystemExit as stop:  # Blender wants a status, not an exit
+        return int(stop.code or 0)
+    try:
+        args.run(load_model(args.model, args.device), args)
+    except (ShapewrightError, OSError) as error:
+        print(f"shapewright: {error}", file=sys.stderr)
+        return 1
+    return 0

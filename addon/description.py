@@ -1,0 +1,172 @@
+"""What a model can make: its styles, their arrangements of parts, and its finishes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from .errors import ShapewrightError
+from .finishes import Finish, Material
+
+FORMAT = 1
+NONE = "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """A set of parts that occur together: one value of the paper's existences e."""
+
+    style: str
+    options: Mapping[str, str]  # the option that each of the style's toggle groups has
+    parts: tuple[str, ...]
+    probability: float  # given the style
+
+    def option(self, group: str) -> str:
+        return self.options.get(group, NONE)
+
+    def has(self, group: str, option: str = "") -> bool:
+        """Whether it has that option, or with none named, any. A folding chair cannot toggle its
+        back, so it has no such group, but it has a part of that name."""
+        if option:
+            return self.option(group) == option
+        return self.option(group) != NONE or any(p.partition(".")[0] == group for p in self.parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    name: str
+    title: str
+    share: float  # proportional to its probability
+    slots: tuple[str, ...]  # every part that it uses, in the decoders' order
+    finishes: tuple[str, ...]
+    arrangements: tuple[Arrangement, ...]
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """Each toggle group's options, the most probable first."""
+        groups = {}
+        for group in self.arrangements[0].options:
+            mass: dict[str, float] = {}
+            for arrangement in self.arrangements:
+                option = arrangement.options[group]
+                mass[option] = mass.get(option, 0.0) + arrangement.probability
+            groups[group] = sorted(mass, key=mass.__getitem__, reverse=True)
+        return groups
+
+    @property
+    def toggles(self) -> list[str]:
+        """The groups that offer a choice."""
+        return [group for group, options in self.groups.items() if len(options) > 1]
+
+    @cached_property
+    def slot_numbers(self) -> dict[str, int]:
+        return {name: slot for slot, name in enumerate(self.slots)}
+
+    def slots_of(self, arrangement: Arrangement) -> list[int]:
+        return [self.slot_numbers[name] for name in arrangement.parts]
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    name: str
+    version: str  # a digest of the weights
+    roles: Mapping[str, str]  # each part's material role, in the template's order
+    ranks: Mapping[str, int]  # the length of each part's code
+    styles: Mapping[str, Style]
+    finishes: Mapping[str, Finish]
+    credits: Sequence[str]
+
+    def style(self, name: str) -> Style:
+        if name not in self.styles:
+            raise ShapewrightError(f"No style {name!r}. Choose from: {', '.join(self.styles)}.")
+        return self.styles[name]
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """Every style's toggle groups and their options."""
+        groups: dict[str, dict[str, None]] = {}
+        for style in self.styles.values():
+            for group, options in style.groups.items():
+                groups.setdefault(group, {}).update(dict.fromkeys(options))
+        return {group: list(options) for group, options in groups.items()}
+
+    @property
+    def materials(self) -> list[Material]:
+        return list(dict.fromkeys(m for f in self.finishes.values() for m in f.values()))
+
+    def parse_toggle(self, text: str) -> tuple[str, str]:
+        """`arms` gives ("arms", ""), and `arms=curved` gives ("arms", "curved")."""
+        group, _, option = (word.strip().lower() for word in text.partition("="))
+        if group not in self.groups:
+            raise ShapewrightError(f"No part {group!r}. Choose from: {', '.join(self.groups)}.")
+        if option and option not in self.groups[group]:
+            options = ", ".join(self.groups[group])
+            raise ShapewrightError(f"No {option!r} for {group}. Choose from: {options}.")
+        return group, option
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "name": self.name,
+            "version": self.version,
+            "credits": self.credits,
+            "parts": {name: [role, self.ranks[name]] for name, role in self.roles.items()},
+            "materials": [asdict(material) for material in self.materials],
+            "finishes": {
+                name: {role: material.name for role, material in finish.items()}
+                for name, finish in self.finishes.items()
+            },
+            "styles": [_style_to_json(style) for style in self.styles.values()],
+        }
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> Description:
+        if data["format"] != FORMAT:
+            raise ShapewrightError(
+                f"The model has format {data['format']}, and this version of Shapewright reads "
+                f"format {FORMAT}. Update Shapewright."
+            )
+        materials = {
+            m["name"]: Material(**{**m, "colour": tuple(m["colour"])}) for m in data["materials"]
+        }
+        finishes = {
+            name: {role: materials[material] for role, material in finish.items()}
+            for name, finish in data["finishes"].items()
+        }
+        styles = {style["name"]: _style_from_json(style) for style in data["styles"]}
+        roles, ranks = ({name: part[i] for name, part in data["parts"].items()} for i in (0, 1))
+        return Description(
+            data["name"], data["version"], roles, ranks, styles, finishes, data["credits"]
+        )
+
+
+def _style_to_json(style: Style) -> dict[str, Any]:
+    return {
+        "name": style.name,
+        "title": style.title,
+        "share": style.share,
+        "finishes": style.finishes,
+        "slots": style.slots,
+        "groups": list(style.groups),
+        "arrangements": [
+            [
+                list(a.options.values()),
+                list(map(style.slots.index, a.parts)),
+                float(f"{a.probability:.4g}"),
+            ]
+            for a in style.arrangements
+        ],
+    }
+
+
+def _style_from_json(data: dict[str, Any]) -> Style:
+    name, slots, groups = data["name"], tuple(data["slots"]), data["groups"]
+    arrangements = tuple(
+        Arrangement(
+            name, dict(zip(groups, options, strict=True)), tuple(slots[i] for i in parts), p
+        )
+        for options, parts, p in data["arrangements"]
+    )
+    return Style(name, data["title"], data["share"], slots, tuple(data["finishes"]), arrangements)

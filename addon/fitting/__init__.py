@@ -1,0 +1,1 @@
+"""Fitting a model to a mesh that it did not make."""

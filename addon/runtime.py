@@ -1,0 +1,146 @@
+"""Open ONNX Runtime sessions on the best device, and know which one that was."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .errors import ShapewrightError
+
+DEVICES = ("auto", "cuda", "webgpu", "cpu")
+
+
+class _UnusableError(Exception):
+    """Why a device cannot run, and what would let it."""
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    title: str
+    passed_over: tuple[str, ...] = ()  # why `auto` did not take each better device
+
+
+@cache
+def onnxruntime() -> Any:
+    # The variable is read during the import, and without it the library reports usage.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        import onnxruntime as ort
+    except (ImportError, OSError) as error:
+        remedy = "Reinstall Shapewright"
+        if sys.platform == "win32":
+            remedy += ", and Microsoft's latest Visual C++ Redistributable"
+        raise ShapewrightError(f"ONNX Runtime did not load ({error}). {remedy}.") from error
+    ort.disable_telemetry_events()
+    return ort
+
+
+def _cuda(options: Any) -> tuple[str, list[Any] | None]:
+    ort = onnxruntime()
+    if "CUDAExecutionProvider" not in ort.get_available_providers():
+        raise _UnusableError("this ONNX Runtime has no CUDA support; install onnxruntime-gpu")
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError as error:
+        raise _UnusableError("no NVIDIA driver was found; install one") from error
+    ort.preload_dlls()
+    # TF32 would move vertices by up to a millimetre from where other devices put them.
+    return "CUDA", [("CUDAExecutionProvider", {"use_tf32": "0"})]
+
+
+@cache
+def _webgpu_adapters() -> list[Any]:
+    try:
+        import onnxruntime_ep_webgpu as plugin
+    except ImportError as error:
+        raise _UnusableError("its plug-in is missing; install onnxruntime-ep-webgpu") from error
+    ort = onnxruntime()
+    if not any(device.ep_name == plugin.get_ep_name() for device in ort.get_ep_devices()):
+        ort.register_execution_provider_library("shapewright_webgpu", plugin.get_library_path())
+    return [device for device in ort.get_ep_devices() if device.ep_name == plugin.get_ep_name()]
+
+
+def _webgpu(options: Any) -> tuple[str, list[Any] | None]:
+    if not (adapters := _webgpu_adapters()):
+        raise _UnusableError("no GPU was found; install its Vulkan, Direct3D 12 or Metal driver")
+    options.add_provider_for_devices(adapters[:1], {})
+    hardware = adapters[0].device
+    software = hardware.type == onnxruntime().OrtHardwareDeviceType.CPU
+    return f"WebGPU ({'software adapter' if software else hardware.vendor or 'GPU'})", None
+
+
+def _cpu(options: Any) -> tuple[str, list[Any] | None]:
+    return "CPU", ["CPUExecutionProvider"]
+
+
+_PROVIDERS: dict[str, Callable[[Any], tuple[str, list[Any] | None]]] = {
+    "cuda": _cuda,
+    "webgpu": _webgpu,
+    "cpu": _cpu,
+}
+_TITLES = {"cuda": "CUDA", "webgpu": "WebGPU", "cpu": "The CPU"}
+
+
+def _open(graph: bytes, device: str) -> tuple[Any, str]:
+    ort = onnxruntime()
+    options = ort.SessionOptions()
+    # The graphs are too small to gain from threads, which would also ignore a job's CPU limits.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    if device != "cpu":
+        # Otherwise a GPU session may quietly run on the CPU.
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    try:
+        title, providers = _PROVIDERS[device](options)
+        return ort.InferenceSession(graph, options, providers, enable_fallback=0), title
+    except (_UnusableError, ShapewrightError):
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        remedy = "; `pip install onnxruntime-gpu[cuda,cudnn]` brings its libraries" * (
+            device == "cuda"
+        )
+        raise _UnusableError(f"{str(error).strip().splitlines()[0]}{remedy}") from error
+
+
+class Runtime:
+    """The graphs of one model folder, all on one device."""
+
+    def __init__(self, folder: Path, device: str) -> None:
+        if device not in DEVICES:
+            raise ShapewrightError(f"No device {device!r}. Choose from: {', '.join(DEVICES)}.")
+        self._folder = folder
+        self._sessions: dict[str, Any] = {}
+        reasons: list[str] = []
+        for name in _PROVIDERS if device == "auto" else (device,):
+            try:
+                self.device = Device(name, self._load("parts", name), tuple(reasons))
+                return
+            except _UnusableError as reason:
+                reasons.append(f"{_TITLES[name]} cannot run: {reason}.")
+        other = "" if device in ("auto", "cpu") else " Or choose the device 'auto'."
+        raise ShapewrightError(reasons[-1] + other)
+
+    def _load(self, graph: str, device: str) -> str:
+        path = self._folder / f"{graph}.onnx"
+        try:
+            # From bytes, so that a graph cannot name other files as its data.
+            self._sessions[graph], title = _open(path.read_bytes(), device)
+        except OSError as error:
+            raise ShapewrightError(f"The model is incomplete: {error}.") from error
+        return title
+
+    def session(self, graph: str) -> Any:
+        if graph not in self._sessions:
+            try:
+                self._load(graph, self.device.name)
+            except _UnusableError as reason:
+                message = f"{self.device.title} cannot run {graph}.onnx: {reason}."
+                raise ShapewrightError(message) from reason
+        return self._sessions[graph]

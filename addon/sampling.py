@@ -1,0 +1,117 @@
+"""Draw new shapes. Shape i of a seed is the same whichever others are drawn with it."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats
+from .description import Arrangement, Description
+from .errors import ShapewrightError
+from .model import Model
+from .shape import Shape, build_shapes
+from .template import DETAILS
+
+BATCH = 256
+MOST_ADVENTUROUS = 1.5
+# Steps of an irrational size spread any run of indices evenly, so neighbours differ in kind.
+GOLDEN, SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
+
+
+@dataclass(frozen=True)
+class Request:
+    seed: int = 0
+    decoder: str = "vae"
+    adventure: float = 1.0  # the deviation of the latents: 0 gives each style's typical shape
+    style: str | None = None
+    with_parts: tuple[str, ...] = ()  # toggle groups, each as `arms` or as `arms=curved`
+    without_parts: tuple[str, ...] = ()
+    detail: str = "high"
+    finish: str | None = None
+
+    def check(self, description: Description) -> None:
+        if self.seed < 0:
+            raise ShapewrightError(f"The seed must be 0 or more, not {self.seed}.")
+        if not 0 <= self.adventure <= MOST_ADVENTUROUS:
+            raise ShapewrightError(f"Adventure must be from 0 to {MOST_ADVENTUROUS}.")
+        for kind, value, allowed in (
+            ("level of detail", self.detail, DETAILS),
+            ("finish", self.finish, description.finishes),
+        ):
+            if value is not None and value not in allowed:
+                raise ShapewrightError(f"No {kind} {value!r}. Choose from: {', '.join(allowed)}.")
+
+
+def _allowed(description: Description, request: Request) -> list[list[Arrangement]]:
+    """The arrangements that meet the request, style by style."""
+    styles = [description.style(request.style)] if request.style else description.styles.values()
+    wishes = [(*description.parse_toggle(text), True) for text in request.with_parts]
+    wishes += [(*description.parse_toggle(text), False) for text in request.without_parts]
+    allowed: list[list[Arrangement]] = []
+    for style in styles:
+        matches = list(style.arrangements)
+        for group, option, wanted in wishes:
+            matches = [a for a in matches if a.has(group, option) == wanted]
+        allowed += [matches] * bool(matches)
+    if not allowed:
+        terms = [f"with {t}" for t in request.with_parts] + [
+            f"without {t}" for t in request.without_parts
+        ]
+        kind = request.style or description.name
+        raise ShapewrightError(f"No {kind} can be built {' and '.join(terms)}.")
+    return allowed
+
+
+class Sampler:
+    def __init__(self, model: Model, request: Request) -> None:
+        request.check(model.description)
+        self.model, self.request = model, request
+        self._size = model.latent_size(request.decoder)
+        random = np.random.default_rng(request.seed)
+        allowed = _allowed(model.description, request)
+        self._arrangements = [
+            allowed[s][i]
+            for s in random.permutation(len(allowed))
+            for i in random.permutation(len(allowed[s]))
+        ]
+        styles = model.description.styles
+        mass = np.cumsum([styles[a.style].share * a.probability for a in self._arrangements])
+        self._cumulative = mass / mass[-1]
+        self._phases = random.random(2)
+
+    def _arrangement(self, index: int) -> Arrangement:
+        place = (self._phases[0] + GOLDEN * index) % 1
+        return self._arrangements[int(self._cumulative.searchsorted(place))]
+
+    def _finish(self, index: int, arrangement: Arrangement) -> str:
+        finishes = self.model.description.styles[arrangement.style].finishes
+        place = (self._phases[1] + SILVER * index) % 1
+        return self.request.finish or finishes[int(place * len(finishes))]
+
+    def _latents(self, index: int) -> Floats:
+        random = np.random.default_rng([self.request.seed, 1, index])
+        return self.request.adventure * random.standard_normal(self._size)
+
+    def _batch(self, indices: Sequence[int]) -> list[Shape]:
+        arrangements = [self._arrangement(index) for index in indices]
+        by_style: dict[str, list[int]] = defaultdict(list)
+        for row, arrangement in enumerate(arrangements):
+            by_style[arrangement.style].append(row)
+        codes: dict[int, Floats] = {}
+        for rows in by_style.values():
+            latents = np.array([self._latents(indices[row]) for row in rows])
+            decoded = self.model.decode(
+                self.request.decoder, [arrangements[r] for r in rows], latents
+            )
+            codes.update(zip(rows, decoded.codes, strict=True))
+        finishes = [self._finish(*pair) for pair in zip(indices, arrangements, strict=True)]
+        ordered = [codes[row] for row in range(len(indices))]
+        return build_shapes(self.model, arrangements, ordered, finishes, self.request.detail)
+
+    def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
+        for start in range(0, len(indices), BATCH):
+            yield from self._batch(indices[start : start + BATCH])

@@ -1,0 +1,159 @@
+"""A whole shape: its parts' meshes laid end to end, with positions and UVs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints, area_normals, starts, sum_by, unit
+from .description import Arrangement
+from .model import Model
+from .template import DETAILS, Part
+from .uvs import pack, unwrap
+
+
+class Layout:
+    """The topology that all shapes of one arrangement share at one level of detail."""
+
+    def __init__(self, parts: Sequence[Part], detail: str) -> None:
+        self.parts, self.detail = parts, detail
+        self.meshes = [part.meshes[DETAILS.index(detail)] for part in parts]
+        self.vertex_starts = starts([len(mesh.places) for mesh in self.meshes])
+        self.face_starts = starts([len(mesh.quads) for mesh in self.meshes])
+
+    def _joined(self, field: str, offsets: Ints | None = None) -> Ints:
+        arrays = [getattr(mesh, field) for mesh in self.meshes]
+        if offsets is not None:
+            arrays = [array + offset for array, offset in zip(arrays, offsets, strict=False)]
+        return np.concatenate(arrays, dtype=np.int32)
+
+    @cached_property
+    def places(self) -> Ints:
+        return self._joined("places")
+
+    @cached_property
+    def quads(self) -> Ints:
+        return self._joined("quads", self.vertex_starts)
+
+    @cached_property
+    def edges(self) -> Ints:
+        return self._joined("edges", self.vertex_starts)
+
+    @cached_property
+    def quad_edges(self) -> Ints:
+        return self._joined("quad_edges", 2 * self.face_starts)
+
+    @cached_property
+    def sharp(self) -> Flags:
+        return np.concatenate([mesh.sharp for mesh in self.meshes])
+
+    @cached_property
+    def uv_quads(self) -> Ints:
+        return self._joined("uv_quads", starts([len(mesh.uv_vertices) for mesh in self.meshes]))
+
+    @cached_property
+    def island_sizes(self) -> Ints:
+        islands = self._joined("islands")
+        return islands[:, 0] * islands[:, 1]
+
+    @cached_property
+    def normal_quads(self) -> Ints:
+        return self._joined("normal_quads", starts([m.normal_quads.max() + 1 for m in self.meshes]))
+
+    def per_vertex(self, values: Sequence[int] | Ints | Flags) -> Ints:
+        """Spread one value for each part over that part's vertices."""
+        return np.repeat(np.asarray(values, np.int32), np.diff(self.vertex_starts))
+
+    def per_face(self, values: Sequence[int] | Ints | Flags) -> Ints:
+        return np.repeat(np.asarray(values, np.int32), np.diff(self.face_starts))
+
+    def vertex_range(self, index: int) -> slice:
+        return slice(int(self.vertex_starts[index]), int(self.vertex_starts[index + 1]))
+
+    def face_range(self, index: int) -> slice:
+        return slice(int(self.face_starts[index]), int(self.face_starts[index + 1]))
+
+    def unwrap(self, positions: Floats) -> Floats:
+        return self.pack(
+            [
+                unwrap(mesh, positions[None, self.vertex_range(i)])
+                for i, mesh in enumerate(self.meshes)
+            ],
+            [0] * len(self.meshes),
+        )
+
+    def pack(self, unwrapped: Sequence[tuple[Floats, Floats]], rows: Sequence[int]) -> Floats:
+        """Pack one row of each part's unwrapped batch."""
+        uv, extents = (
+            np.concatenate(
+                [both[i][row] for both, row in zip(unwrapped, rows, strict=True)], axis=1
+            )
+            for i in (0, 1)
+        )
+        return pack(uv, extents, self.island_sizes)
+
+
+@lru_cache(maxsize=64)
+def _layout(parts: tuple[Part, ...], detail: str) -> Layout:
+    return Layout(parts, detail)
+
+
+def layout_of(model: Model, arrangement: Arrangement, detail: str) -> Layout:
+    return _layout(tuple(model.parts[name] for name in arrangement.parts), detail)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """In metres, with Z up, the front towards -Y and the origin on the floor."""
+
+    arrangement: Arrangement
+    layout: Layout
+    positions: Floats  # [V, 3]
+    uvs: Floats  # [U, 2], indexed by the layout's `uv_quads`
+    finish: str
+
+    def normals(self) -> Floats:
+        """Indexed by the layout's `normal_quads`."""
+        corners = self.layout.normal_quads.ravel()
+        faces = np.repeat(area_normals(self.positions, self.layout.quads), 4, axis=0)
+        return unit(sum_by(corners, faces, int(corners.max()) + 1))
+
+
+def build_shapes(
+    model: Model,
+    arrangements: Sequence[Arrangement],
+    codes: Sequence[Floats],
+    finishes: Sequence[str],
+    detail: str,
+) -> list[Shape]:
+    """Turn each shape's codes [S, R] into a mesh. Each part is decoded once, for all that have it."""
+    wanted: dict[str, list[Floats]] = defaultdict(list)
+    rows = []
+    for arrangement, code in zip(arrangements, codes, strict=True):
+        slots = model.description.styles[arrangement.style].slots_of(arrangement)
+        rows.append([len(wanted[name]) for name in arrangement.parts])
+        for name, slot in zip(arrangement.parts, slots, strict=True):
+            wanted[name].append(code[slot])
+
+    vertices: dict[str, Floats] = {}
+    unwrapped: dict[str, tuple[Floats, Floats]] = {}
+    for name, batch in wanted.items():
+        mesh = model.parts[name].meshes[DETAILS.index(detail)]
+        vertices[name] = model.vertices(model.parts[name], np.array(batch), mesh.places)
+        unwrapped[name] = unwrap(mesh, vertices[name])
+
+    shapes = []
+    for arrangement, own, finish in zip(arrangements, rows, finishes, strict=True):
+        layout = layout_of(model, arrangement, detail)
+        positions = _gather(vertices, arrangement.parts, own)
+        uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
+        shapes.append(Shape(arrangement, layout, positions, uvs, finish))
+    return shapes
+
+
+def _gather(batches: Mapping[str, Floats], names: Sequence[str], rows: Sequence[int]) -> Floats:
+    return np.concatenate([batches[name][row] for name, row in zip(names, rows, strict=True)])

@@ -1,0 +1,109 @@
+"""The fixed quad mesh of each part, whose vertices are the model's keypoints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints, pair_keys, sides, starts
+
+DETAILS = ("high", "medium", "low")
+
+
+@dataclass(frozen=True, eq=False)
+class PartMesh:
+    """One part at one level of detail, with all its mirrored or turned copies."""
+
+    places: Ints  # [V] each vertex's index in the part's highest level
+    quads: Ints  # [F, 4]
+    normal_quads: Ints  # [F, 4] corners with the same number share a normal
+    uv_quads: Ints  # [F, 4] indices of UV points, which lie island by island, row by row
+    islands: Ints  # [I, 3] rows, columns, and 1 if the island is flat enough to project
+
+    @cached_property
+    def uv_vertices(self) -> Ints:
+        """The vertex under each UV point."""
+        vertices = np.empty(self.uv_quads.max() + 1, np.int32)
+        vertices[self.uv_quads] = self.quads
+        return vertices
+
+    @cached_property
+    def split_corners(self) -> tuple[Ints, Ints]:
+        """For formats with one UV and one normal to a vertex: a corner that stands for each such
+        vertex, and the quads in terms of those vertices."""
+        keys = pair_keys(np.stack([self.uv_quads.ravel(), self.normal_quads.ravel()], axis=1))
+        _, corners, quads = np.unique(keys, return_index=True, return_inverse=True)
+        return corners, quads.reshape(-1, 4)
+
+    @cached_property
+    def _side_pairs(self) -> Ints:
+        """[E, 2] the two corners at which each edge begins; a closed mesh has exactly two."""
+        return np.argsort(pair_keys(np.sort(sides(self.quads))), kind="stable").reshape(-1, 2)
+
+    @cached_property
+    def edges(self) -> Ints:
+        return self.quads.ravel()[self._side_pairs]
+
+    @cached_property
+    def quad_edges(self) -> Ints:
+        edge = np.empty(self.quads.size, np.int32)
+        edge[self._side_pairs] = np.arange(len(self._side_pairs))[:, None]
+        return edge.reshape(-1, 4)
+
+    @cached_property
+    def sharp(self) -> Flags:
+        """Whether the two faces of each edge are shaded apart."""
+        one, other = sides(self.normal_quads)[self._side_pairs.T]
+        return np.asarray((one != other[:, ::-1]).any(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Vertex `v` is `copies[c] @ keypoint[k]`, where `k, c = divmod(sources[v], len(copies))`."""
+
+    name: str
+    role: str
+    copies: Floats  # [C, 3, 3]
+    sources: Ints  # [V]
+    meshes: tuple[PartMesh, ...]  # one for each of DETAILS
+
+    @property
+    def label(self) -> str:
+        """What users see: `front_legs.turned` and `front_legs.square` are both `front_legs`."""
+        return self.name.partition(".")[0]
+
+    @cached_property
+    def keypoint_count(self) -> int:
+        return int(self.sources.max()) // len(self.copies) + 1
+
+    def vertices(self, keypoints: Floats) -> Floats:
+        """[..., K, 3] to [..., V, 3]."""
+        copied = np.einsum("cij,...kj->...kci", self.copies, keypoints)
+        return copied.reshape(*keypoints.shape[:-2], -1, 3)[..., self.sources, :]
+
+
+def save_template(parts: list[Part], path: Path) -> None:
+    """Each field is one array for all parts, beside the length of each part's share."""
+    columns = {"copies": [p.copies for p in parts], "sources": [p.sources for p in parts]}
+    for field in fields(PartMesh):
+        columns[field.name] = [getattr(m, field.name) for p in parts for m in p.meshes]
+    arrays = {}
+    for name, column in columns.items():
+        arrays[name] = np.concatenate(column).astype(np.float32 if name == "copies" else np.int32)
+        arrays[f"{name}_lengths"] = np.array([len(share) for share in column], np.int32)
+    np.savez_compressed(path, **arrays)
+
+
+def load_template(roles: dict[str, str], path: Path) -> list[Part]:
+    """`roles` maps each part's name to its material role, in the file's order."""
+    with np.load(path) as file:
+        copies, sources, *columns = (
+            np.split(file[name], starts(file[f"{name}_lengths"])[1:-1])
+            for name in ("copies", "sources", *(field.name for field in fields(PartMesh)))
+        )
+    meshes = [PartMesh(*arrays) for arrays in zip(*columns, strict=True)]
+    levels = [tuple(meshes[i : i + len(DETAILS)]) for i in range(0, len(meshes), len(DETAILS))]
+    return [Part(*row) for row in zip(roles, roles.values(), copies, sources, levels, strict=True)]

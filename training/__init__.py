@@ -1,0 +1,1 @@
+"""Training for Shapewright: the corpus, the models and their export."""

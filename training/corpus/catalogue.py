@@ -1,0 +1,144 @@
+"""Draw a set of shapes from a class's families."""
+
+from __future__ import annotations
+
+import itertools
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from shapewright.arrays import Floats, Ints
+from shapewright.description import Arrangement, Style
+from shapewright.finishes import Finish
+from shapewright.template import Part
+
+from ..shapes import ShapeSet, StyleShapes
+from .family import Built, Design, Family
+from .lattice import make_part, surface_points
+
+T = TypeVar("T")
+
+TEMPLATE_EXAMPLES = 12
+TEMPLATE, TRAINING, HELD_OUT = range(3)  # separate random streams, so the sets share no shape
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    name: str
+    families: tuple[Family, ...]
+    finishes: Mapping[str, Finish]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One arrangement of a family, with options that build it."""
+
+    options: Mapping[str, str]
+    parts: tuple[str, ...]
+    probability: float
+
+
+def build(
+    family: Family, sizes: Mapping[str, float], options: Mapping[str, str]
+) -> dict[str, Built]:
+    return {built.name: built for built in family.build(Design(sizes, options))}
+
+
+def _random(family: Family, stream: int) -> np.random.Generator:
+    return np.random.default_rng([stream, zlib.crc32(family.name.encode())])
+
+
+def variants(family: Family) -> list[Variant]:
+    """Every distinct arrangement. Options that a design never asks for fall together."""
+    sizes = family.draw_sizes(_random(family, TEMPLATE))
+    found: dict[tuple[str, ...], Variant] = {}
+    for choice in itertools.product(*(group.items() for group in family.options.values())):
+        design = Design(sizes, dict(zip(family.options, (c[0] for c in choice), strict=True)))
+        parts = tuple(built.name for built in family.build(design))
+        weight = float(np.prod([c[1] for c in choice]))
+        earlier = found[parts].probability if parts in found else 0.0
+        found[parts] = Variant(design.taken, parts, earlier + weight)
+    total = sum(variant.probability for variant in found.values())
+    return [Variant(v.options, v.parts, v.probability / total) for v in found.values()]
+
+
+def _each(work: Callable[[Family], T], families: Sequence[Family], title: str) -> list[T]:
+    with ProcessPoolExecutor() as pool:
+        return list(tqdm(pool.map(work, families), title, len(families), disable=None))
+
+
+class Corpus:
+    """A catalogue's template, and shapes in correspondence with it."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        found = _each(variants, catalogue.families, "arrangements")
+        self.variants = {f.name: kinds for f, kinds in zip(catalogue.families, found, strict=True)}
+        examples: dict[str, list[Built]] = defaultdict(list)
+        for family in catalogue.families:
+            for built in self._examples(family):
+                examples[built.name].append(built)
+        self.parts: dict[str, Part] = {}
+        self._keypoints: dict[str, Ints] = {}
+        for name in sorted(examples):
+            self.parts[name], self._keypoints[name] = make_part(examples[name])
+
+    def _examples(self, family: Family) -> Iterator[Built]:
+        random = _random(family, TEMPLATE)
+        needed = {name: TEMPLATE_EXAMPLES for v in self.variants[family.name] for name in v.parts}
+        for variant in self.variants[family.name]:
+            while any(needed[name] for name in variant.parts):
+                for name, built in build(
+                    family, family.draw_sizes(random), variant.options
+                ).items():
+                    if needed[name]:
+                        needed[name] -= 1
+                        yield built
+
+    def draw_style(self, family: Family, count: int, stream: int) -> StyleShapes:
+        """At least `count` shapes, and every arrangement at least once.
+
+        Each design is also built in a second arrangement, rich in rare parts. Those show
+        the factor analyser how alternatives relate, such as a shell with arms and one without,
+        and give rare parts enough examples.
+        """
+        random, kinds = _random(family, stream), self.variants[family.name]
+        repeats = [max(1, round(count * variant.probability)) for variant in kinds]
+        chosen = np.repeat(np.arange(len(kinds)), repeats)
+        rows: dict[str, list[int]] = defaultdict(list)
+        points: dict[str, list[Floats]] = defaultdict(list)
+        slots = tuple(sorted({name for variant in kinds for name in variant.parts}))
+        exists = np.array([[slot in variant.parts for slot in slots] for variant in kinds])
+        seen = exists[chosen].sum(0)
+        for row, index in enumerate(chosen):
+            sizes = family.draw_sizes(random)
+            extra = exists & ~exists[index]
+            rarest = np.argmax(extra @ seen**-2.0 * random.uniform(0.5, 1, len(kinds)))
+            seen += extra[rarest]
+            built = build(family, sizes, kinds[rarest].options)
+            for name, item in (built | build(family, sizes, kinds[index].options)).items():
+                rows[name].append(row)
+                points[name].append(surface_points(item)[self._keypoints[name]].astype(np.float32))
+        # Rare arrangements are drawn more often than their due, so the categorical's maximum
+        # likelihood estimate weighs each shape back, which gives the variant's own probability.
+        arrangements = tuple(
+            Arrangement(family.name, v.options, v.parts, v.probability) for v in kinds
+        )
+        style = Style(family.name, family.title, family.share, slots, family.finishes, arrangements)
+        return StyleShapes(
+            style,
+            chosen,
+            {name: np.array(rows[name]) for name in slots},
+            {name: np.array(points[name]) for name in slots},
+        )
+
+    def draw(self, count: int, stream: int) -> ShapeSet:
+        draw = partial(self.draw_style, count=count, stream=stream)
+        return ShapeSet(self.parts, _each(draw, self.catalogue.families, "corpus"))

@@ -1,0 +1,82 @@
+"""Finishes: the materials that go together on one piece of furniture."""
+
+from shapewright.finishes import Finish, Material
+
+
+def _material(
+    name: str, srgb: str, roughness: float, texture: str = "", metal: float = 0
+) -> Material:
+    channels = (int(srgb[i : i + 2], 16) / 255 for i in (0, 2, 4))
+    red, green, blue = (
+        round(c / 12.92 if c < 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 4) for c in channels
+    )
+    return Material(name, (red, green, blue), roughness, metal, texture)
+
+
+OAK = _material("Oak", "c49a63", 0.5, "grain")
+ASH = _material("Ash", "dcc096", 0.55, "grain")
+TEAK = _material("Teak", "a3683a", 0.45, "grain")
+WALNUT = _material("Walnut", "684630", 0.42, "grain")
+MAHOGANY = _material("Mahogany", "632f22", 0.3, "grain")
+EBONISED = _material("Ebonised ash", "2b2826", 0.42, "grain")
+CHALK = _material("Chalk paint", "e4dfd3", 0.55)
+SAGE_PAINT = _material("Sage paint", "7f917b", 0.5)
+
+LINEN = _material("Linen", "d2c6b0", 0.92, "weave")
+GREY = _material("Grey wool", "8f9092", 0.95, "weave")
+CHARCOAL = _material("Charcoal wool", "3e4146", 0.95, "weave")
+NAVY = _material("Navy wool", "34486a", 0.92, "weave")
+OCHRE = _material("Ochre wool", "c4943c", 0.92, "weave")
+MOSS = _material("Moss velvet", "4b6344", 0.8, "weave")
+RUST = _material("Rust wool", "a4553a", 0.92, "weave")
+TAN = _material("Tan leather", "96592f", 0.45)
+OXBLOOD = _material("Oxblood leather", "5a2320", 0.4)
+BLACK_LEATHER = _material("Black leather", "252323", 0.45)
+WHITE_PLASTIC = _material("White plastic", "e8e7e2", 0.35)
+CORAL_PLASTIC = _material("Coral plastic", "c9593f", 0.38)
+PETROL_PLASTIC = _material("Petrol plastic", "35666f", 0.38)
+BLACK_PLASTIC = _material("Black plastic", "252628", 0.5)
+
+CHROME = _material("Chrome", "d6d8db", 0.18, metal=1)
+BRASS = _material("Brass", "c9a560", 0.3, metal=1)
+BLACK_STEEL = _material("Black steel", "1f2022", 0.42)
+WHITE_STEEL = _material("White steel", "e3e2de", 0.35)
+
+_SETS = {
+    "oak_linen": (OAK, LINEN, BLACK_STEEL),
+    "oak_navy": (OAK, NAVY, BLACK_STEEL),
+    "ash_grey": (ASH, GREY, CHROME),
+    "ash_rust": (ASH, RUST, WHITE_STEEL),
+    "teak_black": (TEAK, BLACK_LEATHER, CHROME),
+    "teak_ochre": (TEAK, OCHRE, BLACK_STEEL),
+    "walnut_tan": (WALNUT, TAN, CHROME),
+    "walnut_moss": (WALNUT, MOSS, BRASS),
+    "walnut_linen": (WALNUT, LINEN, BRASS),
+    "mahogany_oxblood": (MAHOGANY, OXBLOOD, BRASS),
+    "ebonised_tan": (EBONISED, TAN, BLACK_STEEL),
+    "chalk_grey": (CHALK, GREY, WHITE_STEEL),
+    "sage_linen": (SAGE_PAINT, LINEN, BLACK_STEEL),
+    "white_shell": (ASH, WHITE_PLASTIC, CHROME),
+    "coral_shell": (OAK, CORAL_PLASTIC, WHITE_STEEL),
+    "petrol_shell": (OAK, PETROL_PLASTIC, BLACK_STEEL),
+    "black_shell": (WALNUT, BLACK_PLASTIC, CHROME),
+    "office_charcoal": (BLACK_PLASTIC, CHARCOAL, CHROME),
+    "office_navy": (BLACK_PLASTIC, NAVY, BLACK_STEEL),
+    "office_grey": (WHITE_PLASTIC, GREY, CHROME),
+    "office_rust": (BLACK_PLASTIC, RUST, BLACK_STEEL),
+    "office_black": (BLACK_PLASTIC, BLACK_LEATHER, CHROME),
+    "office_tan": (BLACK_PLASTIC, TAN, CHROME),
+}
+FINISHES: dict[str, Finish] = {
+    name: dict(zip(("frame", "upholstery", "hardware"), materials, strict=True))
+    for name, materials in _SETS.items()
+}
+
+COUNTRY = ("oak_linen", "oak_navy", "ash_grey", "walnut_linen", "chalk_grey", "sage_linen")
+CAFE = ("ebonised_tan", "walnut_linen", "oak_linen", "mahogany_oxblood", "sage_linen")
+ANTIQUE = ("mahogany_oxblood", "walnut_moss", "walnut_linen", "chalk_grey")
+MODERN = ("teak_black", "teak_ochre", "walnut_tan", "oak_navy", "ash_grey", "ash_rust")
+LOUNGE = (*MODERN, "walnut_moss", "walnut_linen", "mahogany_oxblood", "ebonised_tan")
+MOULDED = ("white_shell", "coral_shell", "petrol_shell", "black_shell", "teak_ochre")
+TASK = ("office_charcoal", "office_navy", "office_grey", "office_rust")
+EXECUTIVE = ("office_black", "office_tan", "office_charcoal")

@@ -1,0 +1,1 @@
+"""The shape models of Nash and Williams, in PyTorch."""

@@ -1,0 +1,166 @@
+"""The decoders as ONNX graphs.
+
+They are written out node by node, because each also carries derivatives forwards, and because
+traced graphs compute shapes at run time, which GPU providers hand back to the CPU.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
+
+from .factor_analysis import FactorAnalyser
+from .shape_vae import Layers, ShapeVAE
+
+Signature = dict[str, tuple[int, list[int | str]]]
+FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+
+    def op(self, kind: str, *inputs: str, name: str = "", **attributes: Any) -> str:
+        name = name or f"{kind.lower()}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name
+
+    def raw(self, array: NDArray[Any]) -> str:
+        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def constant(self, value: Tensor) -> str:
+        """Stored in half precision where that loses nothing; the runtime widens it on loading."""
+        value = value.detach().float().contiguous()
+        if torch.equal(value.half().float(), value):
+            return self.op("Cast", self.raw(value.half().numpy()), to=FLOAT)
+        return self.raw(value.numpy())
+
+    def pick(self, table: Tensor, index: str) -> str:
+        return self.op("Gather", self.constant(table), index)
+
+    def reshape(self, x: str, *shape: int) -> str:
+        return self.op("Reshape", x, self.raw(np.array(shape, np.int64)))
+
+    def model(self, name: str, inputs: Signature, outputs: Signature) -> onnx.ModelProto:
+        ends = (
+            [helper.make_tensor_value_info(k, *v) for k, v in s.items()] for s in (inputs, outputs)
+        )
+        graph = helper.make_graph(self.nodes, name, next(ends), next(ends), self.constants)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+        onnx.checker.check_model(model, full_check=True)
+        return model
+
+
+def _decoder(graph: _Graph, name: str, vae: ShapeVAE, batch: int | str) -> onnx.ModelProto:
+    _, slots, latents, rank = vae.W.shape
+    inputs: Signature = {
+        "style": (INT32, []),
+        "parts": (INT32, [slots]),
+        "exists": (FLOAT, ["batch", slots]),
+        "latents": (FLOAT, ["batch", latents]),
+        "directions": (FLOAT, ["directions", 1, 1, latents]),
+    }
+    outputs: Signature = {
+        "codes": (FLOAT, [slots, "batch", rank]),
+        "variances": (FLOAT, [slots, batch, rank]),
+        "derivatives": (FLOAT, ["directions", slots, batch, rank]),
+    }
+    used = {name for node in graph.nodes for name in node.input}
+    return graph.model(name, {k: v for k, v in inputs.items() if k in used}, outputs)
+
+
+def _linear(graph: _Graph, vae: ShapeVAE, *names: str) -> tuple[str, str, str]:
+    """The style's factor analyser: its mean, noise and derivatives."""
+    mean, noise, slope = names or ("", "", "")
+    W = graph.pick(vae.W, "style")
+    moved = graph.op("MatMul", "latents", W)
+    return (
+        graph.op("Add", moved, graph.pick(vae.mu, "style"), name=mean),
+        graph.op("Gather", graph.constant(vae.Psi), "style", name=noise),
+        graph.op("MatMul", "directions", W, name=slope),
+    )
+
+
+def fa_graph(vae: ShapeVAE) -> onnx.ModelProto:
+    """ShapeFA's top level, from the stacked copy that `vae` works on top of."""
+    graph = _Graph()
+    _linear(graph, vae, "codes", "variances", "derivatives")
+    return _decoder(graph, "shape_fa", vae, 1)
+
+
+def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
+    graph = _Graph()
+    op, latents = graph.op, vae.W.shape[2]
+    one = graph.raw(np.ones(1, np.float32))
+
+    def dense(x: Sequence[str], weight: str, bias: str) -> tuple[str, str]:
+        return op("Add", op("MatMul", x[0], weight), bias), op("MatMul", x[1], weight)
+
+    def by_part(x: Sequence[str], layers: Layers) -> tuple[str, str]:
+        return dense(x, graph.pick(layers.weight, "parts"), graph.pick(layers.bias, "parts"))
+
+    def activate(x: Sequence[str]) -> tuple[str, str]:
+        if vae.architecture.activation == "tanh":
+            y = op("Tanh", x[0])
+            slope = op("Sub", one, op("Mul", y, y))
+        else:
+            gate = op("Sigmoid", x[0])
+            y = op("Mul", x[0], gate)
+            slope = op("Add", gate, op("Mul", y, op("Sub", one, gate)))
+        return y, op("Mul", x[1], slope)
+
+    entry, trunk = vae.entry, vae.decoder_trunk
+    presence = op("MatMul", "exists", graph.pick(entry.weight[:, latents:], "style"))
+    bias = op("Add", presence, graph.pick(entry.bias, "style"))
+    x = activate(
+        dense(("latents", "directions"), graph.pick(entry.weight[:, :latents], "style"), bias)
+    )
+    x = activate(dense(x, graph.constant(trunk.weight.T), graph.constant(trunk.bias)))
+    x = activate(by_part(activate(by_part(x, vae.split)), vae.part_decoder))
+    mean, noise, slope = _linear(graph, vae)
+    deviation = op("Sqrt", noise)
+    correction, correction_slope = by_part(x, vae.mean_head)
+    op("Add", mean, op("Mul", correction, deviation), name="codes")
+    op("Add", slope, op("Mul", correction_slope, deviation), name="derivatives")
+    weight, bias = (
+        graph.pick(p, "parts") for p in (vae.variance_head.weight, vae.variance_head.bias)
+    )
+    scale = op("Exp", op("Add", op("MatMul", x[0], weight), bias))
+    op("Add", graph.pick(vae.floor, "style"), op("Mul", noise, scale), name="variances")
+    return _decoder(graph, "shape_vae", vae, "batch")
+
+
+def parts_graph(analysers: Sequence[FactorAnalyser]) -> onnx.ModelProto:
+    """From one part's codes to its vertices, for both decoders.
+
+    The parts' bases lie end to end in half precision. Each ends in two rows that add up to the
+    part's mean, which one such row could not hold; their codes are 1.
+    """
+    bases = []
+    for analyser in analysers:
+        coarse = analyser.mu.half()
+        bases.append(torch.cat([analyser.W[0].T.half(), coarse, (analyser.mu - coarse).half()]))
+    graph = _Graph()
+    table = graph.constant(torch.cat([basis.flatten() for basis in bases]))
+    basis = graph.op("Reshape", graph.op("Slice", table, "start", "stop"), "shape")
+    keypoints = graph.reshape(graph.op("MatMul", "codes", basis), 0, -1, 3)
+    copied = graph.reshape(graph.op("MatMul", keypoints, "copies"), 0, -1, 3)
+    graph.op("Gather", copied, "sources", axis=1, name="vertices")
+    inputs: Signature = {
+        "codes": (FLOAT, ["batch", "rows"]),
+        "start": (INT64, [1]),
+        "stop": (INT64, [1]),
+        "shape": (INT64, [2]),
+        "copies": (FLOAT, [3, "copied"]),
+        "sources": (INT32, ["vertices"]),
+    }
+    return graph.model("parts", inputs, {"vertices": (FLOAT, ["batch", "vertices", 3])})

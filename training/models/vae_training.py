@@ -1,0 +1,108 @@
+"""Train ShapeVAE by auto-encoding variational Bayes, with checkpoints."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from tqdm import trange
+
+from ..checkpoints import Checkpoints
+from .factor_analysis import FactorAnalyser
+from .shape_fa import StyleCodes
+from .shape_vae import Architecture, ShapeVAE
+
+CHECKPOINT_EVERY = 250
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int = 6000
+    batch: int = 16  # shapes of each style
+    rate: float = 3e-3
+
+
+def stack(tensors: Sequence[Tensor], fill: float = 0.0) -> Tensor:
+    """Stack along a new first axis, padding the styles' slots to one length."""
+    return torch.nn.utils.rnn.pad_sequence(list(tensors), batch_first=True, padding_value=fill)
+
+
+def make_vae(
+    architecture: Architecture,
+    analysers: Sequence[FactorAnalyser],
+    codes: Sequence[StyleCodes],
+    slot_parts: Sequence[Sequence[int]],
+) -> ShapeVAE:
+    stacked = FactorAnalyser(
+        stack([a.W for a in analysers]),
+        stack([a.mu for a in analysers]),
+        stack([a.Psi for a in analysers], 1.0),
+    )
+    # The networks may halve the analyser's least deviation, and no more.
+    floor = stack([c.floor / 4 for c in codes], 1.0)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return ShapeVAE(architecture, stacked, floor, stack([torch.tensor(p) for p in slot_parts]))
+
+
+class Batches:
+    """All styles' shapes in one table, with the analysers' posteriors worked out once."""
+
+    def __init__(self, analysers: Sequence[FactorAnalyser], codes: Sequence[StyleCodes]) -> None:
+        centres, roots = [], []
+        for analyser, style in zip(analysers, codes, strict=True):
+            centre, covariance, pattern = analyser.posterior(style.u, style.exists)
+            centres.append(centre.float())
+            roots.append(torch.linalg.cholesky(covariance).float()[pattern])
+        self.centre, self.root = torch.cat(centres), torch.cat(roots)
+        self.x = stack([row for style in codes for row in style.u.float()])
+        self.e = stack([row for style in codes for row in style.exists])
+        self.counts = torch.tensor([len(style.u) for style in codes])[:, None]
+
+    def draw(self, size: int, device: torch.device) -> list[Tensor]:
+        first = self.counts.cumsum(0) - self.counts
+        rows = first + (torch.rand(len(first), size) * self.counts).long()
+        batch = self.x[rows].transpose(1, 2), self.e[rows].mT, self.centre[rows], self.root[rows]
+        return [tensor.to(device) for tensor in batch]
+
+
+def train(
+    model: ShapeVAE, training: Batches, held_out: Batches, schedule: Schedule, run: Checkpoints
+) -> list[tuple[int, float, float]]:
+    """Train in place, resuming if `run` has a checkpoint.
+
+    Returns the curve: each checkpoint's step, and its bound on training and on held-out shapes.
+    """
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    optimiser = torch.optim.Adam(model.to(device).parameters(), betas=(0.9, 0.99), fused=True)
+    curve: list[tuple[int, float, float]] = []
+    if saved := run.load("vae"):
+        weights, moments, curve = saved
+        model.load_state_dict(weights)
+        optimiser.load_state_dict(moments)
+    start = curve[-1][0] if curve else 0
+    bar = trange(
+        start, schedule.steps, initial=start, total=schedule.steps, desc="ShapeVAE", disable=None
+    )
+    for step in bar:
+        if step % CHECKPOINT_EVERY == 0:
+            torch.manual_seed(step)  # so that a resumed run is the same as an unbroken one
+        decay = (1 + math.cos(math.pi * step / schedule.steps)) / 2
+        optimiser.param_groups[0]["lr"] = schedule.rate * min((step + 1) / 100, decay)
+        optimiser.zero_grad()
+        (-model.elbo(*training.draw(schedule.batch, device)).mean()).backward()
+        optimiser.step()
+        if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == schedule.steps:
+            with torch.no_grad():
+                seen, unseen = (
+                    float(model.elbo(*b.draw(128, device)).mean()) for b in (training, held_out)
+                )
+            curve.append((step + 1, seen, unseen))
+            bar.set_postfix(training=seen, held_out=unseen)
+            run.save("vae", (model.state_dict(), optimiser.state_dict(), curve))
+    for parameter in model.cpu().parameters():
+        parameter.data = parameter.data.half().float()  # as it will be exported
+    return curve

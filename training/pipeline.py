@@ -1,0 +1,102 @@
+"""From a catalogue of families to a model folder, in stages that resume."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from tqdm import tqdm
+
+from shapewright.description import Style
+from shapewright.template import Part
+
+from .checkpoints import Checkpoints
+from .corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
+from .export import export
+from .models.factor_analysis import FactorAnalyser
+from .models.shape_fa import ShapeFA, StyleCodes, encode, fit_parts, fit_top
+from .models.shape_vae import Architecture, ShapeVAE
+from .models.vae_training import Batches, Schedule, make_vae, train
+
+
+@dataclass(frozen=True)
+class Settings:
+    shapes: int = 1500  # of each style
+    rank: int = 36  # the most factors that a part has
+    latents: int = 32
+    noise: float = 0.0003  # metres; detail finer than this is not modelled
+    em_steps: int = 80
+    architecture: Architecture = Architecture()
+    schedule: Schedule = Schedule()
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The corpus after the first layer of the greedy training."""
+
+    styles: list[Style]
+    template: list[Part]
+    parts: dict[str, FactorAnalyser]
+    training: list[StyleCodes]
+    held_out: list[StyleCodes]
+
+
+def _encode_corpus(catalogue: Catalogue, settings: Settings) -> Encoded:
+    corpus = Corpus(catalogue)
+    shapes = corpus.draw(settings.shapes, TRAINING)
+    parts = fit_parts(shapes, settings.rank, settings.noise)
+    training, held_out = (
+        [encode(parts, style, settings.rank, settings.noise) for style in drawn.styles]
+        for drawn in (shapes, corpus.draw(settings.shapes // 20, HELD_OUT))
+    )
+    styles = [style.style for style in shapes.styles]
+    return Encoded(styles, list(corpus.parts.values()), parts, training, held_out)
+
+
+def _run_name(catalogue: Catalogue, settings: Settings) -> str:
+    """Checkpoints are only ever resumed by the code and the settings that made them."""
+    digest = hashlib.sha256(repr((settings, [f.name for f in catalogue.families])).encode())
+    for package in ("corpus", "models"):
+        for path in sorted((Path(__file__).parent / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return f"{catalogue.name}-{digest.hexdigest()[:10]}"
+
+
+def _plot(curve: Sequence[tuple[int, float, float]], path: Path) -> None:
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.subplots()
+    steps, *bounds = zip(*curve, strict=True)
+    for label, bound in zip(("training", "held out"), bounds, strict=True):
+        axes.plot(steps, [-value for value in bound], label=label)
+    axes.set(xlabel="step", ylabel="loss (nats a shape)", title="ShapeVAE: negative ELBO")
+    axes.legend()
+    figure.savefig(path, dpi=120)
+
+
+def build_model(
+    catalogue: Catalogue, settings: Settings, out: Path, runs: Path
+) -> tuple[ShapeFA, ShapeVAE, Path]:
+    """Train both models and write them to `out`. Returns them, and the run's own folder."""
+    run = Checkpoints(runs / _run_name(catalogue, settings))
+    data = run.stage("codes", lambda: _encode_corpus(catalogue, settings))
+    tops = run.stage(
+        "analysers",
+        lambda: [
+            fit_top(codes, settings.latents, settings.em_steps)
+            for codes in tqdm(data.training, "ShapeFA", disable=None)
+        ],
+    )
+    styles = {style.name: style for style in data.styles}
+    fa = ShapeFA(styles, data.parts, dict(zip(styles, tops, strict=True)))
+
+    names = list(data.parts)
+    slot_parts = [[names.index(slot) for slot in style.slots] for style in data.styles]
+    vae = make_vae(settings.architecture, tops, data.training, slot_parts)
+    batches = (Batches(tops, codes) for codes in (data.training, data.held_out))
+    _plot(train(vae, next(batches), next(batches), settings.schedule, run), run.folder / "loss.png")
+
+    export(out, catalogue, data.template, fa, vae)
+    return fa, vae, run.folder

@@ -1,0 +1,38 @@
+"""Shapes in correspondence: what the models learn from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapewright.arrays import Floats, Ints
+from shapewright.description import Arrangement, Style
+from shapewright.template import Part
+
+
+@dataclass(frozen=True)
+class StyleShapes:
+    """The shapes of one style. A shape may be known in more parts than its arrangement has."""
+
+    style: Style
+    arrangements: Ints  # [N] indices into the style's arrangements
+    rows: Mapping[str, Ints]  # for each part, the shapes in which it is known, ascending
+    keypoints: Mapping[str, Floats]  # for each part, [len(rows), K, 3]
+
+    def __len__(self) -> int:
+        return len(self.arrangements)
+
+    def shape(self, row: int) -> tuple[Arrangement, dict[str, Floats]]:
+        arrangement = self.style.arrangements[self.arrangements[row]]
+        return arrangement, {
+            name: self.keypoints[name][np.searchsorted(self.rows[name], row)]
+            for name in arrangement.parts
+        }
+
+
+@dataclass(frozen=True)
+class ShapeSet:
+    parts: Mapping[str, Part]
+    styles: Sequence[StyleShapes]
