@@ -10,6 +10,7 @@ from pathlib import Path
 from . import __version__
 from .batch import FORMATS, generate
 from .errors import ShapewrightError
+from .files.completing import complete_file
 from .model import DECODERS, Model, load_model
 from .runtime import DEVICES, onnxruntime
 from .sampling import MOST_ADVENTUROUS, Request, Sampler
@@ -39,8 +40,6 @@ def _generate(model: Model, args: argparse.Namespace) -> None:
 
 
 def _complete(model: Model, args: argparse.Namespace) -> None:
-    from .files.completing import complete_file  # brings in trimesh, which takes a moment
-
     print(complete_file(model, args.decoder, args.mesh, args.out))
 
 

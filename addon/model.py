@@ -6,7 +6,7 @@ import json
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -47,8 +47,17 @@ def find_model(name: str | Path) -> Path:
     return folder
 
 
-@cache
+def _stamp(folder: Path) -> int:
+    """Keys the caches, so that a folder trained again is read again."""
+    return (folder / "model.json").stat().st_mtime_ns
+
+
 def load_description(folder: Path) -> Description:
+    return _read_description(folder, _stamp(folder))
+
+
+@lru_cache(maxsize=8)
+def _read_description(folder: Path, _stamp: int) -> Description:
     try:
         return Description.from_json(json.loads((folder / "model.json").read_bytes()))
     except (OSError, ValueError, LookupError, TypeError) as error:
@@ -144,8 +153,11 @@ class Model:
         return self._linear[part.name]
 
 
-_load = lru_cache(maxsize=4)(Model)
+@lru_cache(maxsize=4)
+def _load(folder: Path, _stamp: int, device: str) -> Model:
+    return Model(folder, device)
 
 
 def load_model(name: str | Path = "chair", device: str = "auto") -> Model:
-    return _load(find_model(name), device)
+    folder = find_model(name)
+    return _load(folder, _stamp(folder), device)

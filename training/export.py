@@ -2,11 +2,19 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
+
+from PIL import Image
 
 from shapewright.description import Description
 from shapewright.files.atomic import replacing
+from shapewright.finishes import Finish
+from shapewright.model import Model
+from shapewright.shape import build_shapes
+from shapewright.solver import start
 from shapewright.template import Part, save_template
+from shapewright.thumbnail import thumbnail
 
 from .corpus.catalogue import Catalogue
 from .models.graphs import fa_graph, parts_graph, vae_graph
@@ -44,3 +52,29 @@ def export(
         texture(name).save(folder / f"{name}.png", optimize=True)
     with replacing(folder / "model.json") as path:
         path.write_text(json.dumps(description.to_json(), separators=(",", ":")), encoding="utf-8")
+    _write_thumbnails(folder)
+
+
+def _write_thumbnails(folder: Path) -> None:
+    """Each style's typical shape, and four of them together for the choice of any style."""
+    model, pictures = Model(folder, "cpu"), []
+    shutil.rmtree(folder / "thumbnails", ignore_errors=True)
+    (folder / "thumbnails").mkdir()
+    for style in model.description.styles.values():
+        arrangement = max(style.arrangements, key=lambda a: a.probability)
+        codes = start(model, "vae", [arrangement]).decoded.codes
+        # Pale finishes show best against Blender's dark interface.
+        finish = max(style.finishes, key=lambda name: _lightness(model.description.finishes[name]))
+        (shape,) = build_shapes(model, [arrangement], list(codes), [finish], "high")
+        pixels = thumbnail(shape, model.description.finishes[finish])[::-1]
+        pictures.append(Image.fromarray((255 * pixels).astype("uint8")))
+        pictures[-1].save(folder / "thumbnails" / f"{style.name}.png", optimize=True)
+    side = pictures[0].width
+    mixed = Image.new("RGBA", (2 * side, 2 * side))
+    for i in range(4):
+        mixed.paste(pictures[(len(pictures) - 1) * i // 3], (i % 2 * side, i // 2 * side))
+    mixed.reduce(2).save(folder / "thumbnails" / "any.png", optimize=True)
+
+
+def _lightness(finish: Finish) -> float:
+    return min(sum(material.colour) for material in finish.values())

@@ -53,13 +53,14 @@ class Document:
         attributes["POSITION"] = self.accessor(points, **bounds)
         return {"attributes": attributes, "indices": self.accessor(indices)}
 
-    def material(self, material: Material, image: bytes | None) -> int:
+    def material(self, material: Material, texture: Callable[[str], bytes]) -> int:
         surface: dict[str, Any] = {
             "baseColorFactor": [*material.colour, 1.0],
             "roughnessFactor": material.roughness,
             "metallicFactor": material.metalness,
         }
-        if image:
+        if material.texture:
+            image = texture(material.texture)
             source = self._add("images", {"bufferView": self._view(image), "mimeType": "image/png"})
             surface["baseColorTexture"] = {
                 "index": self._add("textures", {"source": source}),
@@ -88,7 +89,7 @@ def shape_bytes(shape: Shape, name: str, finish: Finish, texture: Callable[[str]
     positions, normals = y_up(shape.positions), y_up(shape.normals())
     uvs = shape.uvs * np.float32([1, -1]) + np.float32([0, 1])
     materials = {
-        role: document.material(m, texture(m.texture) if (m := finish[role]).texture else None)
+        role: document.material(finish[role], texture)
         for role in dict.fromkeys(part.role for part in layout.parts)
     }
     primitives = []

@@ -1,11 +1,13 @@
-"""Write Wavefront OBJ, with quads, UVs, normals and a group for each part."""
+"""Wavefront OBJ."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, starts
 from ..finishes import Finish, Material
+from ..polygons import Polygons
 from ..shape import Shape
 from .axes import y_up
 
@@ -19,6 +21,7 @@ def _name(text: str) -> str:
 
 
 def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
+    """With quads, UVs, normals and a group for each part."""
     layout = shape.layout
     text = [
         f"mtllib {library}\no {_name(name)}\n",
@@ -43,8 +46,39 @@ def library_text(materials: Iterable[Material]) -> str:
     return "".join(text)
 
 
-def appended_text(name: str, positions: Floats, faces: Iterable[Ints]) -> str:
-    """An object to add to the end of any OBJ file: it counts its vertices from the last."""
-    text = [f"\no {name}\n", _lines("v %.9g %.9g %.9g\n", positions)]
-    text += [_lines("f" + " %d" * f.shape[1] + "\n", f - len(positions)) for f in faces]
+def appended_text(name: str, mesh: Polygons, earlier: int) -> str:
+    """An object to add to the end of a file that has `earlier` vertices."""
+    text = [f"\no {name}\n", _lines("v %.9g %.9g %.9g\n", mesh.positions)]
+    for size in np.unique(mesh.face_sizes):
+        faces = mesh.corners[(mesh.face_sizes == size)[mesh.corner_faces]].reshape(-1, size)
+        text.append(_lines("f" + " %d" * size + "\n", faces + earlier + 1))
     return "".join(text)
+
+
+def read(content: bytes) -> Polygons:
+    """The file's polygons as they are, where mesh libraries would split and reorder them."""
+    points: list[list[float]] = []
+    corners: list[int] = []
+    sizes = []
+    text = content.decode("utf-8-sig", errors="replace")
+    for number, line in enumerate(text.replace("\\\r\n", " ").replace("\\\n", " ").splitlines(), 1):
+        kind, *fields = line.partition("#")[0].split() or [""]
+        try:
+            if kind == "v":
+                x, y, z = map(float, fields[:3])
+                points.append([x, y, z])
+            elif kind == "f" and len(fields) >= 3:
+                indices = [int(field.partition("/")[0]) for field in fields]
+                corners += [i + len(points) if i < 0 else i - 1 for i in indices]
+                sizes.append(len(indices))
+        except ValueError as error:
+            raise ValueError(f"line {number} is {line.strip()[:60]!r}") from error
+    if corners and not 0 <= min(corners) <= max(corners) < len(points):
+        raise ValueError("a face uses a vertex that the file does not have")
+    return Polygons(np.array(points).reshape(-1, 3), np.array(corners, int), starts(sizes))
+
+
+def relocated(content: bytes, prefix: str) -> bytes:
+    """The file with `prefix` before the path of its material library, unless that is absolute."""
+    pattern = rb"(?m)^([ \t]*mtllib[ \t]+)(?![\\/ \t]|\w:)"
+    return re.sub(pattern, lambda found: found[1] + prefix.encode(), content)

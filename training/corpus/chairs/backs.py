@@ -43,7 +43,7 @@ class _Back:
 
     def rail(self, t: float, height: float, swell: float = 0.0) -> Member:
         u = steps(10, -1, 1)
-        up = self.surface(1.0, t + 0.02) - self.surface(1.0, t - 0.02)
+        up = self.surface(0.0, t + 0.02) - self.surface(0.0, t - 0.02)
         heights = height + swell * (1 - u**2)
         return sawn(self.arched(u, t), heights, self.rail_depth, unit(up), ease=self.d.ease)
 
@@ -158,7 +158,7 @@ def between_posts(d: Design, surface: BackSurface, kind: str) -> Iterator[Built]
         elif kind == "cross":
             yield part("back.cross", "frame", *back.crosses([(-0.8, 0.8), (0.8, -0.8)]), turns=1)
         elif kind == "double_cross":
-            yield part("back.double_cross", "frame", *back.crosses([(0.08, 0.8), (0.8, 0.08)]))
+            yield part("back.double_cross", "frame", *back.crosses([(0.1, 0.74), (0.74, 0.1)]))
         elif kind == "panel":
             yield part("back.panel", "upholstery", back.panel())
         else:

@@ -12,7 +12,8 @@ from ..members import Member, Surface, loop, rod, sawn, slab
 from ..turnings import turned
 
 PLATE = 0.115  # half the side of the mounting plate
-PLATE_DEPTH = 0.022
+PLATE_DEPTH = 0.024
+FOOT_RAIL_ABOVE = 0.52  # only a seat higher than this leaves feet needing a rest
 
 RANGES: Ranges = {
     "spread": (0.2, 0.27, "size"),
@@ -61,11 +62,11 @@ def _gas_lift(low: float, top: float) -> Member:
 
 def _splayed(d: Design, z: float, kind: str) -> Iterator[Built]:
     """Four straight legs of wood or wire, with crossed wire braces."""
-    tops = [xyz(0.085, 0.085 * end, z + 0.01) for end in (-1, 1)]
+    tops = [xyz(0.085, 0.085 * end, z + 0.0125) for end in (-1, 1)]
     feet = [xyz(d.spread, d.spread * end + 0.01, 0.0) for end in (-1, 1)]
     ends = list(zip(feet, tops, strict=True))
     if kind == "dowel":
-        legs = [turned(foot, top, 0.008 + 0.42 * d.tube, "plain") for foot, top in ends]
+        legs = [turned(foot, top, 0.011 + 0.26 * d.tube, "plain") for foot, top in ends]
     else:
         legs = [rod(line(foot, top), 0.0058, sides=8) for foot, top in ends]
     yield part(f"legs.{kind}", "frame" if kind == "dowel" else "hardware", *legs)
@@ -79,13 +80,22 @@ def _splayed(d: Design, z: float, kind: str) -> Iterator[Built]:
         yield part("stretchers.braces", "hardware", *braces)
 
 
-def _tube_legs(d: Design, z: float) -> Built:
-    legs = []
+def _tube_legs(d: Design, z: float) -> Iterator[Built]:
+    legs, rests = [], []
     for end in (-1, 1):
         out = xyz(1.0, 0.95 * end, 0.0)
-        corners = [0.05 * out + (z + 0.002) * Z, 0.72 * d.spread * out + z * Z, d.spread * out]
-        legs.append(rod(bent(corners, 0.045)[::-1], d.tube / 2, np.cross(Z, out)))
-    return part("legs.tube", "hardware", *legs)
+        foot, knee = d.spread * out, 0.72 * d.spread * out + z * Z
+        path = bent([foot, knee, 0.05 * out + (z + 0.002) * Z], 0.045)
+        legs.append(rod(path, d.tube / 2, np.cross(Z, out)))
+        rests.append(along(foot, knee, 0.38))
+    yield part("legs.tube", "hardware", *legs)
+    if z > FOOT_RAIL_ABOVE and d.option("stretchers"):
+        spans = [rests, *([rest * MIRROR, rest] for rest in rests)]
+        yield part(
+            "stretchers.foot_rail",
+            "hardware",
+            *(rod(line(a, b), 0.36 * d.tube, Z) for a, b in spans),
+        )
 
 
 def _sled(d: Design, z: float) -> Iterator[Built]:
@@ -108,7 +118,7 @@ def _pedestal(d: Design, z: float) -> Built:
     return part("base.pedestal", "hardware", lathe([*rim, *flare, *neck], 40))
 
 
-def _star(d: Design, z: float, *, castors: bool) -> Iterator[Built]:
+def _star(d: Design, z: float, wheel_role: str, *, castors: bool) -> Iterator[Built]:
     out, tip = (Y, 0.072) if castors else ((X + Y) / np.sqrt(2), 0.022)
     hub = tip + 0.012 + d.star_rise
     t = steps(5)
@@ -133,7 +143,7 @@ def _star(d: Design, z: float, *, castors: bool) -> Iterator[Built]:
     ]
     hood = rod(line(axle - 0.008 * Y, axle + 0.008 * Y) + 0.005 * Z, 0.0255, Z)
     stem = rod(line(end + 0.04 * Z, end + tip * Z), 0.0062, sides=8)
-    yield part("castors", "frame", *wheels, hood, stem, turns=5)
+    yield part(f"castors.{wheel_role}", wheel_role, *wheels, hood, stem, turns=5)
 
 
 TYRES = ((-0.024, -0.006), (0.006, 0.024))
@@ -155,15 +165,17 @@ def bar_column(d: Design, underside: float) -> Iterator[Built]:
         yield part("foot_ring.column", "hardware", loop(circle(0.17, z), 0.0095, Z), *spokes)
 
 
-def build(d: Design, kind: str | None, z: float) -> Iterator[Built]:
+def build(d: Design, kind: str | None, z: float, wheel_role: str = "hardware") -> Iterator[Built]:
     """The base of that kind, reaching up into a plate whose underside is at height `z`."""
     if kind in ("dowel", "wire"):
         yield from _splayed(d, z, kind)
     elif kind == "tube_legs":
-        yield _tube_legs(d, z)
+        yield from _tube_legs(d, z)
+    elif kind == "column":
+        yield from bar_column(d, z)
     elif kind == "sled":
         yield from _sled(d, z)
     elif kind == "pedestal":
         yield _pedestal(d, z)
     else:
-        yield from _star(d, z, castors=kind == "five_star")
+        yield from _star(d, z, wheel_role, castors=kind == "five_star")

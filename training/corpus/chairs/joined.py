@@ -6,12 +6,27 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from ..curves import MIRROR, Scalars, X, Y, Z, along, bent, ellipse, line, spline, steps, xyz
+from ..curves import (
+    MIRROR,
+    Scalars,
+    X,
+    Y,
+    Z,
+    along,
+    bent,
+    bezier,
+    ellipse,
+    horseshoe,
+    line,
+    spline,
+    steps,
+    xyz,
+)
 from ..family import Built, Design, Family, Ranges, fixed, part
+from ..finishes import ANTIQUE, COUNTRY, MODERN
 from ..members import Member, loop, rod, sawn, slab
 from ..turnings import turned
 from . import backs
-from ..finishes import ANTIQUE, COUNTRY, MODERN
 
 POST_STATIONS = np.concatenate([steps(4, -1, 0), steps(6)[1:]])
 
@@ -237,6 +252,38 @@ class OvalFrame(Frame):
         yield part("back.medallion", "upholstery", pad)
 
 
+class RoundFrame(Frame):
+    """One bent rail is both back and arms."""
+
+    def rail(self, u: Scalars) -> Floats:
+        d = self.d
+        hand = self.front[1] + 0.02
+        plan = horseshoe(u, self.front[0] + d.flare, self.rear[1] + 0.1 + d.lean, hand)
+        rise = d.arch * np.cos(np.asarray(u) * np.pi / 2) ** 2
+        return plan + xyz(0.0, 0.0, d.seat_height + d.arm_height + rise)
+
+    def back_parts(self, kind: str) -> Iterator[Built]:
+        d, t = self.d, POST_STATIONS[:5]
+        joint, start = self.rail(0.27), self.rear + (d.seat_thickness + 0.02) * Z
+        neck = bezier([start, start + 0.09 * Z, joint], steps(4))
+        size = np.append(self.post_size(t), d.leg * steps(4, 0.95, 0.58))
+        post = self.bar(np.concatenate([self.post(t), neck]), size)
+        yield part(f"rear_legs.{self.section}_bow_post", "frame", post)
+        u = steps(30, -1, 1)
+        blade = 1 + d.top_rail / d.leg * np.exp(-((u / 0.4) ** 4))
+        rail = rod(self.rail(u), 0.42 * d.leg, Z, oval=blade, ease=0.005)
+        yield part("top_rail.bow", "frame", rail)
+        hand, base = self.rail(0.955), self.front - 0.01 * Z
+        support = self.bar(line(base, hand), d.leg * np.array([0.84, 0.56]))
+        yield part(f"arms.bow_{self.section}", "frame", support)
+        if kind == "wishbone":
+            foot, t = self.rear * [0, 1, 1] - d.apron / 2 * Z, steps(6)
+            path = bezier([foot, foot + 0.15 * Z, self.rail(0.0)], t) + np.outer(
+                0.014 + 0.04 * t**3, X
+            )
+            yield part("back.wishbone", "frame", sawn(path, 0.026, 0.009, ease=0.002))
+
+
 def _assemble(frame: Frame) -> Iterator[Built]:
     d = frame.d
     back = d.option("back")
@@ -252,6 +299,10 @@ def _assemble(frame: Frame) -> Iterator[Built]:
 
 def joined(d: Design) -> Iterator[Built]:
     return _assemble(Frame(d))
+
+
+def round_back(d: Design) -> Iterator[Built]:
+    return _assemble(RoundFrame(d))
 
 
 def medallion(d: Design) -> Iterator[Built]:
@@ -407,6 +458,64 @@ FAMILIES = (
         MODERN,
     ),
     Family(
+        "round_back",
+        "Round-back",
+        3,
+        round_back,
+        {
+            **DINING,
+            "seat_width": (0.48, 0.58, "size"),
+            "seat_depth": (0.4, 0.48, "size"),
+            "narrowing": (0.03, 0.06),
+            "leg": (0.033, 0.043, "bulk"),
+            "foot": (0.58, 0.8),
+            "apron": (0.035, 0.052, "bulk"),
+            "splay": (0.0, 0.025),
+            "lean": (0.0, 0.04),
+            "flare": (0.005, 0.03),
+            "arm_height": (0.19, 0.25),
+            "arch": (0.02, 0.1),
+            "top_rail": (0.025, 0.075),
+        },
+        {
+            "back": {"rail": 3, "wishbone": 2, "none": RARE},
+            "legs": {"round": 1},
+            "stretchers": {"none": 3, "side": 1, "box": 1},
+            "seat": {"padded": 3, "board": 1},
+        },
+        MODERN,
+    ),
+    Family(
+        "block",
+        "Square-cut",
+        4,
+        joined,
+        {
+            **DINING,
+            "seat_height": (0.4, 0.49),
+            "seat_width": (0.38, 0.56, "size"),
+            "seat_depth": (0.37, 0.53, "size"),
+            "leg": (0.036, 0.064, "bulk"),
+            "seat_thickness": (0.02, 0.042, "bulk"),
+            "apron": (0.04, 0.085, "bulk"),
+            "back_height": (0.33, 0.68),
+            "lean": (0.0, 0.07),
+            "kick": (0.0, 0.025),
+            "top_rail": (0.05, 0.12),
+            "back_gap": (0.2, 0.4),
+            **fixed(narrowing=0.0, front_bow=0.0, foot=1.0, tip=0.95, flare=0.0, splay=0.0),
+            **fixed(bow=0.003, arch=0.0, overhang=0.005, arm_spread=0.0),
+        },
+        {
+            "back": {"two_rungs": 3, "three_slats": 2, "plank": 1, "panel": 2, "none": RARE},
+            "legs": {"square": 1},
+            "arms": {"none": 4, "flat": 1},
+            "stretchers": {"none": 4, "side": 1, "h": 1, "box": 1},
+            "seat": {"board": 3, "padded": 2},
+        },
+        (*COUNTRY, "ebonised_tan", "walnut_tan"),
+    ),
+    Family(
         "oval_back",
         "Oval-back",
         2,
@@ -453,7 +562,7 @@ FAMILIES = (
             "arm_width": (0.025, 0.06, "bulk"),
             "cushion": (0.09, 0.14),
             "crown": (0.015, 0.03),
-            **fixed(front_bow=0.004, flare=0.0, arch=0.003, overhang=0.002),
+            **fixed(front_bow=0.004, flare=0.0, arch=0.003, overhang=0.005),
         },
         {
             "back": {"cushioned": 1, "none": RARE / 4},

@@ -101,7 +101,7 @@ class Desk:
 def desk_chair(d: Design) -> Iterator[Built]:
     desk = Desk(d)
     yield from (desk.seat(), bases.flat_plate(desk.underside))
-    yield from bases.build(d, d.option("base"), desk.underside - bases.PLATE_DEPTH)
+    yield from bases.build(d, d.option("base"), desk.underside - bases.PLATE_DEPTH, "frame")
     if d.option("back"):
         yield from desk.back_parts()
     if arms := d.option("arms"):
@@ -141,6 +141,30 @@ FAMILIES = (
             "back": {"pad": 1, "none": 0.01},
             "arms": {"t": 4, "loop": 2, "none": 3},
             "headrest": {"none": 9, "pad": 1},
+        },
+        TASK,
+    ),
+    Family(
+        "typist",
+        "Typist's chair",
+        2.5,
+        desk_chair,
+        {
+            **DESK,
+            "seat_width": (0.4, 0.48, "size"),
+            "seat_depth": (0.38, 0.46, "size"),
+            "corners": (2.6, 5.5),
+            "back_height": (0.37, 0.5),
+            "back_gap": (0.1, 0.19),
+            "back_width": (0.76, 0.96),
+            "lean": (0.01, 0.06),
+            "lumbar": (0.0, 0.006),
+            "star": (0.24, 0.31, "size"),
+        },
+        {
+            "base": {"five_star": 6, "four_star": 1},
+            "back": {"pad": 1, "none": 0.05},
+            "arms": {"none": 4, "t": 1, "loop": 1},
         },
         TASK,
     ),

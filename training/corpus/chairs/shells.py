@@ -6,7 +6,7 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from ..curves import Z, spline, xyz
+from ..curves import Z, bezier, spline, steps, xyz
 from ..family import Built, Design, Family, Ranges, part
 from ..finishes import LOUNGE, MOULDED
 from ..members import slab
@@ -24,16 +24,11 @@ class Shell:
         centre += [(rear + 0.6 * d.lean + 0.008, 0.04 + 0.63 * top), (rear + d.lean + 0.01, top)]
         self.centre = np.array(centre)
         if arms:
-            arm = d.arm_height
-            rim = [(front + 0.012, 0.012), (0.7 * front, 0.5 * arm), (0.36 * front, 0.9 * arm)]
-            rim += [(0.02, arm), (0.5 * rear, arm + 0.015)]
-            rim += [(rear - 0.06 + 0.3 * d.lean, 0.72 * arm + 0.34 * top)]
-            rim += [
-                (rear - 0.05 + 0.7 * d.lean, 0.3 * arm + 0.7 * top),
-                (rear + d.lean - 0.04, top),
-            ]
-            self.rim = np.array(rim)
-            widths = [1.04, 1.2, 1.27, 1.28, 1.24, 1.14, 1.02 * d.shoulder, 0.9 * d.shoulder]
+            arm, crest = d.arm_height, rear + d.lean - 0.05
+            rim = [(front + 0.012, 0.012, 0), (0.9 * front, 1.25 * arm, 0), (0.0, 1.05 * arm, 0)]
+            rim += [(rear - 0.06, 0.7 * arm, 0), (crest - 0.03, 0.75 * top, 0), (crest, top, 0)]
+            self.rim = bezier(rim, steps(7))[:, :2]
+            widths = [1.04, 1.18, 1.25, 1.27, 1.25, 1.2, 0.6 + 0.57 * d.shoulder, 1.1 * d.shoulder]
         else:
             lift = [(0, 0.25), (0, 0.55), (0, 0.9), (-0.25, 1.1), (-1, 0.9), (-1.2, 0.2), (-1, 0)]
             self.rim = self.centre + d.cup * np.array([*lift, (-0.8, 0)])
@@ -135,6 +130,28 @@ FAMILIES = (
         (*MOULDED, "walnut_tan", "ash_grey"),
     ),
     Family(
+        "bar_chair",
+        "Bar chair",
+        1.5,
+        moulded,
+        {
+            **SHELL,
+            "seat_height": (0.64, 0.78),
+            "seat_width": (0.39, 0.46, "size"),
+            "seat_depth": (0.36, 0.42, "size"),
+            "back_height": (0.24, 0.38),
+            "lean": (0.025, 0.06),
+            "spread": (0.21, 0.25, "size"),
+            "tube": (0.018, 0.024, "bulk"),
+        },
+        {
+            "base": {"tube_legs": 3, "column": 2},
+            "stretchers": {"foot_rail": 1, "none": 0.02},
+            "cushion": CUSHION,
+        },
+        MOULDED,
+    ),
+    Family(
         "swivel_lounge",
         "Padded shell lounge",
         3,
@@ -144,13 +161,14 @@ FAMILIES = (
             "seat_height": (0.34, 0.42),
             "seat_width": (0.52, 0.66, "size"),
             "seat_depth": (0.5, 0.6, "size"),
-            "back_height": (0.4, 0.7),
+            "back_height": (0.36, 0.66),
             "lean": (0.09, 0.22),
             "waist": (0.9, 1.0),
             "shell": (0.035, 0.06, "bulk"),
             "arm_height": (0.17, 0.25),
             "spread": (0.25, 0.31, "size"),
             "star": (0.31, 0.38, "size"),
+            "tube": (0.022, 0.03, "bulk"),
         },
         {
             "base": {"four_star": 3, "pedestal": 1, "dowel": 2, "sled": 1, "tube_legs": 1},

@@ -28,7 +28,7 @@ class TubeFrame:
         return rod(path, scale * self.radius, X, ease=0.002)
 
     def cross_bar(self, end: Floats) -> Member:
-        return rod(line(end * MIRROR, end), 0.75 * self.radius, Z)
+        return rod(line(end * MIRROR, end), 0.7 * self.radius, Z)
 
     def panel(self, name: str, surface: Callable[[Floats, Floats, float], Floats]) -> Built:
         """Plywood or a pad. `surface` takes how far its middle stands from the tubes' centres."""
@@ -110,7 +110,7 @@ def cantilever(d: Design) -> Iterator[Built]:
     yield part(
         "seat_rails.cantilever",
         "hardware",
-        frame.cross_bar(along(frame.front, frame.rear, 0.7) - 0.002 * Z),
+        frame.cross_bar(along(frame.front, frame.rear, 0.7)),
     )
     yield from frame.upper(backed=backed)
 
@@ -143,7 +143,7 @@ def stacking(d: Design) -> Iterator[Built]:
             "hardware",
             frame.tube(np.array([rear_foot, frame.rear - 0.035 * Z, frame.rear + 0.014 * Z])),
         )
-    bars = [frame.cross_bar(along(frame.front, frame.rear, t) - 0.002 * Z) for t in (0.2, 0.85)]
+    bars = [frame.cross_bar(along(frame.front, frame.rear, t)) for t in (0.24, 0.85)]
     yield part("seat_rails.stacking", "hardware", *bars)
     if d.option("stretchers"):
         ends = along(front_foot, frame.front, 0.45), along(rear_foot, frame.rear - 0.035 * Z, 0.5)
@@ -234,6 +234,33 @@ FAMILIES = (
             "stretchers": {"none": 3, "side": 1},
         },
         (*MODERN, *MOULDED[:3], "sage_linen"),
+    ),
+    Family(
+        "tube_lounge",
+        "Tubular lounge",
+        2.5,
+        stacking,
+        {
+            **TUBE,
+            "seat_height": (0.33, 0.41),
+            "seat_width": (0.54, 0.72, "size"),
+            "seat_depth": (0.5, 0.64, "size"),
+            "seat_drop": (0.025, 0.07),
+            "tube": (0.023, 0.03, "bulk"),
+            "kick": (0.08, 0.17),
+            "back_height": (0.44, 0.66),
+            "back_gap": (0.14, 0.24),
+            "lean": (0.12, 0.26),
+            "pad": (0.05, 0.095, "bulk"),
+            "corners": (8.0, 14.0),
+        },
+        {
+            "back": BACK,
+            "arms": {"none": 1, "tube": 1},
+            "cushion": {"padded": 6, "none": 1},
+            "stretchers": {"none": 3, "side": 1},
+        },
+        (*MODERN, "office_black"),
     ),
     Family(
         "folding",

@@ -102,39 +102,29 @@ class Body:
         return part("back_cushion.loose", "upholstery", member)
 
     def arm(self, kind: str) -> Built:
+        """It stands a little proud of the seat in front, and of the back behind."""
         d, low = self.d, self.bottom - 0.006
-        roll, slope = kind == "rolled", kind == "sloped"
+        roll = (0.56 * d.arm_width + 0.008) * (kind == "rolled")
 
-        def swell(v: Floats) -> Floats:
-            return roll * 0.42 * d.arm_width * smoothstep((v - 0.1) / 0.55)
+        def surface(u: Scalars, v: Scalars) -> Floats:
+            t, rearward = (np.asarray(v) + 1) / 2, (np.asarray(u) + 1) / 2
+            rise = d.arm_height * (1 + (kind == "sloped") * (0.8 * rearward**1.5 - 0.45))
+            z = low + (d.seat_height + rise - 0.6 * roll - low) * t
+            front, rear = -self.half_depth - 0.008, self.back_y(z) + d.back_thickness / 2 + 0.008
+            x = self.half_width + d.arm_width * (0.44 if roll else 0.5) + d.arm_flare * t**2
+            return xyz(x, front + (rear - front) * rearward, z)
 
-        def surface(u: Floats, v: Floats) -> Floats:
-            t, along_arm = (v + 1) / 2, (u + 1) / 2
-            rise = d.arm_height + slope * d.arm_height * (1.0 * along_arm**1.5 - 0.5)
-            z = low + (d.seat_height + rise - low) * t
-            front, rear = -self.half_depth - 0.007, self.back_y(z) + 0.36 * d.back_thickness
-            x = self.half_width + d.arm_width / 2 + d.arm_flare * t**2 + swell(v) / 2
-            return xyz(x, front + (rear - front) * along_arm, z)
-
-        edge = 0.006 + 0.5 * d.softness
-        member = slab(
-            surface,
-            lambda u, v: d.arm_width + swell(v),
-            (0.016, 0.55 * d.arm_width, 0.55 * d.arm_width) if roll else edge,
-            corners=(40, 40 if roll else 14),
-            cells=(8, 10),
-            soft=True,
-            normal=X,
-        )
+        width, edge = (0.88 * d.arm_width, 0.016) if roll else (d.arm_width, 0.006 + d.softness / 2)
+        corners = (40, 40 if roll else 14)
+        members = [slab(surface, width, edge, corners=corners, cells=(8, 6), soft=True, normal=X)]
         if roll:
-            # Only the top is rolled: the foot of the arm stays square.
-            points = member.points.copy()
-            points[:, :3, :, 0] = points[:, 3:4, :, 0] + 0.25 * (
-                points[:, :3, :, 0] - points[:, 3:4, :, 0]
+            front, rear = (
+                surface(u, 1.0) + xyz(0.2 * roll, 0.007 * u, -0.3 * roll) for u in (-1, 1)
             )
-            points[:, :3, :, 2] = low + 0.25 * (points[:, :3, :, 2] - points[:, :1, :, 2].min())
-            member = Member(points, "soft")
-        return part(f"arms.{kind}", "upholstery", member)
+            t = np.array([0, 0.006, 0.018, 0.04, 0.5, 0.96, 0.982, 0.994, 1])
+            radii = roll * (1 - 0.08 * t) - np.array([20, 9, 3, 0, 0, 0, 3, 9, 20]) / 1000
+            members.append(Member(rod(along(front, rear, t), radii, sides=24).points, "soft"))
+        return part(f"arms.{kind}", "upholstery", *members)
 
     def wings(self) -> Built:
         d = self.d
@@ -144,7 +134,7 @@ class Body:
             t, forward = (v + 1) / 2, (1 - u) / 2
             z = low + (high - low - 0.035 * forward**2) * t
             reach = 0.4 * d.back_thickness + d.wing * (0.72 + 0.42 * np.sin(np.pi * t**2.2))
-            x = self.half_width + 0.036 + d.flare * t**2 + 0.035 * forward * t
+            x = self.half_width + 0.042 + d.flare * t**2 + 0.035 * forward * t
             return xyz(x, self.back_y(z) + 0.3 * d.back_thickness - reach * forward, z)
 
         member = slab(surface, 0.06, 0.025, corners=(12, 6), cells=(6, 10), soft=True)
@@ -204,15 +194,18 @@ class Body:
         yield from self.upper()
         base = d.option("base")
         if base == "plinth":
-            x, y = self.half_width - 0.01, self.half_depth - 0.03
+            suffix, (corner, _) = self.leg_tops()
+            x, y = corner[0] + 0.01, self.half_depth - 0.015
             height = self.bottom + 0.01
             block = slab(
-                lambda u, v: xyz(u * x, v * y + 0.02, height / 2),
+                lambda u, v: xyz(
+                    u * x, v * (y + 0.2 * d.back_thickness) + 0.3 * d.back_thickness, height / 2
+                ),
                 height,
                 0.004,
                 corners=self.corners,
             )
-            yield part(f"base.{self.form}_plinth", "frame", block)
+            yield part(f"base.plinth{suffix}", "frame", block)
         elif base == "legs":
             yield from self.legs(d.option("legs") or "square")
         else:
@@ -266,7 +259,7 @@ EASY: Ranges = {
     "seat_height": (0.41, 0.48),
     "seat_width": (0.48, 0.68, "size"),
     "seat_depth": (0.5, 0.66, "size"),
-    "leg_height": (0.035, 0.11),
+    "leg_height": (0.045, 0.11),
     "cushion": (0.1, 0.15, "bulk"),
     "back_height": (0.28, 0.56),
     "back_thickness": (0.12, 0.22, "bulk"),
@@ -295,6 +288,25 @@ LEGGY: Ranges = {
     "kick": (0.05, 0.22),
     **fixed(arm_width_carried=0.6),
 }
+DINING: Ranges = {
+    **LEGGY,
+    "seat_height": (0.46, 0.5),
+    "seat_width": (0.39, 0.52, "size"),
+    "seat_depth": (0.39, 0.5, "size"),
+    "leg_height": (0.3, 0.38),
+    "back_height": (0.33, 0.68),
+    "back_thickness": (0.055, 0.095, "bulk"),
+    "lean": (0.04, 0.13),
+    "arch": (0.0, 0.04, "sweep"),
+    "flare": (-0.025, 0.015),
+    "wrap": (0.0, 0.04, "sweep"),
+    "arm_height": (0.14, 0.21),
+    "arm_width": (0.042, 0.065, "bulk"),
+    "leg": (0.034, 0.05, "bulk"),
+    "splay": (0.03, 0.13),
+    "crown": (0.012, 0.028),
+    **fixed(arm_width_carried=0.0),
+}
 BACK = {"upholstered": 1, "none": 0.004}
 
 FAMILIES = (
@@ -303,29 +315,11 @@ FAMILIES = (
         "Upholstered dining",
         8,
         square,
-        {
-            **LEGGY,
-            "seat_height": (0.46, 0.5),
-            "seat_width": (0.39, 0.52, "size"),
-            "seat_depth": (0.39, 0.5, "size"),
-            "leg_height": (0.3, 0.38),
-            "back_height": (0.32, 0.62),
-            "back_thickness": (0.055, 0.095, "bulk"),
-            "lean": (0.04, 0.13),
-            "arch": (0.0, 0.04, "sweep"),
-            "flare": (-0.025, 0.015),
-            "wrap": (0.0, 0.04, "sweep"),
-            "arm_height": (0.14, 0.21),
-            "arm_width": (0.042, 0.065, "bulk"),
-            "leg": (0.034, 0.05, "bulk"),
-            "splay": (0.03, 0.13),
-            "crown": (0.012, 0.028),
-            **fixed(arm_width_carried=0.0),
-        },
+        DINING,
         {
             "back": BACK,
             "arms": {"none": 7, "sloped": 1.5, "track": 1.2},
-            "base": {"legs": 14, "four_star": 0.6, "sled": 0.6},
+            "base": {"legs": 1},
             "legs": {"square": 5, "round": 2, "vase": 0.7},
             "stretchers": {"none": 5, "h": 1},
         },
@@ -334,7 +328,7 @@ FAMILIES = (
     Family(
         "club",
         "Club armchair",
-        9,
+        6,
         square,
         EASY,
         {
@@ -350,7 +344,7 @@ FAMILIES = (
     Family(
         "easy_chair",
         "Mid-century armchair",
-        7,
+        5,
         square,
         {**LEGGY, "back_height": (0.3, 0.55), "lean": (0.05, 0.19), "arch": (0.0, 0.035)},
         {
@@ -360,6 +354,28 @@ FAMILIES = (
             "pillow": {"none": 2, "loose": 1},
             "base": {"legs": 1},
             "legs": {"round": 3, "square": 3},
+        },
+        LOUNGE,
+    ),
+    Family(
+        "conference",
+        "Upholstered swivel",
+        3,
+        square,
+        {
+            **DINING,
+            "seat_width": (0.44, 0.56, "size"),
+            "seat_depth": (0.43, 0.53, "size"),
+            "leg_height": (0.34, 0.4),
+            "corners": (5.0, 14.0),
+            "back_height": (0.33, 0.56),
+            "tube": (0.021, 0.029, "bulk"),
+            "spread": (0.23, 0.28, "size"),
+        },
+        {
+            "back": BACK,
+            "arms": {"none": 2, "sloped": 2, "track": 1.5},
+            "base": {"four_star": 3, "five_star": 3, "sled": 2, "pedestal": 0.7},
         },
         LOUNGE,
     ),
@@ -392,15 +408,38 @@ FAMILIES = (
         (*ANTIQUE, "oak_navy", "walnut_tan", "teak_ochre"),
     ),
     Family(
+        "tub_dining",
+        "Tub dining",
+        3,
+        tub,
+        {
+            **DINING,
+            "seat_width": (0.43, 0.54, "size"),
+            "seat_depth": (0.42, 0.52, "size"),
+            "back_height": (0.26, 0.42),
+            "back_thickness": (0.04, 0.065, "bulk"),
+            "lean": (0.02, 0.08),
+            "arm_flare": (0.01, 0.05, "sweep"),
+            "splay": (0.08, 0.18),
+        },
+        {
+            "back": BACK,
+            "arms": {"wrapped": 2, "none": 1},
+            "base": {"legs": 5, "four_star": 1, "five_star": 0.5},
+            "legs": {"round": 3, "square": 2},
+        },
+        LOUNGE,
+    ),
+    Family(
         "tub",
         "Tub",
-        5,
+        4,
         tub,
         {
             **LEGGY,
             "seat_width": (0.46, 0.62, "size"),
             "seat_depth": (0.46, 0.58, "size"),
-            "leg_height": (0.09, 0.27),
+            "leg_height": (0.1, 0.28),
             "cushion": (0.07, 0.1, "bulk"),
             "back_height": (0.26, 0.44),
             "back_thickness": (0.055, 0.12, "bulk"),

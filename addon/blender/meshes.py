@@ -1,0 +1,125 @@
+"""Whole arrays into and out of Blender's meshes."""
+
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Ints
+from ..polygons import Polygons
+from ..saved import Tags
+
+# For each attribute type: the field that holds it, its numpy type, and the shape of one value.
+_KINDS: dict[str, tuple[str, type, tuple[int, ...]]] = {
+    "INT": ("value", np.int32, ()),
+    "BOOLEAN": ("value", bool, ()),
+    "INT32_2D": ("value", np.int32, (2,)),
+    "FLOAT2": ("vector", np.float32, (2,)),
+    "FLOAT_VECTOR": ("vector", np.float32, (3,)),
+}
+_TAG_KINDS = {
+    "part": "INT",
+    "place": "INT",
+    "detail": "INT",
+    "arrangement": "INT",
+    "rest": "FLOAT_VECTOR",
+}
+
+
+def write(mesh: Any, name: str, kind: str, domain: str, values: NDArray[Any]) -> None:
+    field, dtype, _ = _KINDS[kind]
+    attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
+    attribute.data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
+
+
+def read(mesh: Any, name: str, kind: str, count: int) -> NDArray[Any]:
+    """Zeros, if the mesh has no such attribute."""
+    field, dtype, shape = _KINDS[kind]
+    values: NDArray[Any] = np.zeros((count, *shape), dtype)
+    attribute = mesh.attributes.get(name)
+    if attribute and attribute.data_type == kind and len(attribute.data) == count:
+        attribute.data.foreach_get(field, values.ravel())
+    return values
+
+
+def write_tags(mesh: Any, tags: Tags, rows: Ints | slice = slice(None)) -> None:
+    for name, kind in _TAG_KINDS.items():
+        write(mesh, f"shapewright_{name}", kind, "POINT", getattr(tags, name)[rows])
+
+
+def read_tags(mesh: Any) -> Tags:
+    count = len(mesh.vertices)
+    return Tags(**{n: read(mesh, f"shapewright_{n}", k, count) for n, k in _TAG_KINDS.items()})
+
+
+def first_arrangement_tag(mesh: Any) -> int:
+    """Quick enough for drawing a panel, and right in Edit Mode too."""
+    name = "shapewright_arrangement"
+    if mesh.is_editmode:
+        edited = bmesh.from_edit_mesh(mesh)
+        layer = edited.verts.layers.int.get(name)
+        tags = (vertex[layer] for vertex in (edited.verts if layer else ()))
+    else:
+        tags = (
+            item.value for item in (mesh.attributes[name].data if name in mesh.attributes else ())
+        )
+    return next(filter(None, tags), 0)
+
+
+def read_polygons(mesh: Any) -> Polygons:
+    face_starts = np.full(len(mesh.polygons) + 1, len(mesh.loops), np.int32)
+    mesh.polygons.foreach_get("loop_start", face_starts[:-1])
+    positions = read(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
+    return Polygons(positions, read(mesh, ".corner_vert", "INT", len(mesh.loops)), face_starts)
+
+
+def read_triangles(mesh: Any) -> Ints:
+    """As corners."""
+    triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("loops", triangles.ravel())
+    return triangles
+
+
+def new_mesh(name: str, polygons: Polygons, edges: Ints, corner_edges: Ints) -> Any:
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(polygons.positions))
+    mesh.edges.add(len(edges))
+    mesh.loops.add(len(polygons.corners))
+    mesh.polygons.add(len(polygons.face_starts) - 1)
+    mesh.polygons.foreach_set("loop_start", polygons.face_starts[:-1].astype(np.int32))
+    write(mesh, "position", "FLOAT_VECTOR", "POINT", polygons.positions)
+    write(mesh, ".edge_verts", "INT32_2D", "EDGE", edges)
+    write(mesh, ".corner_vert", "INT", "CORNER", polygons.corners)
+    write(mesh, ".corner_edge", "INT", "CORNER", corner_edges)
+    return mesh
+
+
+def write_uvs(mesh: Any, name: str, uvs: Floats) -> None:
+    write(mesh, name, "FLOAT2", "CORNER", uvs)
+    mesh.uv_layers.active_index = 0
+    mesh.uv_layers[0].active_render = True
+
+
+def append(target: Any, extra: Any, welds: dict[int, int], removed: Ints) -> None:
+    """Move the mesh `extra` into `target`, whose own vertices keep their order and their data.
+
+    `welds` maps vertices of `extra` to those of `target` that they are.
+    """
+    merged, old = bmesh.new(), len(target.vertices)
+    try:
+        merged.from_mesh(target)
+        merged.from_mesh(extra)
+        vertices = list(merged.verts)
+        for layer in merged.verts.layers.shape.values():
+            for vertex in vertices[old:]:
+                vertex[layer] = vertex.co
+        targets = {vertices[old + ours]: vertices[theirs] for ours, theirs in welds.items()}
+        bmesh.ops.weld_verts(merged, targetmap=targets)
+        bmesh.ops.delete(merged, geom=[vertices[i] for i in removed.tolist()], context="VERTS")
+        merged.to_mesh(target)
+    finally:
+        merged.free()
+        bpy.data.meshes.remove(extra)
+    target.update()

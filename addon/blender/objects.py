@@ -1,0 +1,137 @@
+"""Sampled shapes as objects in a scene."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import count
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..arrays import Floats
+from ..model import Model
+from ..polygons import Polygons
+from ..saved import FORMAT, Tags
+from ..shape import Layout, Shape
+from ..thumbnail import thumbnail
+from . import meshes
+from .materials import MARK, blender_material
+
+PREVIEW = 128
+ELBOW_ROOM = 1.25  # grid spacing, in widths of the widest shape
+
+
+def units_a_metre(context: Any) -> float:
+    units = context.scene.unit_settings
+    return 1.0 if units.system == "NONE" else float(1 / units.scale_length)
+
+
+class ObjectMaker:
+    """Makes objects for one batch, and can take them all back."""
+
+    def __init__(self, context: Any, model: Model, model_name: str) -> None:
+        self.model, self.collection, self.scale = model, context.collection, units_a_metre(context)
+        self.record = {"format": FORMAT, "model": model_name}
+        self.material = cache(lambda material: blender_material(model, material))
+        self._made: list[Any] = []
+
+    def _keep(self, block: Any) -> Any:
+        self._made.append(block)
+        return block
+
+    def discard(self) -> None:
+        bpy.data.batch_remove(self._made)
+
+    def _object(
+        self, name: str, shape: Shape, layout: Layout, positions: Floats, uvs: Floats
+    ) -> Any:
+        polygons = Polygons.of(positions * np.float32(self.scale), layout.quads)
+        mesh = self._keep(meshes.new_mesh(name, polygons, layout.edges, layout.quad_edges))
+        mesh[MARK] = self.record
+        meshes.write_uvs(mesh, "UVMap", uvs)
+        meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp)
+        meshes.write_tags(mesh, Tags.of(shape.arrangement, layout, positions))
+        finish = self.model.description.finishes[shape.finish]
+        for material in finish.values():
+            mesh.materials.append(self.material(material))
+        slots = layout.per_face([list(finish).index(part.role) for part in layout.parts])
+        meshes.write(mesh, "material_index", "INT", "FACE", slots)
+        made = self._keep(bpy.data.objects.new(name, mesh))
+        for index, part in enumerate(layout.parts):
+            span = layout.vertex_range(index)
+            made.vertex_groups.new(name=part.label).add(range(span.start, span.stop), 1, "REPLACE")
+        return made
+
+    def _separate(self, name: str, shape: Shape, uvs: Floats) -> list[Any]:
+        layout, root = shape.layout, self._keep(bpy.data.objects.new(name, None))
+        root.empty_display_size = 0.3 * self.scale
+        made = [root]
+        for index, part in enumerate(layout.parts):
+            own = shape.positions[layout.vertex_range(index)], uvs[layout.face_range(index)]
+            made.append(
+                self._object(f"{name} {part.label}", shape, Layout([part], layout.detail), *own)
+            )
+            made[-1].parent = root
+        return made
+
+    def _mark(self, made: list[Any], shape: Shape) -> None:
+        """Several objects can only be one asset as a collection."""
+        asset = made[0]
+        if len(made) > 1:
+            asset = self._keep(bpy.data.collections.new(made[0].name))
+            for item in made:
+                asset.objects.link(item)
+        asset.asset_mark()
+        for tag in (self.model.description.name, shape.arrangement.style, shape.finish):
+            asset.asset_data.tags.new(tag)
+        preview = asset.preview_ensure()
+        preview.image_size = (PREVIEW, PREVIEW)
+        picture = thumbnail(shape, self.model.description.finishes[shape.finish], PREVIEW)
+        preview.image_pixels_float.foreach_set(picture.ravel())
+
+    def make(self, shape: Shape, name: str, *, separate: bool, asset: bool) -> Any:
+        """Returns the shape's object, or the empty above its parts."""
+        uvs = shape.uvs.take(shape.layout.uv_quads, axis=0)
+        if separate:
+            made = self._separate(name, shape, uvs)
+        else:
+            made = [self._object(name, shape, shape.layout, shape.positions, uvs)]
+        made[0][MARK] = True
+        for item in made:
+            self.collection.objects.link(item)
+        if asset:
+            self._mark(made, shape)
+        return made[0]
+
+
+def _free_places(context: Any, new: list[Any], spacing: float) -> Iterator[Floats]:
+    """Grid places from the 3D cursor, leaving out those where an earlier shape stands."""
+    columns, fresh = math.ceil(math.sqrt(len(new))), set(new)
+    origin = np.array(context.scene.cursor.location)
+    standing = [o.location for o in context.scene.objects if MARK in o and o not in fresh]
+    cells = (np.reshape(standing, (-1, 3)) - origin) / spacing
+    taken = {
+        tuple(near)
+        for shift in ((-0.4, -0.4, 0), (-0.4, 0.4, 0), (0.4, -0.4, 0), (0.4, 0.4, 0))
+        for near in np.rint(cells + shift).astype(int).tolist()
+    }
+    for index in count():
+        if (cell := (index % columns, index // columns, 0)) not in taken:
+            yield origin + spacing * np.array(cell)
+
+
+def place_in_grid(context: Any, new: list[Any], widths: Iterable[float]) -> None:
+    spacing = ELBOW_ROOM * max(widths) * units_a_metre(context)
+    for made, place in zip(new, _free_places(context, new, spacing), strict=False):
+        made.location = place
+
+
+def select_only(context: Any, new: list[Any]) -> None:
+    for selected in context.selected_objects:
+        selected.select_set(False)
+    context.view_layer.update()
+    if new[-1].visible_get():
+        for made in new:
+            made.select_set(True)
+        context.view_layer.objects.active = new[-1]

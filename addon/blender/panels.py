@@ -1,0 +1,134 @@
+"""The sidebar."""
+
+import textwrap
+from functools import cache
+from typing import Any
+
+import bpy
+
+from ..description import NONE, Arrangement, Description, Style
+from ..editing import can_drop
+from ..errors import ShapewrightError
+from ..model import load_description
+from ..saved import arrangement_key
+from . import meshes, patching, settings
+from .materials import MARK
+
+
+class _Sidebar(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Shapewright"
+
+
+class SamplePanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_sample"
+    bl_label = "Sample"
+
+    def draw(self, context: Any) -> None:
+        chosen, layout = context.scene.shapewright, self.layout
+        column = layout.column(align=True)
+        column.template_icon_view(chosen, "style", show_labels=True, scale=5.5, scale_popup=4.5)
+        column.prop(chosen, "style", text="")
+        column = layout.column(align=True)
+        for name in ("count", "seed", "adventure"):
+            column.prop(chosen, name)
+        row = layout.row()
+        row.scale_y = 1.5
+        button = row.operator("shapewright.sample", icon="ADD")
+        for name in settings.SAMPLING:
+            # A saved style that the model no longer has reads as "".
+            if (value := getattr(chosen, name)) != "":
+                setattr(button, name, value)
+
+
+class OptionsPanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_options"
+    bl_parent_id = SamplePanel.bl_idname
+    bl_label = "Options"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        for name in ("finish", "detail", "decoder", "model", "separate_parts", "mark_assets"):
+            self.layout.prop(context.scene.shapewright, name)
+
+
+@cache
+def _by_key(description: Description) -> dict[int, Arrangement]:
+    return {arrangement_key(a): a for s in description.styles.values() for a in s.arrangements}
+
+
+def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
+    target = context.object
+    if not target or target.type != "MESH" or MARK not in target.data:
+        return None
+    try:
+        description = load_description(settings.model_folder(patching.model_name(target.data, "")))
+    except ShapewrightError:  # Complete reports it
+        return None
+    arrangement = _by_key(description).get(meshes.first_arrangement_tag(target.data))
+    return arrangement and (description.styles[arrangement.style], arrangement)
+
+
+def _toggle(layout: Any, context: Any, group: str, option: str, **look: Any) -> None:
+    button = layout.operator("shapewright.toggle_part", **look)
+    button.part, button.option, button.decoder = group, option, context.scene.shapewright.decoder
+
+
+class KindMenu(bpy.types.Menu):
+    """Choose another kind of this part"""
+
+    bl_idname = "SHAPEWRIGHT_MT_kind"
+    bl_label = "Kind"
+
+    def draw(self, context: Any) -> None:
+        if shape := _active_shape(context):
+            group = context.shapewright_group
+            for option in shape[0].groups[group]:
+                if option != NONE:
+                    _toggle(self.layout, context, group, option, text=settings.titled(option))
+
+
+class EditPanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_edit"
+    bl_label = "Edit"
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row()
+        row.scale_y = 1.5
+        button = row.operator("shapewright.complete", icon="MOD_BUILD")
+        button.decoder = context.scene.shapewright.decoder
+        if not (shape := _active_shape(context)):
+            self.layout.label(text="Select a sampled shape for its parts")
+            return
+        style, arrangement = shape
+        column = self.layout.column(align=True)
+        for group in style.toggles:
+            now, row = arrangement.option(group), column.split(factor=0.5, align=True)
+            title = settings.titled(group)
+            icon = "CHECKBOX_DEHLT" if now == NONE else "CHECKBOX_HLT"
+            if now != NONE and not can_drop(style, arrangement, group):
+                icon = "FILE_REFRESH"
+            _toggle(row, context, group, "", text=title, icon=icon)
+            row.context_string_set("shapewright_group", group)
+            row.menu(KindMenu.bl_idname, text=settings.titled(now))
+
+
+class DevicePanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_device"
+    bl_label = ""
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header(self, _context: Any) -> None:
+        title = settings.ran_on[0].title if settings.ran_on else "none used yet"
+        self.layout.label(text=f"Device: {title}")
+
+    def draw(self, context: Any) -> None:
+        self.layout.prop(context.window_manager, "shapewright_device", text="")
+        letters = int(context.region.width / (7 * context.preferences.system.ui_scale)) - 4
+        for device in settings.ran_on:
+            for reason in device.passed_over:
+                column = self.layout.column(align=True)
+                for text in textwrap.wrap(reason, max(letters, 16)):
+                    column.label(text=text)

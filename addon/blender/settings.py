@@ -1,0 +1,159 @@
+"""The properties that the panel and the operators share, and the model that they name."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+import bpy.utils.previews
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+
+from ..errors import ShapewrightError
+from ..model import Model, find_model, load_description, load_model
+from ..runtime import Device
+from ..sampling import MOST_ADVENTUROUS, Request
+
+ANY = "ANY"
+MOST_OBJECTS = 10_000
+
+# The device of the latest run, for the panel.
+ran_on: list[Device] = []
+_previews: list[Any] = []
+
+
+def titled(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def model_folder(name: str) -> Path:
+    return find_model(bpy.path.abspath(name))
+
+
+def running_model(context: Any, name: str) -> Model:
+    ran_on.clear()
+    model = load_model(model_folder(name), context.window_manager.shapewright_device)
+    ran_on.append(model.runtime.device)
+    return model
+
+
+def _number(name: str) -> int:
+    """Blender saves a choice as its number, which must not shift when a model gains styles."""
+    return zlib.crc32(name.encode()) % 0xFFFFFF + 1
+
+
+def _icon(path: Path) -> int:
+    if not _previews:
+        _previews.append(bpy.utils.previews.new())
+    if str(path) not in _previews[0]:
+        _previews[0].load(str(path), str(path), "IMAGE")
+    return int(_previews[0][str(path)].icon_id)
+
+
+@cache  # Blender does not copy the items' text, so they must stay alive.
+def _items(folder: Path | None) -> dict[str, list[tuple[Any, ...]]]:
+    styles: list[tuple[Any, ...]] = [(ANY, "Any Style", "A mix of all the styles", 0, 0)]
+    finishes: list[tuple[Any, ...]] = [(ANY, "To Suit", "A finish that suits each shape", 0)]
+    if folder:
+        description, pictures = load_description(folder), folder / "thumbnails"
+        styles[0] = (*styles[0][:3], _icon(pictures / "any.png"), 0)
+        for name, style in description.styles.items():
+            tip = f"{style.title}, with a choice of {', '.join(style.toggles)}"
+            styles.append((name, style.title, tip, _icon(pictures / f"{name}.png"), _number(name)))
+        for name, finish in description.finishes.items():
+            tip = ", ".join(material.name for material in finish.values())
+            finishes.append((name, titled(name), tip, _number(name)))
+    return {"styles": styles, "finishes": finishes}
+
+
+def _choices(kind: str) -> Any:
+    def items(self: Any, _context: Any) -> list[tuple[Any, ...]]:
+        try:
+            return _items(model_folder(self.model))[kind]
+        except ShapewrightError:  # Sample reports it
+            return _items(None)[kind]
+
+    return items
+
+
+def forget() -> None:
+    _items.cache_clear()
+    ran_on.clear()
+    while _previews:
+        bpy.utils.previews.remove(_previews.pop())
+
+
+DEVICE = EnumProperty(
+    name="Device",
+    description="Where the model runs",
+    items=(
+        ("auto", "Automatic", "CUDA, else WebGPU, else the CPU"),
+        ("cuda", "CUDA", "An NVIDIA card, through onnxruntime-gpu"),
+        ("webgpu", "WebGPU", "Any vendor's card"),
+        ("cpu", "CPU", "The processor"),
+    ),
+)
+DECODER = EnumProperty(
+    name="Decoder",
+    description="Which of the two shape models to use",
+    items=(
+        ("vae", "ShapeVAE", "The neural model, which fits its parts together more exactly"),
+        ("fa", "ShapeFA", "The linear model"),
+    ),
+)
+# `model` comes first, because the styles and finishes on offer depend on it.
+SAMPLING = {
+    "model": StringProperty(
+        name="Model", description="A shipped model's name, or a model folder", default="chair"
+    ),
+    "style": EnumProperty(name="Style", description="The kind of shape", items=_choices("styles")),
+    "count": IntProperty(
+        name="Count",
+        description="How many to make",
+        default=8,
+        min=1,
+        max=MOST_OBJECTS,
+        soft_max=100,
+    ),
+    "seed": IntProperty(name="Seed", description="The same seed gives the same shapes", min=0),
+    "adventure": FloatProperty(
+        name="Adventure",
+        description="How far to stray from typical proportions; 1 is the full learned range",
+        default=1.0,
+        min=0.0,
+        max=MOST_ADVENTUROUS,
+        subtype="FACTOR",
+    ),
+    "decoder": DECODER,
+    "finish": EnumProperty(name="Finish", description="The materials", items=_choices("finishes")),
+    "detail": EnumProperty(
+        name="Detail",
+        description="How many faces each shape has",
+        items=(
+            ("high", "High", "For close-ups"),
+            ("medium", "Medium", "For a room"),
+            ("low", "Low", "For crowds and games"),
+        ),
+    ),
+    "separate_parts": BoolProperty(
+        name="Separate Parts", description="Make an object of each part, under an empty"
+    ),
+    "mark_assets": BoolProperty(
+        name="Mark as Assets", description="Put each shape in the Asset Browser, with a preview"
+    ),
+}
+
+
+def request(chosen: Any) -> Request:
+    return Request(
+        seed=chosen.seed,
+        decoder=chosen.decoder,
+        adventure=chosen.adventure,
+        style=None if chosen.style == ANY else chosen.style,
+        detail=chosen.detail,
+        finish=None if chosen.finish == ANY else chosen.finish,
+    )
+
+
+class SceneSettings(bpy.types.PropertyGroup):
+    __annotations__ = dict(SAMPLING)

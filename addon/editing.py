@@ -1,0 +1,193 @@
+"""Complete a saved shape, or change its parts, without moving any vertex that stays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints, components, pair_keys, sides
+from .blending import spread
+from .description import NONE, Arrangement, Style
+from .errors import ShapewrightError
+from .keypoints import infer_codes
+from .saved import SavedShape
+from .shape import Layout, layout_of
+
+SEAM_REACH = 0.25  # metres over which a hand edit at a seam fades into new geometry
+
+
+@dataclass(frozen=True)
+class Patch:
+    """How to turn a saved shape's mesh into the shape with `arrangement`."""
+
+    arrangement: Arrangement
+    layout: Layout
+    rest: Floats  # [V, 3] the whole layout, in the model's frame
+    vertex: Ints  # [V] the mesh's vertex that each already is, or -1
+    corners: Ints  # [F, 4] the mesh's corners that each quad already has, or -1
+    added: Flags  # [F] the quads to add
+    flipped: bool  # whether the mesh's faces wind the other way
+    removed: Ints  # the mesh's vertices to delete
+
+
+def toggled(style: Style, current: Arrangement, group: str, option: str = "") -> Arrangement:
+    """The nearest arrangement with that option. With none named, a part that can be absent is
+    added or taken away, and one that cannot, such as the base, goes to its next kind."""
+    if group not in style.toggles:
+        raise ShapewrightError(
+            f"A {style.title} has no choice of {group}. It can change: {', '.join(style.toggles)}."
+        )
+    options, now = style.groups[group], current.option(group)
+    if option and option not in options:
+        raise ShapewrightError(f"No {option!r} for its {group}. Choose from: {', '.join(options)}.")
+    if option:
+        wanted = [option]
+    elif now == NONE:
+        wanted = [other for other in options if other != NONE]
+    elif can_drop(style, current, group):
+        wanted = [NONE]
+    else:
+        kinds = [other for other in options if other != NONE]
+        wanted = [kinds[(kinds.index(now) + 1) % len(kinds)]]
+    candidates = [a for a in style.arrangements if a.option(group) in wanted]
+    return min(candidates, key=lambda a: (_distance(current, a, group), -a.probability))
+
+
+def _distance(a: Arrangement, b: Arrangement, group: str) -> tuple[int, int]:
+    """How many other groups swap one kind for another, then how many come or go."""
+    changes = [(x, b.options[g]) for g, x in a.options.items() if g != group and x != b.options[g]]
+    return sum(NONE not in change for change in changes), len(changes)
+
+
+def can_drop(style: Style, current: Arrangement, group: str) -> bool:
+    without = (a for a in style.arrangements if a.option(group) == NONE)
+    return any(_distance(current, a, group)[0] == 0 for a in without)
+
+
+def _match_faces(saved: SavedShape, layout: Layout, vertex: Ints) -> tuple[Ints, bool]:
+    """Find the layout's quads among the mesh's faces, by their diagonals."""
+    mesh, quads = saved.mesh, vertex[layout.quads]
+    corners = (mesh.face_starts[:-1][mesh.face_sizes == 4, None] + np.arange(4)).ravel()
+    matched = np.full(quads.shape, -1)
+    if len(corners):
+        theirs = mesh.corners[corners].reshape(-1, 4)
+        have, wanted = (
+            pair_keys(np.stack([q.ravel(), np.roll(q, 2, 1).ravel()], 1)) for q in (theirs, quads)
+        )
+        order = np.argsort(have)
+        found = order[have.searchsorted(wanted, sorter=order).clip(max=len(have) - 1)]
+        matched = np.where(have[found] == wanted, corners[found], -1).reshape(-1, 4)
+        matched[(matched < 0).any(1)] = -1
+    there = matched[:, 0] >= 0
+    if not there.any():
+        return matched, bool(np.linalg.det(saved.frame[:3]) < 0)
+    return matched, bool(np.mean(mesh.sides[matched[there, 0], 1] != quads[there, 1]) > 0.5)
+
+
+def _holes(saved: SavedShape, layout: Layout, vertex: Ints, absent: Flags) -> Flags:
+    """Which absent quads leave a gap. Those that the user has dissolved, subdivided or
+    triangulated are absent too, but the surface there is closed."""
+    quads = layout.quads
+    closed = (vertex >= 0) & ~saved.mesh.is_open[vertex]
+    absent = absent & ~closed[quads].any(1)
+    # A quad between four rim vertices may have been split in two rather than deleted.
+    diagonals = vertex[quads[:, [0, 2, 1, 3]]].reshape(-1, 2)
+    absent &= ~np.isin(pair_keys(diagonals), pair_keys(saved.mesh.sides)).reshape(-1, 2).any(1)
+    region = components(sides(quads[absent]), len(vertex))
+    on_rim = np.bincount(region, vertex >= 0, len(vertex)) > 0
+    piece = components(layout.edges, len(vertex))
+    piece_is_gone = np.bincount(piece, vertex >= 0, len(vertex))[piece] == 0
+    return np.asarray(absent & (on_rim[region] | piece_is_gone)[quads[:, 0]])
+
+
+def _positions(
+    saved: SavedShape, decoder: str, target: Arrangement, layout: Layout, vertex: Ints
+) -> Floats:
+    """Kept vertices where they are, and the others where the model and their neighbours say."""
+    model = saved.model
+    codes = infer_codes(model, decoder, saved.seen(), saved.arrangement, target)
+    slots = model.description.styles[target.style].slots_of(target)
+    decoded = np.concatenate(
+        [
+            model.vertices(p, codes[None, s], m.places)[0]
+            for p, s, m in zip(layout.parts, slots, layout.meshes, strict=True)
+        ]
+    ).astype(float)
+    kept = vertex >= 0
+    misfit = np.zeros_like(decoded)
+    misfit[kept] = saved.to_model(vertex[kept]) - decoded[kept]
+    offsets = misfit.copy()
+    for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
+        span = layout.vertex_range(index)
+        if not kept[span].any():
+            offsets[span] = spread(decoded[kept], misfit[kept], decoded[span], SEAM_REACH)
+        elif not kept[span].all():
+            offsets[span] = _part_offsets(
+                part.copies,
+                part.sources[mesh.places],
+                mesh.edges,
+                kept[span],
+                decoded[span],
+                misfit[span],
+            )
+    return np.asarray(decoded + offsets)
+
+
+def _part_offsets(
+    copies: Floats, sources: Ints, edges: Ints, kept: Flags, decoded: Floats, misfit: Floats
+) -> Floats:
+    """A missing vertex takes the misfit of its mirror twin, if that is kept; what is then left
+    over at the seam is blended in."""
+    keypoint, copy = np.divmod(sources, len(copies))
+    rim = _rim(edges, kept)
+    shared = np.zeros((keypoint.max() + 1, 3))
+    # The rim goes first, so that its twins overwrite it and any difference shows as a step.
+    for group in (rim, np.setdiff1d(np.flatnonzero(kept), rim)):
+        shared[keypoint[group]] = np.einsum("vji,vj->vi", copies[copy[group]], misfit[group])
+    offsets = np.einsum("vij,vj->vi", copies[copy], shared[keypoint])
+    known = np.isin(keypoint, keypoint[kept])
+    copied = known & ~kept
+    offsets[copied] += spread(decoded[rim], (misfit - offsets)[rim], decoded[copied], SEAM_REACH)
+    offsets[kept] = misfit[kept]
+
+    piece, rim = components(edges, len(kept)), _rim(edges, known)
+    for label in np.unique(piece[~known]):
+        seam, new = rim[piece[rim] == label], (piece == label) & ~known
+        offsets[new] = spread(decoded[seam], offsets[seam], decoded[new], SEAM_REACH)
+    return np.asarray(offsets)
+
+
+def _rim(edges: Ints, inside: Flags) -> Ints:
+    """The vertices inside that have a neighbour outside."""
+    return np.unique(edges[inside[edges] & ~inside[edges[:, ::-1]]])
+
+
+def _dropped(saved: SavedShape, target: Arrangement) -> Ints:
+    """The vertices of parts that go, with whatever the user has modelled onto them alone."""
+    layout, mesh = saved.layout, saved.mesh
+    goes = layout.per_vertex([part.name not in target.parts for part in layout.parts]) > 0
+    going, staying = (saved.vertex[(saved.vertex >= 0) & side] for side in (goes, ~goes))
+    island = components(mesh.sides, len(mesh.positions))
+    alone = np.setdiff1d(island[going], island[staying])
+    return np.union1d(going, np.flatnonzero(np.isin(island, alone)))
+
+
+def complete(saved: SavedShape, decoder: str) -> Patch:
+    """Bring back whatever was deleted."""
+    layout, vertex = saved.layout, saved.vertex
+    corners, flipped = _match_faces(saved, layout, vertex)
+    added = _holes(saved, layout, vertex, corners[:, 0] < 0)
+    rest = _positions(saved, decoder, saved.arrangement, layout, vertex)
+    return Patch(saved.arrangement, layout, rest, vertex, corners, added, flipped, np.empty(0, int))
+
+
+def rearrange(saved: SavedShape, decoder: str, target: Arrangement) -> Patch:
+    """The same shape with other parts. Holes in the parts that stay are left as they are."""
+    layout = layout_of(saved.model, target, saved.detail)
+    is_new = [part.name not in saved.arrangement.parts for part in layout.parts]
+    vertex = np.where(layout.per_vertex(is_new), -1, saved.find(layout))
+    corners, flipped = _match_faces(saved, layout, vertex)
+    rest = _positions(saved, decoder, target, layout, vertex)
+    added = layout.per_face(is_new) > 0
+    return Patch(target, layout, rest, vertex, corners, added, flipped, _dropped(saved, target))

@@ -1,0 +1,43 @@
+"""Points spread evenly over a surface."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints, area_normals, length, unit
+from ..blending import squared_distances
+
+DRAWS_A_CELL = 8
+ROWS = 512  # points compared at once, which keeps the distances in the processor's cache
+
+
+def cell_keys(points: Floats, spacing: float) -> Ints:
+    cells = np.floor(points / spacing).astype(np.int64) & 0x1FFFFF
+    return cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
+
+
+def scatter(positions: Floats, triangles: Ints, spacing: float) -> tuple[Ints, Floats, Floats]:
+    """About one point in each cell of that size, for each way that the surface there faces.
+
+    Returns each point's triangle, its barycentric weights [N, 3] and its normal.
+    """
+    normals = area_normals(positions, triangles)
+    area = np.cumsum(length(normals), dtype=float)
+    draws = min(int(DRAWS_A_CELL * area[-1] / spacing**2) + 16, 400_000)
+    random = np.random.default_rng(0)
+    chosen = area.searchsorted(area[-1] * random.random(draws))
+    weights = random.dirichlet(np.ones(3), draws)
+    points = np.einsum("nc,nci->ni", weights, positions[triangles[chosen]])
+    normals = unit(normals[chosen])
+    keys = 2 * cell_keys(points, spacing) + (normals @ [0.41, 0.53, 0.74] > 0)
+    kept = np.sort(np.unique(keys, return_index=True)[1])
+    return chosen[kept], weights[kept], normals[kept]
+
+
+def nearest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
+    """Each point's nearest among the others, and its distance."""
+    points32, among32 = (
+        (points - among[0]).astype(np.float32),
+        (among - among[0]).astype(np.float32),
+    )
+    blocks = np.array_split(points32, len(points) // ROWS + 1)
+    index = np.concatenate([squared_distances(block, among32).argmin(1) for block in blocks])
+    return index, length(points - among[index])

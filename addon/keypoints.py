@@ -1,0 +1,93 @@
+"""Observed keypoints, and the shape that they imply."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .description import Arrangement
+from .model import Model
+from .solver import Estimate, solve, start
+
+# Misfits of neighbouring vertices are not independent: a part counts as this many measurements.
+MEASUREMENTS_A_PART = 60
+LEAST_MISFIT = 0.0003  # metres
+STEPS = 8
+
+
+class Keypoints:
+    """Known positions of some vertices, for each of some parts of one style.
+
+    A part's vertices are linear in its code, so they reduce once to a small quadratic in the code,
+    and a solver step never touches a vertex. A part that the model explains badly, such as one
+    that its owner has sculpted, counts for less.
+    """
+
+    def __init__(self, model: Model, style: str, seen: Mapping[str, tuple[Ints, Floats]]) -> None:
+        numbers = model.description.styles[style].slot_numbers
+        self.slots = [numbers[name] for name in seen]
+        self.rank = max(model.description.ranks[name] for name in seen)
+        # The mean squared misfit of a code u is [u, 1] M [u, 1].
+        self.moments = np.zeros((len(seen), self.rank + 1, self.rank + 1))
+        self.counts = np.array([min(3 * len(p), MEASUREMENTS_A_PART) for p, _ in seen.values()])
+        for moments, (name, (places, positions)) in zip(self.moments, seen.items(), strict=True):
+            form = model.linear_form(model.parts[name])[places].astype(float)
+            form[..., -1] -= positions
+            rows = form.reshape(-1, form.shape[-1])
+            used = [*range(form.shape[-1] - 1), self.rank]
+            moments[np.ix_(used, used)] = rows.T @ rows / len(rows)
+
+    def _marginal(self, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
+        """Curvature and gradient in each part's mean code, with the part's own noise summed out,
+        and that noise's variance."""
+        decoded = estimate.decoded
+        codes, variances = (
+            a[:, self.slots, : self.rank] for a in (decoded.codes, decoded.variances)
+        )
+        extended = np.concatenate([codes, np.ones_like(codes[..., :1])], axis=-1).astype(float)
+        slope = (self.moments @ extended[..., None])[..., 0]
+        weight = self.counts / (LEAST_MISFIT**2 + np.abs((slope * extended).sum(-1)))
+        terms = np.concatenate(
+            [
+                weight[..., None, None] * self.moments[:, :-1, :-1],
+                -(weight[..., None] * slope)[..., :-1, None],
+            ],
+            axis=-1,
+        )
+        blurred = np.linalg.solve(
+            np.eye(self.rank) + terms[..., :-1] * variances[..., None, :], terms
+        )
+        return blurred[..., :-1], blurred[..., -1], variances
+
+    def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
+        curvature, gradient, _ = self._marginal(estimate)
+        jacobian = estimate.decoded.jacobian[:, self.slots, : self.rank].astype(float)
+        transposed = jacobian.swapaxes(-1, -2)
+        return (transposed @ curvature @ jacobian).sum(1), (transposed @ gradient[..., None]).sum(
+            1
+        )[..., 0]
+
+    def refined_codes(self, estimate: Estimate) -> Floats:
+        """[B, S, R] the codes' posterior means, which fit seen parts closer than z alone does."""
+        _, gradient, variances = self._marginal(estimate)
+        codes = estimate.decoded.codes.copy()
+        codes[:, self.slots, : self.rank] += variances * gradient
+        return codes
+
+
+def infer_codes(
+    model: Model,
+    decoder: str,
+    seen: Mapping[str, tuple[Ints, Floats]],
+    arrangement: Arrangement,
+    target: Arrangement,
+) -> Floats:
+    """The codes [S, R] of the shape that `seen` is part of, were it in the `target` arrangement.
+
+    `seen` gives places and positions [N, 3] for some parts of `arrangement`.
+    """
+    keypoints = Keypoints(model, arrangement.style, seen)
+    estimate = solve(model, decoder, start(model, decoder, [arrangement]), [keypoints], STEPS)
+    return keypoints.refined_codes(start(model, decoder, [target], estimate.latents))[0]

@@ -1,0 +1,84 @@
+"""Anyone's mesh, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints, pair_keys, starts
+
+
+@dataclass(frozen=True)
+class Polygons:
+    """Any mesh, in Blender's form."""
+
+    positions: Floats  # [N, 3]
+    corners: Ints  # [C] the vertex at each corner, face after face
+    face_starts: Ints  # [F + 1]
+
+    @staticmethod
+    def of(positions: Floats, faces: Ints) -> Polygons:
+        """From faces [F, n] of one size."""
+        return Polygons(positions, faces.ravel(), np.arange(0, faces.size + 1, faces.shape[1]))
+
+    @staticmethod
+    def joined(meshes: Sequence[Polygons]) -> Polygons:
+        offsets = starts([len(mesh.positions) for mesh in meshes])
+        return Polygons(
+            np.concatenate([mesh.positions for mesh in meshes]),
+            np.concatenate([m.corners + o for m, o in zip(meshes, offsets, strict=False)]),
+            starts(np.concatenate([mesh.face_sizes for mesh in meshes])),
+        )
+
+    def moved(self, positions: Floats) -> Polygons:
+        return Polygons(positions, self.corners, self.face_starts)
+
+    @cached_property
+    def corner_faces(self) -> Ints:
+        return np.repeat(np.arange(len(self.face_sizes)), self.face_sizes)
+
+    @cached_property
+    def following(self) -> Ints:
+        """The next corner around the face."""
+        following = np.arange(1, len(self.corners) + 1)
+        following[self.face_starts[1:] - 1] = self.face_starts[:-1]
+        return following
+
+    @cached_property
+    def backwards(self) -> Ints:
+        """The corners in the order that turns every face over."""
+        ends = (self.face_starts[:-1] + self.face_starts[1:] - 1)[self.corner_faces]
+        return ends - np.arange(len(ends))
+
+    def fans(self) -> Ints:
+        """The corners [T, 3] of triangles that cover the faces, if those are convex."""
+        first = self.face_starts[self.corner_faces]
+        corners = np.stack([first, np.arange(len(first)), self.following], axis=1)
+        return corners[(corners[:, 1] != first) & (corners[:, 2] != first)]
+
+    @cached_property
+    def face_sizes(self) -> Ints:
+        return np.diff(self.face_starts)
+
+    @cached_property
+    def sides(self) -> Ints:
+        """[C, 2] the directed edge that leaves each corner."""
+        return np.stack([self.corners, self.corners[self.following]], axis=1)
+
+    @cached_property
+    def open_edges(self) -> Ints:
+        """[E, 2] the edges that have only one face."""
+        _, first, uses = np.unique(
+            pair_keys(np.sort(self.sides)), return_index=True, return_counts=True
+        )
+        return self.sides[first[uses == 1]]
+
+    @cached_property
+    def is_open(self) -> Flags:
+        """Whether each vertex is on the rim of a hole, or in no face at all."""
+        is_open = np.bincount(self.corners, minlength=len(self.positions)) == 0
+        is_open[self.open_edges] = True
+        return is_open

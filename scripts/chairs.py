@@ -1,0 +1,86 @@
+"""Sample chairs in headless Blender, and write them as a .blend file and a contact sheet."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+import bpy
+from mathutils import Vector
+
+import shapewright.blender
+
+TILT = math.radians(22)
+CELL = (1.12, 1.38)  # metres of picture for each chair
+
+
+def add(scene: Any, name: str, data: Any, location: Any, rotation: tuple[float, ...]) -> Any:
+    made = bpy.data.objects.new(name, data)
+    made.location, made.rotation_euler = location, rotation
+    scene.collection.objects.link(made)
+    return made
+
+
+def light(scene: Any) -> None:
+    scene.world = bpy.data.worlds.new("Studio")
+    scene.world.use_nodes = True
+    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.62, 0.63, 0.66, 1)
+    sun = bpy.data.lights.new("Sun", "SUN")
+    sun.energy, sun.angle, sun.color = 2.3, math.radians(28), (1, 0.96, 0.9)
+    add(scene, "Sun", sun, (0, 0, 5), (math.radians(42), 0, math.radians(-38)))
+    floor = bpy.data.meshes.new("Floor")
+    floor.from_pydata([(x, y, 0) for x in (-200, 200) for y in (-200, 200)], [], [(0, 2, 3, 1)])
+    paint = bpy.data.materials.new("Floor")
+    paint.diffuse_color, paint.roughness = (0.66, 0.65, 0.63, 1), 1
+    floor.materials.append(paint)
+    add(scene, "Floor", floor, (0, 0, 0), (0, 0, 0))
+
+
+def pose(scene: Any, chairs: list[Any], columns: int, turn: float, width: int) -> None:
+    """Stand the chairs so that each has a cell of the picture to itself."""
+    rows, depth = math.ceil(len(chairs) / columns), CELL[1] / math.sin(TILT)
+    for index, chair in enumerate(chairs):
+        chair.location = (index % columns * CELL[0], -(index // columns) * depth, 0)
+        chair.rotation_euler.z = math.radians(turn)
+    size = (columns * CELL[0] + 0.1, rows * CELL[1] + 0.1)
+    camera = bpy.data.cameras.new("Camera")
+    camera.type, camera.ortho_scale, camera.clip_end = "ORTHO", max(size), 400
+    middle = Vector(((columns - 1) * CELL[0] / 2, -(rows - 1) * depth / 2, 0.56))
+    place = middle + 100 * Vector((0, -math.cos(TILT), math.sin(TILT)))
+    scene.camera = add(scene, "Camera", camera, place, (math.pi / 2 - TILT, 0, 0))
+    scene.render.resolution_x, scene.render.resolution_y = width, round(width * size[1] / size[0])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=Path("out/chairs"), help="without a suffix")
+    parser.add_argument("--count", type=int, default=24)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--style", default="ANY")
+    parser.add_argument("--detail", default="high")
+    parser.add_argument("--columns", type=int, default=8)
+    parser.add_argument("--turn", type=float, default=32, help="degrees")
+    parser.add_argument("--width", type=int, default=1800, help="pixels")
+    parser.add_argument("--engine", default="CYCLES")
+    args = parser.parse_args()
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    shapewright.blender.register()
+    bpy.ops.shapewright.sample(
+        count=args.count, seed=args.seed, style=args.style, detail=args.detail
+    )
+    scene = bpy.context.scene
+    pose(scene, list(scene.objects), args.columns, args.turn, args.width)
+    light(scene)
+    scene.render.engine = args.engine
+    scene.cycles.samples, scene.cycles.max_bounces = 12, 4
+    scene.view_settings.view_transform = "Khronos PBR Neutral"
+    scene.render.filepath = f"//{args.out.name}.png"
+    args.out.parent.mkdir(parents=True, exist_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=f"{args.out.resolve()}.blend", compress=True)
+    bpy.ops.render.render(write_still=True)
+    shapewright.blender.unregister()
+
+
+if __name__ == "__main__":
+    main()
