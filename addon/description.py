@@ -27,11 +27,8 @@ class Arrangement:
         return self.options.get(group, NONE)
 
     def has(self, group: str, option: str = "") -> bool:
-        """Whether it has that option, or with none named, any. A folding chair cannot toggle its
-        back, so it has no such group, but it has a part of that name."""
-        if option:
-            return self.option(group) == option
-        return self.option(group) != NONE or any(p.partition(".")[0] == group for p in self.parts)
+        """Whether it has that option, or with none named, any."""
+        return self.option(group) == option if option else self.option(group) != NONE
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from .blending import spread
 from .description import NONE, Arrangement, Style
 from .errors import ShapewrightError
 from .keypoints import infer_codes
+from .runtime import one_thread
 from .saved import SavedShape
 from .shape import Layout, layout_of
 
@@ -101,6 +102,7 @@ def _holes(saved: SavedShape, layout: Layout, vertex: Ints, absent: Flags) -> Fl
     return np.asarray(absent & (on_rim[region] | piece_is_gone)[quads[:, 0]])
 
 
+@one_thread()
 def _positions(
     saved: SavedShape, decoder: str, target: Arrangement, layout: Layout, vertex: Ints
 ) -> Floats:

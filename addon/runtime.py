@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -40,6 +41,21 @@ def onnxruntime() -> Any:
         raise ShapewrightError(f"ONNX Runtime did not load ({error}). {remedy}.") from error
     ort.disable_telemetry_events()
     return ort
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For work that is many small matrix products. On a busy machine, numpy's threads wait for
+    each other at every one, and a fit takes twenty times as long."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
 
 
 def _cuda(options: Any) -> tuple[str, list[Any] | None]:
@@ -85,7 +101,7 @@ _PROVIDERS: dict[str, Callable[[Any], tuple[str, list[Any] | None]]] = {
     "webgpu": _webgpu,
     "cpu": _cpu,
 }
-_TITLES = {"cuda": "CUDA", "webgpu": "WebGPU", "cpu": "The CPU"}
+_TITLES = {"cuda": "CUDA", "webgpu": "WebGPU"}
 
 
 def _open(graph: bytes, device: str) -> tuple[Any, str]:
@@ -124,8 +140,7 @@ class Runtime:
                 return
             except _UnusableError as reason:
                 reasons.append(f"{_TITLES[name]} cannot run: {reason}.")
-        other = "" if device in ("auto", "cpu") else " Or choose the device 'auto'."
-        raise ShapewrightError(reasons[-1] + other)
+        raise ShapewrightError(f"{reasons[-1]} Or choose the device 'auto'.")
 
     def _load(self, graph: str, device: str) -> str:
         path = self._folder / f"{graph}.onnx"
@@ -134,6 +149,10 @@ class Runtime:
             self._sessions[graph], title = _open(path.read_bytes(), device)
         except OSError as error:
             raise ShapewrightError(f"The model is incomplete: {error}.") from error
+        except _UnusableError as reason:
+            if device == "cpu":
+                raise ShapewrightError(f"{path} is damaged: {reason}") from reason
+            raise
         return title
 
     def session(self, graph: str) -> Any:

@@ -130,7 +130,7 @@ def build_shapes(
     finishes: Sequence[str],
     detail: str,
 ) -> list[Shape]:
-    """Turn each shape's codes [S, R] into a mesh. Each part is decoded once, for all that have it."""
+    """Turn each shape's codes [S, R] into a mesh. A part is decoded once, for all of them."""
     wanted: dict[str, list[Floats]] = defaultdict(list)
     rows = []
     for arrangement, code in zip(arrangements, codes, strict=True):

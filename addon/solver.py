@@ -53,12 +53,12 @@ def solve(
     """Gauss-Newton towards the most probable unknowns. The pose has no prior of its own."""
     size = estimate.latents.shape[1]
     for _ in range(steps):
-        curvature, gradient = map(
-            sum, zip(*(o.linearise(estimate) for o in observations), strict=True)
-        )
-        # The pose's 1 only damps a step that the observations leave open.
-        curvature = curvature + np.eye(size + estimate.pose.shape[1])
-        gradient = gradient - np.concatenate([estimate.latents, 0 * estimate.pose], axis=1)
+        # The prior. For the pose, it only damps a step that the observations leave open.
+        gradient = -np.concatenate([estimate.latents, 0 * estimate.pose], axis=1)
+        curvature = np.eye(gradient.shape[1])
+        for observation in observations:
+            own_curvature, own_gradient = observation.linearise(estimate)
+            curvature, gradient = curvature + own_curvature, gradient + own_gradient
         step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
         latents, pose = estimate.latents + step[:, :size], estimate.pose + step[:, size:]
         estimate = start(model, decoder, estimate.arrangements, latents, pose)

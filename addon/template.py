@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -87,10 +88,13 @@ class Part:
 
 def save_template(parts: list[Part], path: Path) -> None:
     """Each field is one array for all parts, beside the length of each part's share."""
-    columns = {"copies": [p.copies for p in parts], "sources": [p.sources for p in parts]}
+    columns: dict[str, list[Any]] = {
+        "copies": [p.copies for p in parts],
+        "sources": [p.sources for p in parts],
+    }
     for field in fields(PartMesh):
         columns[field.name] = [getattr(m, field.name) for p in parts for m in p.meshes]
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, column in columns.items():
         arrays[name] = np.concatenate(column).astype(np.float32 if name == "copies" else np.int32)
         arrays[f"{name}_lengths"] = np.array([len(share) for share in column], np.int32)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -24,13 +24,13 @@ from .models.vae_training import Batches, Schedule, make_vae, train
 
 @dataclass(frozen=True)
 class Settings:
-    shapes: int = 1500  # of each style
+    shapes: int = 1000  # of each style
     rank: int = 36  # the most factors that a part has
     latents: int = 32
     noise: float = 0.0003  # metres; detail finer than this is not modelled
     em_steps: int = 80
-    architecture: Architecture = Architecture()
-    schedule: Schedule = Schedule()
+    architecture: Architecture = field(default_factory=Architecture)
+    schedule: Schedule = field(default_factory=Schedule)
 
 
 @dataclass(frozen=True)

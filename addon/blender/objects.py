@@ -35,13 +35,16 @@ class ObjectMaker:
         self.record = {"format": FORMAT, "model": model_name}
         self.material = cache(lambda material: blender_material(model, material))
         self._made: list[Any] = []
+        self._earlier = {*bpy.data.materials, *bpy.data.images}
 
     def _keep(self, block: Any) -> Any:
         self._made.append(block)
         return block
 
     def discard(self) -> None:
-        bpy.data.batch_remove(self._made)
+        bpy.data.batch_remove(
+            [*self._made, *{*bpy.data.materials, *bpy.data.images} - self._earlier]
+        )
 
     def _object(
         self, name: str, shape: Shape, layout: Layout, positions: Floats, uvs: Floats

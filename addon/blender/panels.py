@@ -68,7 +68,7 @@ def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
     except ShapewrightError:  # Complete reports it
         return None
     arrangement = _by_key(description).get(meshes.first_arrangement_tag(target.data))
-    return arrangement and (description.styles[arrangement.style], arrangement)
+    return (description.styles[arrangement.style], arrangement) if arrangement else None
 
 
 def _toggle(layout: Any, context: Any, group: str, option: str, **look: Any) -> None:

@@ -24,12 +24,15 @@ def model_name(mesh: Any, default: str) -> str:
 
 
 def read_saved(model: Model, target: Any) -> SavedShape | None:
-    if target.parent and MARK in target.parent and target.parent.type == "EMPTY":
-        if sum(child.type == "MESH" and MARK in child.data for child in target.parent.children) > 1:
-            raise ShapewrightError("This is one part of a shape. Join its parts (Ctrl+J) first.")
+    root = target.parent
+    siblings = root.children if root and root.type == "EMPTY" and MARK in root else ()
+    if sum(sibling.type == "MESH" and MARK in sibling.data for sibling in siblings) > 1:
+        raise ShapewrightError("This is one part of a shape. Join its parts (Ctrl+J) first.")
     tags = meshes.read_tags(target.data)
     arrangement = saved_arrangement(model, tags.part, tags.arrangement)
-    return arrangement and SavedShape(model, arrangement, meshes.read_polygons(target.data), tags)
+    if not arrangement:
+        return None
+    return SavedShape(model, arrangement, meshes.read_polygons(target.data), tags)
 
 
 def _material_slots(mesh: Any, saved: SavedShape, patch: Patch) -> Ints:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, triangulate
 from ..finishes import TEXTURE_REPEAT, Finish, Material
@@ -36,7 +37,7 @@ class Document:
         self.data += content + bytes(-len(content) % 4)
         return self._add("bufferViews", view)
 
-    def accessor(self, array: Floats | Ints, **bounds: list[float]) -> int:
+    def accessor(self, array: NDArray[Any], **bounds: list[float]) -> int:
         is_index = array.ndim == 1
         view = self._view(array.tobytes(), target=_INDEX_BUFFER if is_index else _VERTEX_BUFFER)
         kind = "SCALAR" if is_index else f"VEC{array.shape[1]}"
@@ -87,7 +88,7 @@ def shape_bytes(shape: Shape, name: str, finish: Finish, texture: Callable[[str]
     """One mesh, with a primitive for each part, which `extras.part` names."""
     layout, document = shape.layout, Document()
     positions, normals = y_up(shape.positions), y_up(shape.normals())
-    uvs = shape.uvs * np.float32([1, -1]) + np.float32([0, 1])
+    uvs = np.stack([shape.uvs[:, 0], 1 - shape.uvs[:, 1]], axis=1)
     materials = {
         role: document.material(finish[role], texture)
         for role in dict.fromkeys(part.role for part in layout.parts)

@@ -10,6 +10,7 @@ from ..arrays import Flags, Floats, Ints, components
 from ..errors import ShapewrightError
 from ..model import Model
 from ..polygons import Polygons
+from ..runtime import one_thread
 from ..shape import build_shapes
 from .clouds import nearest, scatter
 from .pieces import Piece
@@ -104,7 +105,7 @@ def _past_the_cut(
             return pieces
         fitted = fitted.beyond(Plane(-cut.normal, cut.offset - 2 * symmetry.offset))
     if not len(fitted.origins):
-        return pieces
+        return [*pieces, fitted]
     normal = cut.normal @ turn(pose[0])
     plane = Plane(normal, float(cut.offset + pose[1:] @ normal))
     met = meet(
@@ -113,6 +114,7 @@ def _past_the_cut(
     return [*pieces, met.moved(from_model(met.mesh.positions, pose))]
 
 
+@one_thread()
 def complete_mesh(
     model: Model, decoder: str, mesh: Polygons, triangles: Ints, uvs: Floats | None = None
 ) -> Completion:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,11 +18,13 @@ from .clouds import scatter
 from .scan import Scan
 
 MEASUREMENTS = 500  # how many independent ones a whole surface counts as, against the prior
+RARITY = 2.0
+LEAST_CUT = 0.12
 FACING = 0.3  # in spacings: what it costs to match surfaces that face different ways
 SLIDING = 0.12  # the weight of a misfit along the surface, against one through it
 UNSEEN = 0.7  # the cost of model surface that the mesh lacks, against the reverse
 UNSEEN_UNCUT = 0.35  # the same where no cut says which side is missing
-CUT_AWAY = 0.01  # and beyond the cut
+AT_THE_CUT = 3.0  # extra weight there, since every member that the cut crosses must go on
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,15 @@ class Surface:
         self.model, self.scan, self.spacing = model, scan, spacing
         self.cloud = scan.cloud(spacing)
         self.weight = MEASUREMENTS / len(self.cloud.points)
+        self.importance = self._importance(self.cloud.points)
+
+    def _importance(self, points: Floats) -> Floats:
+        if not self.scan.cut:
+            return np.ones(len(points))
+        height = self.scan.cut.height(points)
+        return np.asarray(
+            (height <= 0) * (1 + AT_THE_CUT * np.exp(-((height / self.spacing) ** 2)))
+        )
 
     def _apply(self, estimate: Estimate, parts: Sequence[str], per_slot: Floats) -> Floats:
         """Map [S, R, ...] through the parts' probes, to [M, 3, ...]."""
@@ -98,9 +110,7 @@ class Surface:
         squares = squared_distances(
             np.hstack([targets, reach * facing]), np.hstack([points, reach * normals])
         )
-        seen = np.full(len(points), UNSEEN if cut else UNSEEN_UNCUT)
-        if cut:
-            seen[cut.height(from_model(points, pose)) > 0] = 0
+        seen = (UNSEEN if cut else UNSEEN_UNCUT) * self._importance(from_model(points, pose))
         return _Match(points, normals, targets, facing, squares, seen)
 
     def _misfit(self, gaps: Floats, normals: Floats) -> Floats:
@@ -119,7 +129,7 @@ class Surface:
             theirs = np.concatenate([np.arange(len(match.targets)), match.squares.argmin(0)])
             gaps = match.targets[theirs] - match.points[ours]
             # The weights that make least squares minimise the Geman-McClure loss of `costs`.
-            weights = np.concatenate([np.ones(len(match.targets)), match.seen])
+            weights = np.concatenate([self.importance, match.seen])
             weights *= (
                 2
                 * self.weight
@@ -152,16 +162,24 @@ class Surface:
             misfit += 0.15 * (1 - facing**2)
             return misfit / (1 + misfit)
 
-        closest = np.array(
-            [a + match.squares[:, a:b].argmin(1) for a, b in zip(bounds, bounds[1:], strict=False)]
-        )
-        unexplained = loss(closest, np.arange(len(match.targets))[None])
+        closest = np.array([a + match.squares[:, a:b].argmin(1) for a, b in pairwise(bounds)])
+        unexplained = loss(closest, np.arange(len(match.targets))[None]) * self.importance
         unseen = loss(np.arange(len(match.points)), match.squares.argmin(0)) * match.seen
-        unseen = np.add.reduceat(unseen + CUT_AWAY * (match.seen == 0), bounds[:-1])
+        unseen = np.add.reduceat(unseen, bounds[:-1])
         slots = [[parts.index(name) for name in arrangement.parts] for arrangement in arrangements]
         misfit = np.array([unexplained[s].min(0).sum() + unseen[s].sum() for s in slots])
+        if cut := self.scan.cut:
+            # A cut took something away: a shape that ends at it has not explained it.
+            height = cut.height(from_model(match.points, estimate.pose[row]))
+            depths = np.maximum.reduceat(height, bounds[:-1])
+            misfit += [
+                MEASUREMENTS / self.weight * 0.3 * max(1 - depths[s].max() / LEAST_CUT, 0)
+                for s in slots
+            ]
         share = self.model.description.styles[arrangements[0].style].share
         prior = np.log([share * arrangement.probability for arrangement in arrangements])
         return np.asarray(
-            self.weight * misfit + estimate.latents[row] @ estimate.latents[row] / 2 - prior
+            self.weight * misfit
+            + estimate.latents[row] @ estimate.latents[row] / 2
+            - RARITY * prior
         )

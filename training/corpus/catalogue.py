@@ -103,20 +103,23 @@ class Corpus:
                         yield built
 
     def draw_style(self, family: Family, count: int, stream: int) -> StyleShapes:
-        """At least `count` shapes, and every arrangement at least once.
+        """At least `count` shapes, and every arrangement at least once."""
+        repeats = [max(1, round(count * v.probability)) for v in self.variants[family.name]]
+        return self.draw_variants(family, np.repeat(np.arange(len(repeats)), repeats), stream)
+
+    def draw_variants(self, family: Family, chosen: Ints, stream: int) -> StyleShapes:
+        """A shape for each of the `chosen` arrangements.
 
         Each design is also built in a second arrangement, rich in rare parts. Those show
         the factor analyser how alternatives relate, such as a shell with arms and one without,
         and give rare parts enough examples.
         """
         random, kinds = _random(family, stream), self.variants[family.name]
-        repeats = [max(1, round(count * variant.probability)) for variant in kinds]
-        chosen = np.repeat(np.arange(len(kinds)), repeats)
         rows: dict[str, list[int]] = defaultdict(list)
         points: dict[str, list[Floats]] = defaultdict(list)
         slots = tuple(sorted({name for variant in kinds for name in variant.parts}))
         exists = np.array([[slot in variant.parts for slot in slots] for variant in kinds])
-        seen = exists[chosen].sum(0)
+        seen = exists[chosen].sum(0) + 1
         for row, index in enumerate(chosen):
             sizes = family.draw_sizes(random)
             extra = exists & ~exists[index]

@@ -6,14 +6,15 @@ linear constraint on the keypoints, which the models then keep exactly.
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 
 from shapewright.arrays import Floats, length, unit
 
-Scalars: TypeAlias = float | Floats
+Scalars: TypeAlias = float | NDArray[Any]
 Point: TypeAlias = Floats | Sequence[float]
 
 X, Y, Z = np.eye(3)

@@ -79,6 +79,10 @@ class Design:
         self.taken[group] = self._options[group]
         return self._options[group]
 
+    def comes_with(self, group: str, option: str) -> None:
+        """Record a feature that is built into another part, as a shell's back is."""
+        self.taken[group] = option
+
 
 def fixed(**values: float) -> dict[str, Range]:
     """Dimensions that a family does not vary."""

@@ -52,10 +52,15 @@ def surface_points(built: Built) -> Floats:
     return np.concatenate([member.points[_is_outside(member)] for member in built.members])
 
 
-def _kept_lines(examples: Floats, outside: Flags, axis: int, tolerance: float) -> Ints:
-    """Douglas-Peucker on whole lattice planes, over `examples` [N, a, b, n, 3]."""
+def _kept_lines(
+    examples: Floats, outside: Flags, axis: int, tolerance: float, needed: set[int]
+) -> Ints:
+    """Douglas-Peucker on whole lattice planes, over `examples` [N, a, b, n, 3].
+
+    The `needed` planes are always kept, and so are their counterparts from the other end.
+    """
     points, counted = np.moveaxis(examples, axis + 1, 0), np.moveaxis(outside, axis, 0)
-    kept = [0, len(points) - 1]
+    kept = sorted({i for plane in (0, *needed) for i in (plane, len(points) - 1 - plane)})
     while tolerance:
         error = np.zeros(len(points))
         for a, b in pairwise(kept):
@@ -80,8 +85,11 @@ class _Island:
     shading: Ints  # [rows - 1, columns - 1] faces with the same number are shaded as one
 
 
-def _islands(member: Member, vertex: Ints, lines: Sequence[Ints]) -> Iterator[_Island]:
-    """The member's four sides and two ends. `vertex` numbers its whole lattice."""
+def _islands(member: Member, vertex: Ints, lines: Sequence[Ints], wide: bool) -> Iterator[_Island]:
+    """The member's four sides and two ends. `vertex` numbers its whole lattice.
+
+    On a `wide` board the grain runs along the first axis.
+    """
     box = vertex[np.ix_(*lines)]
     slab = member.kind in ("board", "soft")
     bevel = [_is_bevel(kept, count) for kept, count in zip(lines, vertex.shape, strict=True)]
@@ -105,8 +113,8 @@ def _islands(member: Member, vertex: Ints, lines: Sequence[Ints]) -> Iterator[_I
         yield _Island(strip, strip_shading)
     if member.kind != "loop":
         end = np.where(across[:, None] | deep, 0, 1 if member.kind == "soft" else 5)
-        yield _Island(box[:, :, -1].T, end.T)
-        yield _Island(box[::-1, :, 0].T, end[::-1].T)
+        for grid, groups in ((box[:, :, -1], end), (box[::-1, :, 0], end[::-1])):
+            yield _Island(grid[::-1], groups[::-1]) if wide else _Island(grid.T, groups.T)
 
 
 def _shortened(island: _Island, positions: Floats) -> Iterator[_Island]:
@@ -134,12 +142,23 @@ def _piece(
     spans = [length(np.diff(points.take([0, -1], i + 1), axis=i + 1)).mean() for i in range(3)]
     thickness = spans[2] if member.kind in ("board", "soft") else min(spans[:2])
     allowed = min(tolerance[0], tolerance[1] * thickness)
-    lines = [_kept_lines(points, outside, axis, allowed) for axis in range(3)]
-    islands = list(_islands(member, vertex, lines))
+    # Every level must still reach the floor where this member does.
+    heights = np.where(outside, points[..., 2].mean(0), np.inf).round(5)
+    corner = heights[
+        :: heights.shape[0] - 1, :: heights.shape[1] - 1, :: heights.shape[2] - 1
+    ].min()
+    lowest = np.unravel_index(
+        heights.argmin() * (heights.min() < 0.001 < corner - 0.0005), heights.shape
+    )
+    needed = [{int(plane)} for plane in lowest]
+    # An eased end is narrower than its rod, which would otherwise shrink along its whole length.
+    needed[2].add(int(member.kind == "rod" and member.eased))
+    lines = [_kept_lines(points, outside, i, allowed, needed[i]) for i in range(3)]
+    islands = list(_islands(member, vertex, lines, bool(spans[0] > 1.35 * spans[1])))
     quads = np.concatenate([_grid_quads(island.grid) for island in islands])
     if (area_normals(positions, quads) * positions[quads].mean(1)).sum() < 0:
         islands = [_Island(island.grid[:, ::-1], island.shading[:, ::-1]) for island in islands]
-    creased = member.kind == "board"
+    creased = member.kind in ("board", "soft")
     return [(short, creased) for island in islands for short in _shortened(island, positions)]
 
 

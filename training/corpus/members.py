@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shapewright.arrays import Floats, length, unit
 
@@ -23,7 +24,7 @@ class Member:
     eased: bool = False  # whether the first and last cells of the third axis are bevels
 
 
-def _bevelled(core: Floats, cells: int) -> tuple[Floats, Floats]:
+def _bevelled(core: NDArray[Any], cells: int) -> tuple[NDArray[Any], Floats]:
     """Lattice lines on one axis: each one's place on the inner box, and its lean outwards."""
     lean = np.tan(np.pi / 4 * (1 - np.arange(cells) / max(cells, 1)))
     leans = np.concatenate([-lean, np.zeros(len(core)), lean[::-1]])

@@ -11,7 +11,7 @@ from torch import Tensor
 
 
 def low_rank_log_density(residual: Tensor, loading: Tensor, noise: Tensor) -> Tensor:
-    """log N(residual | 0, W Wᵀ + diag(noise)) by Woodbury's identity. [N, D], [D, L], [D] -> [N]."""
+    """log N(residual | 0, W Wᵀ + diag(noise)), by Woodbury. [N, D], [D, L], [D] -> [N]."""
     scaled = loading / noise[:, None]
     root = torch.linalg.cholesky(torch.eye(loading.shape[1]) + loading.T @ scaled)
     explained = torch.linalg.solve_triangular(root, (residual @ scaled).T, upper=False)
@@ -32,7 +32,7 @@ class FactorAnalyser:
     Psi: Tensor  # [S, D]
 
     def posterior(self, x: Tensor, known: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The means [N, L] of z, its covariance for each pattern of `known`, and each row's pattern."""
+        """z's means [N, L], its covariance for each pattern of `known`, and each row's pattern."""
         patterns, pattern = known.unique(dim=0, return_inverse=True)
         scaled = self.W / self.Psi[..., None]
         precision = torch.einsum("ps,slm->plm", patterns.to(x.dtype), self.W.mT @ scaled)

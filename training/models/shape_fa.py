@@ -75,7 +75,7 @@ def encode(
 
 
 def fit_top(codes: StyleCodes, size: int, steps: int) -> FactorAnalyser:
-    """p(u_v | z, e), shared by a style's arrangements. A style of one arrangement is the paper's."""
+    """p(u_v | z, e), shared by a style's arrangements. With only one, it is the paper's."""
     return _storable(next(islice(em(codes.u, codes.known, size, codes.floor), steps, None)))
 
 
@@ -96,7 +96,7 @@ class ShapeFA:
         return (u[:, : W.shape[1]].to(W) @ W.T + mu).unflatten(1, (-1, 3))
 
     def log_likelihood(self, arrangement: Arrangement, x: Tensor) -> Tensor:
-        """log p(x_v | e) of equation 2, exactly. `x` [N, D] has the arrangement's parts in order."""
+        """log p(x_v | e) of equation 2, exactly. `x` [N, D] has the parts in order."""
         top, slots = self.tops[arrangement.style], self.styles[arrangement.style].slots
         means, shared, own = [], [], []
         for name in arrangement.parts:
@@ -105,6 +105,6 @@ class ShapeFA:
             means.append(W @ top.mu[slot, :rank] + self.parts[name].mu[0])
             shared.append(W @ top.W[slot, :rank])
             own.append(W * top.Psi[slot, :rank].sqrt())
-        loading = torch.cat([torch.cat(shared), torch.block_diag(*own)], 1)  # type: ignore[no-untyped-call]
+        loading = torch.cat([torch.cat(shared), torch.block_diag(*own)], 1)
         noise = torch.cat([self.parts[name].Psi[0] for name in arrangement.parts])
         return low_rank_log_density(x - torch.cat(means), loading, noise)

@@ -11,6 +11,7 @@ learn only what is not linear, and joints come out exact in minutes of training.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,7 +20,10 @@ from torch import Tensor, nn
 
 from .factor_analysis import FactorAnalyser
 
-ACTIVATIONS = {"silu": nn.functional.silu, "tanh": torch.tanh}
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "silu": nn.functional.silu,
+    "tanh": torch.tanh,
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Architecture:
     width: int = 128  # of the layers that all parts share
     part_width: int = 24  # of a part's representation u_k
     activation: Literal["silu", "tanh"] = "silu"
+    head_gain: float = 0.01  # small, so that training starts at the analyser; 1 if that is neutral
 
 
 def neutral(slots: int, coordinates: int, latents: int) -> FactorAnalyser:
@@ -76,13 +81,13 @@ class ShapeVAE(nn.Module):
         self.missing = nn.Parameter(torch.zeros(parts, 1, u))
         self.merge = Layers(parts, u, width, gain=slots**-0.5)
         self.encoder_trunk = nn.Linear(width, width)
-        self.posterior = Layers(styles, width, 2 * latents, gain=0.01)
+        self.posterior = Layers(styles, width, 2 * latents, architecture.head_gain)
 
         self.entry = Layers(styles, latents + slots, width)
         self.decoder_trunk = nn.Linear(width, width)
         self.split = Layers(parts, width, u, gain=2.0)
         self.part_decoder = Layers(parts, u, u, gain=1.5)
-        self.mean_head = Layers(parts, u, coordinates, gain=0.01)
+        self.mean_head = Layers(parts, u, coordinates, architecture.head_gain)
         self.variance_head = Layers(parts, u, coordinates, gain=0.01)
 
     def encode(self, style: Tensor, x: Tensor, e: Tensor) -> tuple[Tensor, Tensor]:

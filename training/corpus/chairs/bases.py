@@ -122,9 +122,8 @@ def _star(d: Design, z: float, wheel_role: str, *, castors: bool) -> Iterator[Bu
     out, tip = (Y, 0.072) if castors else ((X + Y) / np.sqrt(2), 0.022)
     hub = tip + 0.012 + d.star_rise
     t = steps(5)
-    path = np.outer(0.018 + (d.star - 0.004) * t, out) + np.outer(
-        tip + (hub - tip) * (1 - t**1.6), Z
-    )
+    path = along(0.018 * out, (d.star + 0.014) * out, t)
+    path[:, 2] = tip + (hub - tip) * (1 - t**1.6)
     across = np.cross(out, Z)
     width, height = (0.014 + d.tube) * (1.15 - 0.35 * t), 0.04 - 0.021 * t
     blade = sawn(path, width, height, across, ease=0.006, ends=True)

@@ -44,9 +44,9 @@ class Bentwood:
         return self.upright(np.sign(u) * x, spline([1, 0.965, 0.8, 0.54, 0.27, 0], np.abs(u)))
 
     def back(self, kind: str) -> Iterator[Built]:
-        d, t = self.d, steps(6)[:-1]
+        d, t, u = self.d, steps(6)[:-1], steps(32, -1, 1)
         leg = self.leg(REAR, t)
-        path = np.concatenate([leg * [-1, 1, 1], self.hoop(steps(26, -1, 1)), leg[::-1]])
+        path = np.concatenate([leg * [-1, 1, 1], self.hoop(u * (0.7 + 0.3 * u**2)), leg[::-1]])
         taper = np.interp(np.abs(steps(len(path) - 1, -1, 1)), [0, 0.7, 1], [0.84, 1, 0.8])
         yield part("rear_legs.hoop", "frame", rod(path, d.leg / 2 * taper, Y, ease=0.002))
 
@@ -152,7 +152,7 @@ FAMILIES = (
             "stretcher": (0.52, 0.74),
         },
         {
-            "back": {"loop": 3, "fan": 1.5, "band": 1.5, "none": 0.05},
+            "back": {"loop": 3, "fan": 1.5, "band": 1.5, "none": 0.02},
             "arms": {"none": 4, "bent": 1},
             "stretchers": {"ring": 9, "none": 1},
             "cushion": {"none": 2, "pad": 1},

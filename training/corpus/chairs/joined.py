@@ -272,6 +272,7 @@ class RoundFrame(Frame):
         u = steps(30, -1, 1)
         blade = 1 + d.top_rail / d.leg * np.exp(-((u / 0.4) ** 4))
         rail = rod(self.rail(u), 0.42 * d.leg, Z, oval=blade, ease=0.005)
+        d.comes_with("arms", "bow")
         yield part("top_rail.bow", "frame", rail)
         hand, base = self.rail(0.955), self.front - 0.01 * Z
         support = self.bar(line(base, hand), d.leg * np.array([0.84, 0.56]))
@@ -341,7 +342,7 @@ ARMS = {"none": 8, "flat": 1.5, "curved": 1}
 SEATS = {"seat": {"board": 3, "padded": 2}, "cushion": {"none": 3, "pad": 1}}
 PADDED = {"seat": {"padded": 1}}
 # A chair keeps its back nearly always; the few without one teach the model to take it off.
-RARE = 0.03
+RARE = 0.004
 
 FAMILIES = (
     Family(
@@ -479,6 +480,7 @@ FAMILIES = (
         },
         {
             "back": {"rail": 3, "wishbone": 2, "none": RARE},
+            "arms": {"none": 1},
             "legs": {"round": 1},
             "stretchers": {"none": 3, "side": 1, "box": 1},
             "seat": {"padded": 3, "board": 1},

@@ -54,6 +54,7 @@ class Shell:
 
 def moulded(d: Design) -> Iterator[Built]:
     shell = Shell(d, arms=bool(d.option("arms")))
+    d.comes_with("back", "shell")
     form = "bucket" if shell.arms else "side"
     corners = (d.corners + 1.5, d.corners)
     member = slab(shell.surface, d.shell, 0.4 * d.shell, corners=corners, cells=(16, 24))

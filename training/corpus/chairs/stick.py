@@ -123,16 +123,18 @@ class Stick:
         )
 
     def hoop(self, count: int) -> Iterator[Built]:
-        yield part("back_frame.bow", "frame", rod(self.bow(steps(28, -1, 1)), 0.0118, Y))
+        u = steps(32, -1, 1)
+        yield part("back_frame.bow", "frame", rod(self.bow(u * (0.7 + 0.3 * u**2)), 0.0118, Y))
         sticks = [
-            turned(self.socket(u), self.bow(0.46 * u), self.d.stick / 2, "spindle", sides=8)
-            for u in fan(count)
+            turned(self.socket(at), self.bow(0.46 * at), self.d.stick / 2, "spindle", sides=8)
+            for at in fan(count)
         ]
         yield part(f"back.bow_{count}", "frame", *sticks)
 
     def captain(self) -> Iterator[Built]:
         """A low rail that runs on to form the arms."""
         d = self.d
+        d.comes_with("arms", "bow")
 
         def rail(u: Scalars) -> Floats:
             plan = horseshoe(u, self.half_width + 0.012, self.half_depth + 0.03, -0.15)
@@ -277,7 +279,7 @@ FAMILIES = (
         stick_chair,
         {**STICK, "back_height": (0.46, 0.62)},
         {
-            "back": {"bow_7": 3, "bow_5": 2, "captain": 2, "none": 0.03},
+            "back": {"bow_7": 3, "bow_5": 2, "captain": 2, "none": 0.005},
             "legs": {"baluster": 3, "bamboo": 2, "plain": 1},
             "arms": {"none": 3, "flat": 2},
             "stretchers": {"h": 5, "box": 1, "none": 0.05},
@@ -292,7 +294,7 @@ FAMILIES = (
         stick_chair,
         STICK,
         {
-            "back": {"comb_4": 2, "comb_5": 3, "comb_6": 2, "none": 0.03},
+            "back": {"comb_4": 2, "comb_5": 3, "comb_6": 2, "none": 0.005},
             "legs": {"plain": 4, "baluster": 1, "bamboo": 1},
             "arms": {"none": 4, "flat": 1},
             "stretchers": {"h": 3, "box": 2, "none": 2},

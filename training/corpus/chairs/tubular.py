@@ -70,8 +70,11 @@ class TubeFrame:
         """A bent tube from the upright, out and forward, and down to `foot` on the side frame."""
         d = self.d
         root = along(self.rear, self.top, d.arm_height / d.back_height)
-        x = root[0] + 0.052
-        elbow, hand = xyz(x, root[1] - 0.02, root[2]), xyz(x, foot[1] - 0.01, root[2] + d.seat_drop)
+        x = root[0] + 0.058
+        elbow, hand = (
+            xyz(x, root[1] + 0.004, root[2]),
+            xyz(x, foot[1] - 0.01, root[2] + d.seat_drop),
+        )
         path = bent([root, elbow, hand, xyz(x, foot[1], foot[2]), foot], (0.025, 0.06, 0.025), 4)
         yield part("arms.tube", "hardware", rod(path, 0.88 * self.radius, X, winding=True))
         start, end = (along(hand, elbow, t) + (self.radius + 0.001) * Z for t in (0.13, 0.86))
@@ -153,6 +156,7 @@ def stacking(d: Design) -> Iterator[Built]:
 
 def folding(d: Design) -> Iterator[Built]:
     """One hoop runs from the front feet to the top of the back, and the rear legs prop it."""
+    d.comes_with("back", "panel")
     frame = TubeFrame(d)
     radius, x = frame.radius, d.seat_width / 2 + 0.004
     foot = xyz(x, -d.seat_depth / 2 - d.splay, 0.0)
@@ -201,7 +205,7 @@ TUBE: Ranges = {
     "pad": (0.03, 0.06, "bulk"),
     "arm_height": (0.21, 0.26),
 }
-BACK = {"panel": 1, "none": 0.01}
+BACK = {"panel": 1, "none": 0.002}
 
 FAMILIES = (
     Family(

@@ -1,0 +1,54 @@
+VENV ?= .venv
+BPY ?= bpy
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet
+TORCH := torch==2.13.0
+# What Blender's module needs, then what its viewport renderers need without a screen.
+LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
+	libegl1 libegl-mesa0 libgl1-mesa-dri
+
+.PHONY: chairs test test-blender extension model benchmark libraries
+
+chairs: $(VENV)/.blender | libraries
+	$(BIN)/python scripts/chairs.py
+
+test: $(VENV)/.test .cache/vulkan | libraries
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check --quiet
+	scripts/check_source.sh $(BIN)
+	$(BIN)/pytest
+
+# BLENDER names your own Blender program; by default Debian's is set up in a chroot, as root.
+test-blender: $(VENV)/.test | libraries
+	scripts/apt_install.sh xvfb xauth imagemagick
+	$(BIN)/pytest tests/program
+
+extension: $(VENV)/.blender
+	$(BIN)/python scripts/build_extension.py
+
+model: $(VENV)/.test
+	$(BIN)/shapewright-train corpus --out onnx_models/chair
+
+benchmark: $(VENV)/.blender | libraries
+	$(BIN)/python benchmarks/speed.py
+
+libraries:
+	@scripts/apt_install.sh $(LIBRARIES)
+
+$(BIN)/python:
+	scripts/make_venv.sh $(VENV)
+
+$(VENV)/.blender: pyproject.toml | $(BIN)/python
+	$(PIP) --editable '.[blender]' '$(BPY)'
+	touch $@
+
+# The default build of torch brings several gigabytes of CUDA. Where pip already knows of a CPU
+# build it takes that; otherwise PyTorch's own index has one.
+$(VENV)/.test: $(VENV)/.blender
+	$(PIP) '$(TORCH)+cpu' 2>/dev/null || $(PIP) $(TORCH) --index-url https://download.pytorch.org/whl/cpu
+	$(PIP) --editable '.[blender,train,test]' '$(BPY)'
+	touch $@
+
+# A software GPU, so that the WebGPU path is tested on any machine.
+.cache/vulkan:
+	scripts/conda_env.sh $(CURDIR)/$@ mesa-lavapipe libvulkan-loader

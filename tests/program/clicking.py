@@ -1,0 +1,132 @@
+"""Runs inside Blender's window: clicks the three features, and records what the scene held."""
+
+import json
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+from mathutils import Euler
+
+OUT = Path(sys.argv[-1])
+window = bpy.context.window_manager.windows[0]
+area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+record = {}
+
+
+def region(kind):
+    return next(region for region in area.regions if region.type == kind)
+
+
+def in_region(kind):
+    return bpy.context.temp_override(window=window, area=area, region=region(kind))
+
+
+def press(key, x=500, y=400, **modifiers):
+    window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    yield
+    for value in ("PRESS", "RELEASE"):
+        window.event_simulate(key, value, x=x, y=y, **modifiers)
+        yield
+    yield from range(3)
+
+
+def click(command):
+    """Move the pointer down the sidebar until it is over the button that runs `command`."""
+    sidebar = region("UI")
+    x = sidebar.x + sidebar.width // 4
+    for y in range(sidebar.y + sidebar.height - 150, sidebar.y, -12):
+        window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+        yield
+        with in_region("UI"):
+            if not bpy.ops.ui.copy_python_command_button.poll():
+                continue
+            bpy.ops.ui.copy_python_command_button()
+        if command in bpy.context.window_manager.clipboard.replace("'", '"'):
+            yield from press("LEFTMOUSE", x, y)
+            return
+    raise LookupError(f"no button runs {command}")
+
+
+def note(step):
+    target = window.view_layer.objects.active
+    target.update_from_editmode()
+    record[step] = {
+        "objects": len(window.scene.objects),
+        "vertices": len(target.data.vertices),
+        "groups": sorted(group.name for group in target.vertex_groups),
+    }
+
+
+def screenshot(name):
+    """The test takes it, from outside, once this file appears."""
+    (OUT / f"{name}.wanted").touch()
+    while not (OUT / f"{name}.taken").exists():
+        yield
+
+
+def session():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    space = area.spaces.active
+    space.show_region_ui, space.shading.show_cavity = True, True
+    yield from press("ESC")
+    region("UI").active_panel_category = "Shapewright"
+    window.scene.shapewright.count, window.scene.shapewright.seed = 9, 1
+    yield from range(3)
+    yield from click("shapewright.sample(")
+    note("sampled")
+    target = next(
+        o
+        for o in window.scene.objects
+        if o.name.startswith(("Slat", "Ladder", "Padded frame", "Square", "Danish", "Splat"))
+    )
+    space.region_3d.view_rotation = Euler((1.12, 0, 0.42)).to_quaternion()
+    with in_region("WINDOW"):
+        bpy.ops.view3d.view_selected()
+        bpy.ops.object.select_all(action="DESELECT")
+        target.select_set(True)
+        window.view_layer.objects.active = target
+        bpy.ops.ed.undo_push()
+    note("chosen")
+    yield from range(8)
+    space.region_3d.view_distance *= 0.8
+
+    yield from click('part="arms"')
+    note("toggled")
+    yield from screenshot("panel")
+
+    for vertex in target.data.vertices:
+        vertex.select = vertex.co.z > 0.6
+    yield from press("TAB")
+    with in_region("WINDOW"):
+        bpy.ops.mesh.delete("EXEC_DEFAULT", True, type="VERT")
+    note("cut")
+    yield from click("shapewright.complete(")
+    note("completed")
+    yield from click('part="arms"')
+    note("toggled in edit mode")
+    for step in ("toggle undone", "completion undone"):
+        yield from press("Z", ctrl=True)
+        note(step)
+    record["mode"] = target.mode
+
+
+steps = session()
+
+
+def tick():
+    try:
+        next(steps)
+        return 0.05
+    except StopIteration:
+        pass
+    except Exception:
+        record["error"] = traceback.format_exc()
+    (OUT / "record.json").write_text(json.dumps(record))
+    bpy.ops.wm.quit_blender()
+    return None
+
+
+bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.use_save_prompt = False
+bpy.app.timers.register(tick, first_interval=1, persistent=True)

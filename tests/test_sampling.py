@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from joinery import faults, uv_overlap
+from scipy.spatial import KDTree
+
+from shapewright.arrays import area_normals, length
+from shapewright.errors import ShapewrightError
+from shapewright.model import DECODERS, find_model, load_description
+from shapewright.sampling import Request, Sampler
+from shapewright.shape import layout_of
+from shapewright.template import DETAILS
+
+STYLES = list(load_description(find_model("chair")).styles)
+
+
+def sample(model, count, **request):
+    return list(Sampler(model, Request(**request)).shapes(range(count)))
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_samples_are_sound_from_both_decoders_at_every_detail(model, style):
+    for seed, (decoder, detail) in enumerate((d, level) for d in DECODERS for level in DETAILS):
+        (shape,) = sample(model, 1, style=style, decoder=decoder, detail=detail, seed=seed)
+        assert faults(shape.positions, shape.layout.quads) == []
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_uvs_fit_the_unit_square_without_overlap_at_even_density(model, style):
+    (shape,) = sample(model, 1, style=style, seed=3)
+    assert 0 < shape.uvs.min() < shape.uvs.max() < 1
+    assert uv_overlap(shape.uvs[shape.layout.uv_quads]) < 1e-4
+    area = length(area_normals(shape.positions, shape.layout.quads))
+    uv_area = area_normals(np.pad(shape.uvs, ((0, 0), (0, 1))), shape.layout.uv_quads)[:, 2]
+    density = np.sqrt(uv_area.clip(0) / area / (uv_area.sum() / area.sum()))
+    assert area[np.abs(density - 1) < 0.15].sum() > 0.93 * area.sum()
+
+
+def test_grain_runs_along_a_leg(model):
+    (shape,) = sample(model, 1, style="slat_back", with_parts=("legs=square",))
+    faces = shape.layout.face_range([p.label for p in shape.layout.parts].index("front_legs"))
+    quads, uvs = shape.positions[shape.layout.quads[faces]], shape.uvs[shape.layout.uv_quads[faces]]
+    longest = np.ptp(quads[..., 2], axis=1).argmax()
+    assert abs(np.corrcoef(quads[longest, :, 2], uvs[longest, :, 1])[0, 1]) > 0.99
+
+
+def test_every_arrangement_keeps_to_its_triangle_budgets_and_names_its_parts_apart(model):
+    for style in model.description.styles.values():
+        for arrangement in style.arrangements:
+            high, medium, low = (
+                2 * layout_of(model, arrangement, d).face_starts[-1] for d in DETAILS
+            )
+            assert low < 1500, arrangement
+            assert low <= medium <= high <= 12_000, arrangement
+            assert len({name.partition(".")[0] for name in arrangement.parts}) == len(
+                arrangement.parts
+            )
+
+
+def test_coarser_levels_are_subsets_of_the_finest(model):
+    for high, low in zip(sample(model, 5), sample(model, 5, detail="low"), strict=True):
+        assert KDTree(high.positions).query(low.positions)[0].max() < 1e-6
+
+
+def test_shapes_are_exactly_symmetric(model):
+    for shape in sample(model, 4, style="windsor"):
+        assert KDTree(shape.positions).query(shape.positions * [-1, 1, 1])[0].max() < 1e-7
+
+
+@given(st.integers(0, 2**40), st.integers(0, 10**6))
+def test_a_shape_does_not_depend_on_its_batch(model, seed, index):
+    sampler = Sampler(model, Request(seed))
+    (alone,), (_, among, _) = sampler.shapes([index]), sampler.shapes([3, index, index + 55])
+    assert (alone.arrangement, alone.finish) == (among.arrangement, among.finish)
+    np.testing.assert_allclose(alone.positions, among.positions, atol=1e-6)
+
+
+@given(st.integers(0, 10**6))
+def test_a_batch_of_twelve_has_at_least_eleven_styles(model, seed):
+    assert (
+        len({shape.arrangement.style for shape in sample(model, 12, seed=seed, detail="low")}) >= 11
+    )
+
+
+def test_adventure_scales_the_distance_from_the_typical_shape(model):
+    typical, half, full = (
+        sample(model, 1, decoder="fa", adventure=a)[0].positions for a in (0, 0.5, 1)
+    )
+    assert np.abs(full - typical).max() > 0.01
+    np.testing.assert_allclose(half, (typical + full) / 2, atol=1e-5)
+
+
+def test_parts_can_be_asked_for_and_refused(model):
+    for shape in sample(
+        model, 20, with_parts=("arms", "base=five_star"), without_parts=("headrest",)
+    ):
+        labels = {part.label for part in shape.layout.parts}
+        assert "castors" in labels
+        assert "headrest" not in labels
+        assert shape.arrangement.option("arms") != "none"
+    for shape in sample(model, 40, without_parts=("back",)):
+        assert shape.positions[:, 2].max() < 0.95
+        assert shape.arrangement.style not in ("folding", "shell", "sled", "pedestal", "bar_chair")
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        ({"style": "throne"}, "No style 'throne'"),
+        ({"with_parts": ("wheels",)}, "No part 'wheels'"),
+        ({"with_parts": ("arms=golden",)}, "No 'golden' for arms"),
+        ({"style": "folding", "with_parts": ("arms",)}, "No folding can be built with arms"),
+        ({"seed": -1}, "seed"),
+        ({"adventure": float("nan")}, "Adventure"),
+        ({"decoder": "gan"}, "No decoder"),
+        ({"finish": "gilt"}, "No finish"),
+    ],
+)
+def test_a_request_that_cannot_be_met_says_why(model, request_, message):
+    with pytest.raises(ShapewrightError, match=message):
+        sample(model, 1, **request_)
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_the_exported_jacobian_matches_finite_differences(model, decoder):
+    arrangement = model.description.styles["danish"].arrangements[0]
+    size = model.latent_size(decoder)
+    z, nudges = np.random.default_rng(0).standard_normal((1, size)), 0.01 * np.eye(size)
+    ahead, behind = (
+        model.decode(decoder, [arrangement] * size, z + s * nudges).codes for s in (1, -1)
+    )
+    jacobian = model.decode(decoder, [arrangement], z, jacobian=True).jacobian[0]
+    np.testing.assert_allclose(jacobian, np.moveaxis(ahead - behind, 0, -1) / 0.02, atol=2e-3)

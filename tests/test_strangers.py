@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import trimesh
+from carpentry import box_chair, coverage, cut
+
+from shapewright.errors import ShapewrightError
+from shapewright.fitting.completion import complete_mesh
+from shapewright.polygons import Polygons
+
+
+def completed(model, mesh, decoder="vae"):
+    polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces))
+    added = complete_mesh(model, decoder, polygons, polygons.fans()).added
+    return trimesh.Trimesh(added.positions, added.corners[added.fans()], process=False)
+
+
+@pytest.mark.parametrize(
+    ("origin", "keep", "least", "decoder"),
+    [
+        ((0.04, 0, 0), (-1, 0, 0), 0.99, "vae"),
+        ((0, -0.02, 0), (0, 1, 0), 0.8, "vae"),
+        ((0, 0, 0.25), (0, 0, 1), 0.95, "fa"),
+        ((0, 0, 0.7), (0, 0, -1), 0.6, "vae"),
+    ],
+    ids=["side", "front", "legs", "top"],
+)
+def test_a_cut_chair_is_completed_wherever_it_stands(model, origin, keep, least, decoder):
+    place = trimesh.transformations.euler_matrix(0, 0, 2.0)
+    place[:2, 3] = 0.7, -3
+    kept, lost = (
+        cut(box_chair(), origin, np.multiply(keep, s)).apply_transform(place) for s in (1, -1)
+    )
+    added = completed(model, kept, decoder)
+    assert coverage(lost, added) > least
+    assert coverage(added, lost) > least
+    assert coverage(added, kept, 0.005) < 0.08
+
+
+def test_new_legs_meet_the_stumps_and_reach_the_floor(model):
+    added = completed(model, cut(box_chair(), (0, 0, 0.25), (0, 0, 1)))
+    seam = added.vertices[added.vertices[:, 2] > 0.2499]
+    from_axis = np.abs(np.abs(seam[:, :2]) - [0.19, 0.18]).max(1)
+    assert np.abs(from_axis - 0.02).max() < 0.002
+    assert added.bounds[:, 2] == pytest.approx([0, 0.25], abs=0.002)
+
+
+def test_a_rear_half_gets_a_back(model):
+    added = completed(model, cut(box_chair(), (0, 0.02, 0), (0, -1, 0)))
+    assert added.bounds[1, 2] > 0.75
+
+
+def test_a_deleted_leg_is_mirrored_from_the_other_side(model):
+    added = completed(model, box_chair(without=["front_left"]))
+    np.testing.assert_allclose(added.bounds, [[-0.21, -0.2, 0], [-0.17, -0.16, 0.43]], atol=0.004)
+
+
+def test_two_deleted_legs_come_from_the_model(model):
+    added = completed(model, box_chair(without=["front_left", "front_right"]))
+    np.testing.assert_allclose(added.bounds[:, :2], [[-0.21, -0.2], [0.21, -0.16]], atol=0.03)
+    assert added.bounds[0, 2] == pytest.approx(0, abs=0.002)
+
+
+def test_a_whole_chair_gets_nothing_added(model):
+    assert len(completed(model, box_chair()).faces) == 0
+
+
+@pytest.mark.parametrize(
+    ("mesh", "message"),
+    [
+        (box_chair().apply_scale(100), "life size"),
+        (box_chair().apply_scale([1, 1, 1e-6]), "flat"),
+        (trimesh.creation.icosphere(2, 0.9), "does not look like"),
+        (
+            trimesh.Trimesh([[0, 0, 0], [1, 0, 0], [0, np.nan, 1]], [[0, 1, 2]], process=False),
+            "not a number",
+        ),
+    ],
+)
+def test_what_cannot_be_a_chair_is_told_so(model, mesh, message):
+    with pytest.raises(ShapewrightError, match=message):
+        completed(model, mesh)

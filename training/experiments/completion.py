@@ -1,0 +1,50 @@
+"""How well the missing half of a held-out shape comes back."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from shapewright import editing
+from shapewright.arrays import Flags, Floats, length
+from shapewright.description import Arrangement
+from shapewright.model import Model
+from shapewright.polygons import Polygons
+from shapewright.saved import SavedShape, Tags
+from shapewright.shape import layout_of
+
+from ..shapes import StyleShapes
+
+# The axis of each half, and its side of the bounding box's middle.
+HALVES = {"left": (0, -1), "right": (0, 1), "front": (1, -1), "rear": (1, 1), "upper": (2, 1)}
+
+
+def vertices(model: Model, arrangement: Arrangement, keypoints: Mapping[str, Floats]) -> Floats:
+    return np.concatenate(
+        [model.parts[name].vertices(keypoints[name]) for name in arrangement.parts]
+    )
+
+
+def remains(model: Model, arrangement: Arrangement, positions: Floats, kept: Flags) -> SavedShape:
+    """The shape as Blender would hold it after deleting the other vertices."""
+    layout = layout_of(model, arrangement, "high")
+    quads = (np.cumsum(kept) - 1)[layout.quads[kept[layout.quads].all(1)]]
+    tags = Tags(
+        *(column[kept] for column in vars(Tags.of(arrangement, layout, positions)).values())
+    )
+    return SavedShape(model, arrangement, Polygons.of(positions[kept], quads), tags)
+
+
+def errors(
+    model: Model, decoder: str, training: StyleShapes, held_out: StyleShapes, rows: list[int]
+) -> Iterator[Floats]:
+    """For each shape, [halves, 2]: the mean error of the completion, and of the mean shape."""
+    means = {name: points.mean(0) for name, points in training.keypoints.items()}
+    for row in rows:
+        arrangement, keypoints = held_out.shape(row)
+        truth, mean = (vertices(model, arrangement, points) for points in (keypoints, means))
+        middle, results = (truth.min(0) + truth.max(0)) / 2, []
+        for axis, side in HALVES.values():
+            missing = side * (truth[:, axis] - middle[axis]) > 0
+            completed = editing.complete(remains(model, arrangement, truth, ~missing), decoder).rest
+            results.append([length(guess - truth)[missing].mean() for guess in (completed, mean)])
+        yield np.array(results)

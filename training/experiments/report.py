@@ -1,0 +1,69 @@
+"""Measure a model against the corpus that it was trained on."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from shapewright.arrays import Floats
+from shapewright.model import DECODERS, Model
+from shapewright.sampling import Request, Sampler
+
+from ..corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
+from . import completion
+from .generalisation import draw_pairs, nearest_training
+
+SHAPES_A_STYLE = 10
+FIGURE_COLUMNS = 8
+
+
+def report(model: Model, catalogue: Catalogue, shapes: int, figure: Path) -> str:
+    """`shapes` is the count of each family that the model was trained with."""
+    corpus, random = Corpus(catalogue), np.random.default_rng(0)
+    errors: dict[str, list[Floats]] = {decoder: [] for decoder in DECODERS}
+    distances: dict[str, list[float]] = {name: [] for name in ("held out", *DECODERS)}
+    unpicked, pairs = list(Sampler(model, Request()).shapes(range(FIGURE_COLUMNS))), []
+    for family in tqdm(catalogue.families, "measuring", disable=None):
+        training = corpus.draw_style(family, shapes, TRAINING)
+        odds = [variant.probability for variant in corpus.variants[family.name]]
+        chosen = random.choice(len(odds), SHAPES_A_STYLE, p=odds)
+        held_out, rows = corpus.draw_variants(family, chosen, HELD_OUT), list(range(SHAPES_A_STYLE))
+
+        tried = {
+            "held out": [
+                (a, completion.vertices(model, a, k)) for a, k in map(held_out.shape, rows)
+            ]
+        }
+        for decoder in DECODERS:
+            errors[decoder] += completion.errors(model, decoder, training, held_out, rows)
+            sampler = Sampler(model, Request(1, decoder, style=family.name))
+            tried[decoder] = [
+                (shape.arrangement, shape.positions) for shape in sampler.shapes(rows)
+            ]
+        for name, group in tried.items():
+            distances[name] += [
+                n[0] for each in group if (n := nearest_training(model, training, *each))
+            ]
+        for shape in unpicked:
+            if shape.arrangement.style == family.name and (
+                found := nearest_training(model, training, shape.arrangement, shape.positions)
+            ):
+                pairs.append((shape, replace(shape, positions=found[1])))
+    draw_pairs(model, pairs, figure)
+
+    lines = [
+        "Mean error of the missing vertices, mm",
+        f"{'':12}" + "".join(f"{h:>8}" for h in completion.HALVES),
+    ]
+    table = {decoder: np.mean(errors[decoder], axis=0)[:, 0] for decoder in DECODERS}
+    table["mean shape"] = np.mean(errors[DECODERS[0]], axis=0)[:, 1]
+    lines += [
+        f"{name:12}" + "".join(f"{1000 * e:8.2f}" for e in row) for name, row in table.items()
+    ]
+    lines += ["", "Distance to the nearest training shape, mm: 5th, 50th and 95th percentiles"]
+    for name, values in distances.items():
+        lines.append(
+            f"{name:12}" + "".join(f"{1000 * d:8.1f}" for d in np.percentile(values, (5, 50, 95)))
+        )
+    return "\n".join(lines)
