@@ -14,6 +14,7 @@ from .clouds import scatter
 
 MOST_TRIANGLES = 2_000_000
 SIZES = (0.15, 2.5)  # metres; the longest side of what could be a life-size piece
+MOST_AREA = 40
 FLUSH = 0.0005  # metres within which a vertex lies in a plane
 UP = np.array([0.0, 0.0, 1.0])
 
@@ -58,10 +59,13 @@ class Scan:
         self.centre = (low + high).astype(float) / 2 * [1, 1, 0]
         self.mesh, self.triangles = mesh.moved(mesh.positions - self.centre), triangles
         self.vertices, self.bottom = used - self.centre, float(low[2])
-        if (high - low).min() < 0.01 or length(
-            area_normals(self.mesh.positions, triangles)
-        ).sum() < 0.01:
+        self.area = float(length(area_normals(self.mesh.positions, triangles)).sum())
+        if (high - low).min() < 0.01 or self.area < 0.01:
             raise ShapewrightError("The mesh is flat or has next to no surface.")
+        if self.area > MOST_AREA:
+            raise ShapewrightError(
+                f"The mesh has {self.area:.0f} m² of surface; the limit is {MOST_AREA}."
+            )
         self._clouds: dict[float, Cloud] = {}
 
     def cloud(self, spacing: float) -> Cloud:

@@ -7,6 +7,7 @@ of a style's parts at once; the decoder asked for has the last word.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from .scan import Scan
 from .surface import Surface, turn
 
 COARSE = 0.11  # metres between points
+BULKY = 1.3  # m² of surface
 # For each later round: its spacing, how many candidates enter, and the solver's steps.
 ROUNDS = ((0.065, 16, 3), (0.04, 6, 3), (0.028, 2, 3))
 
@@ -73,12 +75,14 @@ def _refined(surface: Surface, fit: Fit, steps: int) -> Fit:
 
 
 def search(model: Model, decoder: str, scan: Scan) -> Estimate:
-    surface = Surface(model, scan, COARSE)
+    # Bulky shapes get sparser clouds, since a comparison costs the product of two clouds' sizes.
+    thinning = 1.35 ** max(0, math.ceil(math.log(scan.area / BULKY, 1.35**2)))
+    surface = Surface(model, scan, thinning * COARSE)
     fits = [
         fit for style in model.description.styles.values() for fit in _coarse_fits(surface, style)
     ]
     for spacing, entrants, steps in ROUNDS:
-        surface = Surface(model, scan, spacing)
+        surface = Surface(model, scan, thinning * spacing)
         fits = [
             _refined(surface, fit, steps) for fit in sorted(fits, key=lambda f: f.cost)[:entrants]
         ]

@@ -18,8 +18,8 @@ from .clouds import scatter
 from .scan import Scan
 
 MEASUREMENTS = 500  # how many independent ones a whole surface counts as, against the prior
-RARITY = 2.0
-LEAST_CUT = 0.12
+RARITY = 5.0  # the weight of an arrangement's log probability, since misfits are far from random
+LEAST_CUT = 0.12  # metres; a shape that ends nearer the cut than this has not explained it
 FACING = 0.3  # in spacings: what it costs to match surfaces that face different ways
 SLIDING = 0.12  # the weight of a misfit along the surface, against one through it
 UNSEEN = 0.7  # the cost of model surface that the mesh lacks, against the reverse
@@ -169,7 +169,6 @@ class Surface:
         slots = [[parts.index(name) for name in arrangement.parts] for arrangement in arrangements]
         misfit = np.array([unexplained[s].min(0).sum() + unseen[s].sum() for s in slots])
         if cut := self.scan.cut:
-            # A cut took something away: a shape that ends at it has not explained it.
             height = cut.height(from_model(match.points, estimate.pose[row]))
             depths = np.maximum.reduceat(height, bounds[:-1])
             misfit += [

@@ -6,12 +6,13 @@ import traceback
 from pathlib import Path
 
 import bpy
+import bmesh
 from mathutils import Euler
 
 OUT = Path(sys.argv[-1])
 window = bpy.context.window_manager.windows[0]
 area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
-record = {}
+record, pointer = {}, [0, 0]
 
 
 def region(kind):
@@ -23,6 +24,7 @@ def in_region(kind):
 
 
 def press(key, x=500, y=400, **modifiers):
+    pointer[:] = x, y
     window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
     yield
     for value in ("PRESS", "RELEASE"):
@@ -31,8 +33,9 @@ def press(key, x=500, y=400, **modifiers):
     yield from range(3)
 
 
-def click(command):
-    """Move the pointer down the sidebar until it is over the button that runs `command`."""
+def click(command, beside=0):
+    """Move the pointer down the sidebar until it is over the button that runs `command`, and
+    click there, or `beside` it by that share of the sidebar's width."""
     sidebar = region("UI")
     x = sidebar.x + sidebar.width // 4
     for y in range(sidebar.y + sidebar.height - 150, sidebar.y, -12):
@@ -43,7 +46,7 @@ def click(command):
                 continue
             bpy.ops.ui.copy_python_command_button()
         if command in bpy.context.window_manager.clipboard.replace("'", '"'):
-            yield from press("LEFTMOUSE", x, y)
+            yield from press("LEFTMOUSE", x + int(beside * sidebar.width), y)
             return
     raise LookupError(f"no button runs {command}")
 
@@ -69,6 +72,7 @@ def session():
     bpy.data.batch_remove(list(bpy.data.objects))
     space = area.spaces.active
     space.show_region_ui, space.shading.show_cavity = True, True
+    space.lens = 90
     yield from press("ESC")
     region("UI").active_panel_category = "Shapewright"
     window.scene.shapewright.count, window.scene.shapewright.seed = 9, 1
@@ -80,7 +84,7 @@ def session():
         for o in window.scene.objects
         if o.name.startswith(("Slat", "Ladder", "Padded frame", "Square", "Danish", "Splat"))
     )
-    space.region_3d.view_rotation = Euler((1.12, 0, 0.42)).to_quaternion()
+    space.region_3d.view_rotation = Euler((0.98, 0, 0.3)).to_quaternion()
     with in_region("WINDOW"):
         bpy.ops.view3d.view_selected()
         bpy.ops.object.select_all(action="DESELECT")
@@ -89,16 +93,23 @@ def session():
         bpy.ops.ed.undo_push()
     note("chosen")
     yield from range(8)
-    space.region_3d.view_distance *= 0.8
+    space.region_3d.view_distance *= 0.95
+    space.region_3d.view_location.x += 0.5
 
     yield from click('part="arms"')
     note("toggled")
     yield from screenshot("panel")
+    yield from click('part="stretchers"', beside=0.4)
+    yield from press("DOWN_ARROW", *pointer)
+    yield from press("DOWN_ARROW", *pointer)
+    yield from press("RET", *pointer)
+    note("kind chosen")
 
-    for vertex in target.data.vertices:
-        vertex.select = vertex.co.z > 0.6
     yield from press("TAB")
     with in_region("WINDOW"):
+        bpy.ops.mesh.select_all(action="DESELECT")
+        for vertex in bmesh.from_edit_mesh(target.data).verts:
+            vertex.select = vertex.co.z > 0.6
         bpy.ops.mesh.delete("EXEC_DEFAULT", True, type="VERT")
     note("cut")
     yield from click("shapewright.complete(")
@@ -108,7 +119,7 @@ def session():
     for step in ("toggle undone", "completion undone"):
         yield from press("Z", ctrl=True)
         note(step)
-    record["mode"] = target.mode
+    record["mode"] = window.view_layer.objects.active.mode
 
 
 steps = session()

@@ -17,7 +17,7 @@ BLENDER = os.environ.get("BLENDER", str(ROOT / "scripts" / "debian_blender.sh"))
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("blender")
-    environment = os.environ | {"BLENDER_USER_RESOURCES": str(home / "user")}
+    environment = os.environ | {"BLENDER_USER_RESOURCES": str(home / "user"), "TMPDIR": str(home)}
     probe = "import sys; print('python=%d.%d' % sys.version_info[:2])"
     python = run(environment, "--python-expr", probe).stdout.split("python=")[1].split()[0]
     build = [sys.executable, ROOT / "scripts" / "build_extension.py", "--platforms", "linux-x64"]
@@ -77,8 +77,9 @@ def test_the_three_features_work_by_clicking(environment, tmp_path):
     shutil.copy(tmp_path / "panel.png", ROOT / "out")
     assert record["sampled"]["objects"] == 9
     assert set(record["chosen"]["groups"]) ^ set(record["toggled"]["groups"]) >= {"arms"}
-    assert record["cut"]["vertices"] < record["toggled"]["vertices"]
-    assert record["completed"] == record["toggled"]
+    assert record["kind chosen"]["vertices"] != record["toggled"]["vertices"]
+    assert record["cut"]["vertices"] < record["kind chosen"]["vertices"]
+    assert record["completed"] == record["kind chosen"]
     assert record["toggled in edit mode"]["vertices"] != record["completed"]["vertices"]
     assert record["toggle undone"] == record["completed"]
     assert record["completion undone"] == record["cut"]
