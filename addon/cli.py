@@ -9,9 +9,10 @@ from pathlib import Path
 
 from . import __version__
 from .batch import FORMATS, generate
+from .description import Description
 from .errors import ShapewrightError
 from .files.completing import complete_file
-from .model import DECODERS, Model, load_model
+from .model import DECODERS, Model, find_model, load_description, load_model
 from .runtime import DEVICES, onnxruntime
 from .sampling import MOST_ADVENTUROUS, Request, Sampler
 from .template import DETAILS
@@ -34,6 +35,11 @@ def _generate(model: Model, args: argparse.Namespace) -> None:
         tuple(args.without_parts),
         args.detail,
         args.finish,
+        {
+            d.name: v
+            for d in model.description.dimensions
+            if (v := getattr(args, d.name)) is not None
+        },
     )
     written = generate(model, request, args.count, args.out, args.format, args.shard)
     print(f"Wrote {written} to {args.out}, on {model.runtime.device.title}")
@@ -59,7 +65,7 @@ def _info(model: Model, args: argparse.Namespace) -> None:
     print(f"Finishes: {', '.join(description.finishes)}")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(description: Description) -> argparse.ArgumentParser:
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument(
         "--model", default="chair", help="a shipped model's name, or a model folder"
@@ -88,11 +94,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--finish", metavar="NAME", help="by default, one that suits each shape's style")
     add("--detail", choices=DETAILS, default="high")
     add("--adventure", type=float, default=1.0, help=f"from 0, typical, to {MOST_ADVENTUROUS}")
+    for dimension in description.dimensions:
+        unit = "DEGREES" if dimension.is_angle else "METRES"
+        add(f"--{dimension.name.replace('_', '-')}", type=float, metavar=unit)
     add("--shard", type=_shard, default=(0, 1), metavar="I/N", help="make every Nth shape, from I")
 
     command = commands.add_parser("complete", parents=[decoding], help="add what a mesh lacks")
     command.set_defaults(run=_complete)
-    command.add_argument("mesh", type=Path, help="OBJ or GLB; upright, in metres")
+    command.add_argument("mesh", type=Path, help="OBJ or GLB")
     command.add_argument("--out", type=Path, required=True, metavar="MESH")
 
     command = commands.add_parser("info", parents=[common], help="show the device and the model")
@@ -101,12 +110,15 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    early = argparse.ArgumentParser(add_help=False, exit_on_error=False, allow_abbrev=False)
+    early.add_argument("--model", nargs="?", default="chair", const="chair")
     try:
-        args = _parser().parse_args(argv)
+        # The model names the dimensions, and so some of the options.
+        description = load_description(find_model(early.parse_known_args(argv)[0].model))
+        args = _parser(description).parse_args(argv)
+        args.run(load_model(args.model, args.device), args)
     except SystemExit as stop:  # Blender wants a status, not an exit
         return int(stop.code or 0)
-    try:
-        args.run(load_model(args.model, args.device), args)
     except (ShapewrightError, OSError) as error:
         print(f"shapewright: {error}", file=sys.stderr)
         return 1

@@ -65,6 +65,20 @@ class Style:
         return [self.slot_numbers[name] for name in arrangement.parts]
 
 
+@dataclass(frozen=True)
+class Dimension:
+    """A named measurement of some parts. `measuring.py` defines the kinds."""
+
+    name: str
+    kind: str
+    parts: tuple[str, ...]  # patterns for the names of the parts that it measures, as in `seat.*`
+
+    @property
+    def is_angle(self) -> bool:
+        """Angles are in degrees, and everything else in metres."""
+        return self.kind == "lean"
+
+
 @dataclass(frozen=True, eq=False)
 class Description:
     name: str
@@ -73,6 +87,7 @@ class Description:
     ranks: Mapping[str, int]  # the length of each part's code
     styles: Mapping[str, Style]
     finishes: Mapping[str, Finish]
+    dimensions: Sequence[Dimension]
     credits: Sequence[str]
 
     def style(self, name: str) -> Style:
@@ -110,6 +125,7 @@ class Description:
             "version": self.version,
             "credits": self.credits,
             "parts": {name: [role, self.ranks[name]] for name, role in self.roles.items()},
+            "dimensions": [asdict(dimension) for dimension in self.dimensions],
             "materials": [asdict(material) for material in self.materials],
             "finishes": {
                 name: {role: material.name for role, material in finish.items()}
@@ -134,9 +150,9 @@ class Description:
         }
         styles = {style["name"]: _style_from_json(style) for style in data["styles"]}
         roles, ranks = ({name: part[i] for name, part in data["parts"].items()} for i in (0, 1))
-        return Description(
-            data["name"], data["version"], roles, ranks, styles, finishes, data["credits"]
-        )
+        dimensions = [Dimension(**{**d, "parts": tuple(d["parts"])}) for d in data["dimensions"]]
+        name, version, credits = data["name"], data["version"], data["credits"]
+        return Description(name, version, roles, ranks, styles, finishes, dimensions, credits)
 
 
 def _style_to_json(style: Style) -> dict[str, Any]:

@@ -10,10 +10,11 @@ from .arrays import Flags, Floats, Ints, components, pair_keys, sides
 from .blending import spread
 from .description import NONE, Arrangement, Style
 from .errors import ShapewrightError
-from .keypoints import infer_codes
+from .keypoints import explain
 from .runtime import one_thread
 from .saved import SavedShape
-from .shape import Layout, layout_of
+from .shape import Layout, layout_of, positions_of
+from .solver import start
 
 SEAM_REACH = 0.25  # metres over which a hand edit at a seam fades into new geometry
 
@@ -104,18 +105,21 @@ def _holes(saved: SavedShape, layout: Layout, vertex: Ints, absent: Flags) -> Fl
 
 @one_thread()
 def _positions(
-    saved: SavedShape, decoder: str, target: Arrangement, layout: Layout, vertex: Ints
+    saved: SavedShape,
+    decoder: str,
+    target: Arrangement,
+    layout: Layout,
+    vertex: Ints,
+    alternative: int = 0,
 ) -> Floats:
     """Kept vertices where they are, and the others where the model and their neighbours say."""
     model = saved.model
-    codes = infer_codes(model, decoder, saved.seen(), saved.arrangement, target)
-    slots = model.description.styles[target.style].slots_of(target)
-    decoded = np.concatenate(
-        [
-            model.vertices(p, codes[None, s], m.places)[0]
-            for p, s, m in zip(layout.parts, slots, layout.meshes, strict=True)
-        ]
-    ).astype(float)
+    centre = alternative and np.random.default_rng(alternative).standard_normal(
+        model.latent_size(decoder)
+    )
+    estimate, keypoints = explain(model, decoder, saved.arrangement, saved.seen(), centre)
+    codes = keypoints.refined_codes(start(model, decoder, [target], estimate.latents))[0]
+    decoded = positions_of(model, target, layout, codes).astype(float)
     kept = vertex >= 0
     misfit = np.zeros_like(decoded)
     misfit[kept] = saved.to_model(vertex[kept]) - decoded[kept]
@@ -175,18 +179,19 @@ def _dropped(saved: SavedShape, target: Arrangement) -> Ints:
     return np.union1d(going, np.flatnonzero(np.isin(island, alone)))
 
 
-def complete(saved: SavedShape, decoder: str) -> Patch:
-    """Bring back whatever was deleted."""
+def complete(saved: SavedShape, decoder: str, alternative: int = 0) -> Patch:
+    """Bring back whatever was deleted: the most probable way, or for any other `alternative`
+    than 0, that draw from the posterior."""
     layout, vertex = saved.layout, saved.vertex
     corners, flipped = _match_faces(saved, layout, vertex)
     added = _holes(saved, layout, vertex, corners[:, 0] < 0)
-    rest = _positions(saved, decoder, saved.arrangement, layout, vertex)
+    rest = _positions(saved, decoder, saved.arrangement, layout, vertex, alternative)
     return Patch(saved.arrangement, layout, rest, vertex, corners, added, flipped, np.empty(0, int))
 
 
 def rearrange(saved: SavedShape, decoder: str, target: Arrangement) -> Patch:
     """The same shape with other parts. Holes in the parts that stay are left as they are."""
-    layout = layout_of(saved.model, target, saved.detail)
+    layout = layout_of(saved.model, target.parts, saved.detail)
     is_new = [part.name not in saved.arrangement.parts for part in layout.parts]
     vertex = np.where(layout.per_vertex(is_new), -1, saved.find(layout))
     corners, flipped = _match_faces(saved, layout, vertex)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,9 @@ MEASUREMENTS_A_PART = 60
 LEAST_MISFIT = 0.0003  # metres
 STEPS = 8
 
+# For some parts by name: the places of some vertices, and their positions [N, 3].
+Seen: TypeAlias = Mapping[str, tuple[Ints, Floats]]
+
 
 class Keypoints:
     """Known positions of some vertices, for each of some parts of one style.
@@ -25,7 +29,9 @@ class Keypoints:
     that its owner has sculpted, counts for less.
     """
 
-    def __init__(self, model: Model, style: str, seen: Mapping[str, tuple[Ints, Floats]]) -> None:
+    def __init__(self, model: Model, style: str, seen: Seen, *, exact: bool = False) -> None:
+        """`exact` positions are the decoder's own, so its noise does not loosen them."""
+        self.looseness = 0.0 if exact else 1.0
         numbers = model.description.styles[style].slot_numbers
         self.slots = [numbers[name] for name in seen]
         self.rank = max(model.description.ranks[name] for name in seen)
@@ -46,6 +52,7 @@ class Keypoints:
         codes, variances = (
             a[:, self.slots, : self.rank] for a in (decoded.codes, decoded.variances)
         )
+        variances = self.looseness * variances
         extended = np.concatenate([codes, np.ones_like(codes[..., :1])], axis=-1).astype(float)
         slope = (self.moments @ extended[..., None])[..., 0]
         weight = self.counts / (LEAST_MISFIT**2 + np.abs((slope * extended).sum(-1)))
@@ -77,17 +84,10 @@ class Keypoints:
         return codes
 
 
-def infer_codes(
-    model: Model,
-    decoder: str,
-    seen: Mapping[str, tuple[Ints, Floats]],
-    arrangement: Arrangement,
-    target: Arrangement,
-) -> Floats:
-    """The codes [S, R] of the shape that `seen` is part of, were it in the `target` arrangement.
-
-    `seen` gives places and positions [N, 3] for some parts of `arrangement`.
-    """
+def explain(
+    model: Model, decoder: str, arrangement: Arrangement, seen: Seen, centre: Floats | float = 0.0
+) -> tuple[Estimate, Keypoints]:
+    """The most probable latents of the shape that `seen` is part of."""
     keypoints = Keypoints(model, arrangement.style, seen)
-    estimate = solve(model, decoder, start(model, decoder, [arrangement]), [keypoints], STEPS)
-    return keypoints.refined_codes(start(model, decoder, [target], estimate.latents))[0]
+    first = start(model, decoder, [arrangement])
+    return solve(model, decoder, first, [keypoints], STEPS, centre), keypoints

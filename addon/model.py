@@ -36,9 +36,13 @@ class Decoded:
     jacobian: Floats  # [B, S, R, L], if it was asked for
 
 
+def shipped_models() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob("*/model.json"))
+
+
 def find_model(name: str | Path) -> Path:
     """A shipped model's name, or the path of a folder."""
-    shipped = sorted(path.parent.name for path in SHIPPED.glob("*/model.json"))
+    shipped = shipped_models()
     folder = SHIPPED / name if name in shipped else Path(name).resolve()
     if not (folder / "model.json").is_file():
         raise ShapewrightError(

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, pair_keys, starts
+from .arrays import Flags, Floats, Ints, area_normals, length, pair_keys, starts, sum_by
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,15 @@ class Polygons:
         """The corners in the order that turns every face over."""
         ends = (self.face_starts[:-1] + self.face_starts[1:] - 1)[self.corner_faces]
         return ends - np.arange(len(ends))
+
+    def face_centres(self) -> Floats:
+        sums = sum_by(self.corner_faces, self.positions[self.corners], len(self.face_sizes))
+        return sums / self.face_sizes[:, None]
+
+    def face_areas(self) -> Floats:
+        fans = self.fans()
+        areas = length(area_normals(self.positions, self.corners[fans]))
+        return sum_by(self.corner_faces[fans[:, 0]], areas[:, None], len(self.face_sizes))[:, 0]
 
     def fans(self) -> Ints:
         """The corners [T, 3] of triangles that cover the faces, if those are convex."""

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from . import dimensions
 from .arrays import Floats
 from .description import Arrangement, Description
 from .errors import ShapewrightError
 from .model import Model
 from .shape import Shape, build_shapes
+from .solver import start
 from .template import DETAILS
 
 BATCH = 256
@@ -32,6 +34,7 @@ class Request:
     without_parts: tuple[str, ...] = ()
     detail: str = "high"
     finish: str | None = None
+    dimensions: Mapping[str, float] = field(default_factory=dict)  # in metres or degrees
 
     def check(self, description: Description) -> None:
         if self.seed < 0:
@@ -73,6 +76,8 @@ class Sampler:
         self._size = model.latent_size(request.decoder)
         random = np.random.default_rng(request.seed)
         allowed = _allowed(model.description, request)
+        if request.dimensions:
+            allowed = dimensions.able(model, allowed, request.dimensions)
         self._arrangements = [
             allowed[s][i]
             for s in random.permutation(len(allowed))
@@ -104,14 +109,19 @@ class Sampler:
         codes: dict[int, Floats] = {}
         for rows in by_style.values():
             latents = np.array([self._latents(indices[row]) for row in rows])
-            decoded = self.model.decode(
-                self.request.decoder, [arrangements[r] for r in rows], latents
-            )
+            own, decoder = [arrangements[row] for row in rows], self.request.decoder
+            if self.request.dimensions:
+                first = start(self.model, decoder, own, latents)
+                decoded = dimensions.meet(
+                    self.model, decoder, first, self.request.dimensions
+                ).decoded
+            else:
+                decoded = self.model.decode(decoder, own, latents)
             codes.update(zip(rows, decoded.codes, strict=True))
         finishes = [self._finish(*pair) for pair in zip(indices, arrangements, strict=True)]
         ordered = [codes[row] for row in range(len(indices))]
         return build_shapes(self.model, arrangements, ordered, finishes, self.request.detail)
 
     def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
-        for start in range(0, len(indices), BATCH):
-            yield from self._batch(indices[start : start + BATCH])
+        for first in range(0, len(indices), BATCH):
+            yield from self._batch(indices[first : first + BATCH])

@@ -96,7 +96,7 @@ class SavedShape:
         keys = [part_key(model.parts[name]) for name in arrangement.parts]
         ours = np.isin(tags.part, keys)
         self.detail = DETAILS[int(np.median(tags.detail[ours]).clip(0, len(DETAILS) - 1))]
-        self.layout = layout_of(model, arrangement, self.detail)
+        self.layout = layout_of(model, arrangement.parts, self.detail)
         self.vertex = self.find(self.layout)
         if ours.sum() >= 2 * (self.vertex >= 0).sum() > 1.9 * len(self.vertex):
             raise ShapewrightError(_JOINED)
@@ -127,15 +127,7 @@ class SavedShape:
 
     def seen(self) -> dict[str, tuple[Ints, Floats]]:
         """Each surviving part's places, and their positions in the model's frame."""
-        seen = {}
-        for index, part in enumerate(self.layout.parts):
-            vertex = self.vertex[self.layout.vertex_range(index)]
-            if (kept := vertex >= 0).any():
-                seen[part.name] = (
-                    self.layout.meshes[index].places[kept],
-                    self.to_model(vertex[kept]),
-                )
-        return seen
+        return self.layout.by_part(self.vertex >= 0, self.to_model(self.vertex))
 
 
 def _frame(rest: Floats, now: Floats) -> Floats:

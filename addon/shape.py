@@ -77,6 +77,15 @@ class Layout:
     def face_range(self, index: int) -> slice:
         return slice(int(self.face_starts[index]), int(self.face_starts[index + 1]))
 
+    def by_part(self, chosen: Flags, positions: Floats) -> dict[str, tuple[Ints, Floats]]:
+        """The chosen vertices' places and positions, for each part that has any."""
+        spans = map(self.vertex_range, range(len(self.parts)))
+        return {
+            part.name: (self.places[span][chosen[span]], positions[span][chosen[span]])
+            for part, span in zip(self.parts, spans, strict=True)
+            if chosen[span].any()
+        }
+
     def unwrap(self, positions: Floats) -> Floats:
         return self.pack(
             [
@@ -102,8 +111,15 @@ def _layout(parts: tuple[Part, ...], detail: str) -> Layout:
     return Layout(parts, detail)
 
 
-def layout_of(model: Model, arrangement: Arrangement, detail: str) -> Layout:
-    return _layout(tuple(model.parts[name] for name in arrangement.parts), detail)
+def layout_of(model: Model, parts: Sequence[str], detail: str) -> Layout:
+    return _layout(tuple(model.parts[name] for name in parts), detail)
+
+
+def positions_of(model: Model, arrangement: Arrangement, layout: Layout, codes: Floats) -> Floats:
+    """The vertices [V, 3] of one shape with codes [S, R]."""
+    slots = model.description.styles[arrangement.style].slots_of(arrangement)
+    parts = zip(layout.parts, slots, layout.meshes, strict=True)
+    return np.concatenate([model.vertices(p, codes[None, s], m.places)[0] for p, s, m in parts])
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +164,7 @@ def build_shapes(
 
     shapes = []
     for arrangement, own, finish in zip(arrangements, rows, finishes, strict=True):
-        layout = layout_of(model, arrangement, detail)
+        layout = layout_of(model, arrangement.parts, detail)
         positions = _gather(vertices, arrangement.parts, own)
         uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
         shapes.append(Shape(arrangement, layout, positions, uvs, finish))

@@ -48,13 +48,22 @@ def start(
 
 
 def solve(
-    model: Model, decoder: str, estimate: Estimate, observations: Sequence[Observation], steps: int
+    model: Model,
+    decoder: str,
+    estimate: Estimate,
+    observations: Sequence[Observation],
+    steps: int,
+    centre: Floats | float = 0.0,
 ) -> Estimate:
-    """Gauss-Newton towards the most probable unknowns. The pose has no prior of its own."""
+    """Gauss-Newton towards the most probable unknowns, under the prior z ~ N(`centre`, I).
+
+    With a shape's own latents as the centre, this finds the least change that meets the
+    observations. With a random centre, it draws from the posterior.
+    """
     size = estimate.latents.shape[1]
     for _ in range(steps):
-        # The prior. For the pose, it only damps a step that the observations leave open.
-        gradient = -np.concatenate([estimate.latents, 0 * estimate.pose], axis=1)
+        # The pose has no prior: its 1 only damps a step that the observations leave open.
+        gradient = np.concatenate([centre - estimate.latents, 0 * estimate.pose], axis=1)
         curvature = np.eye(gradient.shape[1])
         for observation in observations:
             own_curvature, own_gradient = observation.linearise(estimate)

@@ -1,7 +1,6 @@
 import bmesh
 import numpy as np
 import pytest
-from carpentry import box_chair, cut
 from joinery import faults, uv_overlap
 from mathutils import Matrix
 from scenes import delete, edit, faces, group, is_closed, points, uvs
@@ -202,27 +201,17 @@ def test_impossible_edits_say_why_and_change_nothing(blender):
         with pytest.raises(RuntimeError, match="more than one shape"):
             blender.ops.shapewright.complete()
     blender.ops.mesh.primitive_cube_add()
-    with pytest.raises(RuntimeError, match="Shapewright sampled"):
+    with pytest.raises(RuntimeError, match="life size|does not look like"):
         blender.ops.shapewright.toggle_part(part="arms")
 
 
-@pytest.mark.parametrize("mirror", [1, -1])
-def test_the_button_completes_a_strangers_chair(blender, mirror):
-    kept, mesh = cut(box_chair(), (0, 0, 0.25), (0, 0, 1)), blender.data.meshes.new("theirs")
-    mesh.from_pydata((100 * kept.vertices).tolist(), [], kept.faces.tolist())
-    target = blender.data.objects.new("theirs", mesh)
-    target.scale, target.location, target.rotation_euler.z = (
-        (0.01 * mirror, 0.01, 0.01),
-        (5, 5, 0),
-        1,
-    )
-    blender.context.collection.objects.link(target)
-    blender.context.view_layer.objects.active = target
-    before = points(target)
-    blender.ops.shapewright.complete()
-    assert (points(target)[: len(before)] == before).all()
-    assert points(target)[:, 2].min() == pytest.approx(0, abs=0.2)
-    assert not mesh.validate()
-    soles = [face for face in mesh.polygons if face.center.z < 0.02]
-    assert soles
-    assert all(face.normal.z < 0 for face in soles)
+def test_alternatives_differ_from_each_other_and_are_all_sound(blender):
+    tops = []
+    for alternative in range(4):
+        target = chair(blender)
+        delete(target, lambda co: co.z > 0.48)
+        blender.ops.shapewright.complete(alternative=alternative)
+        blender.ops.object.mode_set(mode="OBJECT")
+        assert faults(points(target), faces(target)) == []
+        tops.append(points(target)[:, 2].max())
+    assert np.ptp(tops) > 0.01

@@ -122,7 +122,7 @@ def test_a_failure_midway_leaves_the_scene_as_it_was(blender, monkeypatch):
 
 
 def test_every_property_has_a_tooltip_and_every_style_a_thumbnail(blender, model):
-    for name in ("sample", "complete", "toggle_part"):
+    for name in dir(blender.ops.shapewright):
         operator = getattr(blender.ops.shapewright, name).get_rna_type()
         assert operator.description
         assert all(prop.description for prop in operator.properties)

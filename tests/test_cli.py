@@ -160,3 +160,10 @@ def test_an_unreadable_mesh_is_explained(tmp_path, capsys, name, content, messag
     assert run("complete", tmp_path / name, "--out", tmp_path / "out.obj") == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out.obj").exists()
+
+
+def test_seat_height_is_met_in_the_files(tmp_path):
+    assert run("generate", "--count", 6, "--out", tmp_path, "--seat-height", 0.45) == 0
+    for entry in listed(tmp_path / "manifest.jsonl"):
+        x, y, z = trimesh.load_scene(tmp_path / entry["file"]).to_mesh().vertices.T
+        assert y[np.hypot(x, z) < 0.05].max() == pytest.approx(0.45, abs=0.008)

@@ -49,7 +49,7 @@ def test_every_arrangement_keeps_to_its_triangle_budgets_and_names_its_parts_apa
     for style in model.description.styles.values():
         for arrangement in style.arrangements:
             high, medium, low = (
-                2 * layout_of(model, arrangement, d).face_starts[-1] for d in DETAILS
+                2 * layout_of(model, arrangement.parts, d).face_starts[-1] for d in DETAILS
             )
             assert low < 1500, arrangement
             assert low <= medium <= high <= 12_000, arrangement

@@ -4,13 +4,15 @@ import trimesh
 from carpentry import box_chair, coverage, cut
 
 from shapewright.errors import ShapewrightError
-from shapewright.fitting.completion import complete_mesh
+from shapewright.fitting.completion import missing
+from shapewright.fitting.recognition import recognise
 from shapewright.polygons import Polygons
+from shapewright.steps import finish
 
 
 def completed(model, mesh, decoder="vae"):
     polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces))
-    added = complete_mesh(model, decoder, polygons, polygons.fans()).added
+    added = missing(finish(recognise(model, decoder, polygons, polygons.fans()))).mesh
     return trimesh.Trimesh(added.positions, added.corners[added.fans()], process=False)
 
 
@@ -60,6 +62,17 @@ def test_two_deleted_legs_come_from_the_model(model):
     assert added.bounds[0, 2] == pytest.approx(0, abs=0.002)
 
 
+@pytest.mark.parametrize(
+    ("units", "tilt"), [(100, 0), (1 / 0.0254, 0), (1, -np.pi / 2)], ids=["cm", "inches", "y up"]
+)
+def test_other_units_and_y_up_give_the_same_legs_despite_stray_bits(model, units, tilt):
+    frame = trimesh.transformations.euler_matrix(tilt, 0, 0) @ np.diag([units] * 3 + [1])
+    crumb = trimesh.creation.box([0.01] * 3).apply_translation([4, 2, 3])
+    kept = cut(box_chair(), (0, 0, 0.25), (0, 0, 1)) + crumb
+    added = completed(model, kept.apply_transform(frame)).apply_transform(np.linalg.inv(frame))
+    assert coverage(cut(box_chair(), (0, 0, 0.25), (0, 0, -1)), added) > 0.9
+
+
 def test_a_whole_chair_gets_nothing_added(model):
     assert len(completed(model, box_chair()).faces) == 0
 
@@ -67,7 +80,7 @@ def test_a_whole_chair_gets_nothing_added(model):
 @pytest.mark.parametrize(
     ("mesh", "message"),
     [
-        (box_chair().apply_scale(100), "life size"),
+        (box_chair().apply_scale(1e5), "life size"),
         (box_chair().apply_scale([1, 1, 1e-6]), "flat"),
         (trimesh.creation.icosphere(2, 0.9), "does not look like"),
         (

@@ -45,6 +45,7 @@ def export(
         {name: analyser.W.shape[-1] for name, analyser in fa.parts.items()},
         fa.styles,
         catalogue.finishes,
+        catalogue.dimensions,
         CREDITS,
     )
     save_template(parts, folder / "template.npz")

@@ -4,17 +4,28 @@ from typing import Any
 
 import bpy
 
-from . import operators, panels, settings
+from . import form_operators, panels, part_operators, sample_operator, settings
 
 _CLASSES = (
     settings.SceneSettings,
-    operators.Sample,
-    operators.Complete,
-    operators.TogglePart,
+    sample_operator.Sample,
+    part_operators.Complete,
+    part_operators.TogglePart,
+    part_operators.LabelParts,
+    part_operators.Rebuild,
+    form_operators.SetDimensions,
+    form_operators.Reroll,
+    form_operators.MoreLikeThis,
+    form_operators.Blend,
+    form_operators.Explore,
+    form_operators.Follow,
     panels.SamplePanel,
+    panels.DimensionsPanel,
     panels.OptionsPanel,
     panels.KindMenu,
+    panels.AddPartMenu,
     panels.EditPanel,
+    panels.FormPanel,
     panels.DevicePanel,
 )
 _commands: list[Any] = []

@@ -96,6 +96,10 @@ def new_mesh(name: str, polygons: Polygons, edges: Ints, corner_edges: Ints) -> 
     return mesh
 
 
+def uv_name(mesh: Any) -> str:
+    return str(mesh.uv_layers[0].name) if mesh.uv_layers else ""
+
+
 def write_uvs(mesh: Any, name: str, uvs: Floats) -> None:
     write(mesh, name, "FLOAT2", "CORNER", uvs)
     mesh.uv_layers.active_index = 0

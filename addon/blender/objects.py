@@ -1,7 +1,7 @@
 """Sampled shapes as objects in a scene."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import count
 from typing import Any
@@ -93,7 +93,7 @@ class ObjectMaker:
         picture = thumbnail(shape, self.model.description.finishes[shape.finish], PREVIEW)
         preview.image_pixels_float.foreach_set(picture.ravel())
 
-    def make(self, shape: Shape, name: str, *, separate: bool, asset: bool) -> Any:
+    def make(self, shape: Shape, name: str, *, separate: bool = False, asset: bool = False) -> Any:
         """Returns the shape's object, or the empty above its parts."""
         uvs = shape.uvs.take(shape.layout.uv_quads, axis=0)
         if separate:
@@ -108,10 +108,17 @@ class ObjectMaker:
         return made[0]
 
 
-def _free_places(context: Any, new: list[Any], spacing: float) -> Iterator[Floats]:
-    """Grid places from the 3D cursor, leaving out those where an earlier shape stands."""
+def copy_of(target: Any) -> Any:
+    made = target.copy()
+    made.data = target.data.copy()
+    for collection in target.users_collection:
+        collection.objects.link(made)
+    return made
+
+
+def _free_places(context: Any, new: list[Any], spacing: float, origin: Floats) -> Iterator[Floats]:
+    """Grid places from the origin on, leaving out those where an earlier shape stands."""
     columns, fresh = math.ceil(math.sqrt(len(new))), set(new)
-    origin = np.array(context.scene.cursor.location)
     standing = [o.location for o in context.scene.objects if MARK in o and o not in fresh]
     cells = (np.reshape(standing, (-1, 3)) - origin) / spacing
     taken = {
@@ -124,9 +131,9 @@ def _free_places(context: Any, new: list[Any], spacing: float) -> Iterator[Float
             yield origin + spacing * np.array(cell)
 
 
-def place_in_grid(context: Any, new: list[Any], widths: Iterable[float]) -> None:
-    spacing = ELBOW_ROOM * max(widths) * units_a_metre(context)
-    for made, place in zip(new, _free_places(context, new, spacing), strict=False):
+def place_in_grid(context: Any, new: list[Any], width: float, origin: Any) -> None:
+    places = _free_places(context, new, ELBOW_ROOM * width, np.array(origin))
+    for made, place in zip(new, places, strict=False):
         made.location = place
 
 

@@ -36,10 +36,22 @@ class SamplePanel(_Sidebar):
         row = layout.row()
         row.scale_y = 1.5
         button = row.operator("shapewright.sample", icon="ADD")
-        for name in settings.SAMPLING:
+        for name in (*settings.SAMPLING, *settings.DIMENSIONS):
             # A saved style that the model no longer has reads as "".
             if (value := getattr(chosen, name)) != "":
                 setattr(button, name, value)
+
+
+class DimensionsPanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_dimensions"
+    bl_parent_id = SamplePanel.bl_idname
+    bl_label = "Dimensions"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        column = self.layout.column(align=True)
+        for name in settings.DIMENSIONS:
+            column.prop(context.scene.shapewright, name)
 
 
 class OptionsPanel(_Sidebar):
@@ -71,9 +83,15 @@ def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
     return (description.styles[arrangement.style], arrangement) if arrangement else None
 
 
+def _button(layout: Any, context: Any, operator: str, **look: Any) -> Any:
+    button = layout.operator(f"shapewright.{operator}", **look)
+    button.decoder = context.scene.shapewright.decoder
+    return button
+
+
 def _toggle(layout: Any, context: Any, group: str, option: str, **look: Any) -> None:
-    button = layout.operator("shapewright.toggle_part", **look)
-    button.part, button.option, button.decoder = group, option, context.scene.shapewright.decoder
+    button = _button(layout, context, "toggle_part", **look)
+    button.part, button.option = group, option
 
 
 class KindMenu(bpy.types.Menu):
@@ -90,6 +108,23 @@ class KindMenu(bpy.types.Menu):
                     _toggle(self.layout, context, group, option, text=settings.titled(option))
 
 
+class AddPartMenu(bpy.types.Menu):
+    """Add a part that the selected meshes do not have"""
+
+    bl_idname = "SHAPEWRIGHT_MT_add_part"
+    bl_label = "Add Part"
+
+    def draw(self, context: Any) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        try:
+            groups = load_description(settings.model_folder(context.scene.shapewright.model)).groups
+        except ShapewrightError as error:
+            self.layout.label(text=str(error))
+            return
+        for group in (group for group, options in groups.items() if NONE in options):
+            _toggle(self.layout, context, group, "", text=settings.titled(group))
+
+
 class EditPanel(_Sidebar):
     bl_idname = "SHAPEWRIGHT_PT_edit"
     bl_label = "Edit"
@@ -97,10 +132,12 @@ class EditPanel(_Sidebar):
     def draw(self, context: Any) -> None:
         row = self.layout.row()
         row.scale_y = 1.5
-        button = row.operator("shapewright.complete", icon="MOD_BUILD")
-        button.decoder = context.scene.shapewright.decoder
+        _button(row, context, "complete", icon="MOD_BUILD")
         if not (shape := _active_shape(context)):
-            self.layout.label(text="Select a sampled shape for its parts")
+            column = self.layout.column(align=True)
+            column.menu(AddPartMenu.bl_idname)
+            _button(column, context, "label_parts")
+            _button(column, context, "rebuild")
             return
         style, arrangement = shape
         column = self.layout.column(align=True)
@@ -113,6 +150,29 @@ class EditPanel(_Sidebar):
             _toggle(row, context, group, "", text=title, icon=icon)
             row.context_string_set("shapewright_group", group)
             row.menu(KindMenu.bl_idname, text=settings.titled(now))
+
+
+class FormPanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_form"
+    bl_parent_id = EditPanel.bl_idname
+    bl_label = "Form"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _active_shape(context) is not None
+
+    def draw(self, context: Any) -> None:
+        column = self.layout.column(align=True)
+        for name in ("set_dimensions", "reroll", "more_like_this", "explore", "blend", "follow"):
+            _button(column, context, name)
+        if shape := _active_shape(context):
+            self.layout.label(text="Keep as they are:")
+            grid = self.layout.grid_flow(columns=2, even_columns=True, align=True)
+            for name in shape[1].parts:
+                if group := context.object.vertex_groups.get(name.partition(".")[0]):
+                    icon = "LOCKED" if group.lock_weight else "UNLOCKED"
+                    grid.prop(group, "lock_weight", text=settings.titled(group.name), icon=icon)
 
 
 class DevicePanel(_Sidebar):

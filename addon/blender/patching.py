@@ -11,6 +11,7 @@ from ..model import Model
 from ..patch_uvs import patch_uvs
 from ..polygons import Polygons
 from ..saved import FORMAT, SavedShape, Tags, arrangement_key, saved_arrangement
+from ..steering import Move
 from . import meshes
 from .materials import MARK
 
@@ -21,6 +22,10 @@ def model_name(mesh: Any, default: str) -> str:
     if record["format"] > FORMAT:
         raise ShapewrightError("A newer Shapewright made this shape. Update Shapewright.")
     return str(record["model"])
+
+
+def is_ours(mesh: Any) -> bool:
+    return "shapewright_part" in mesh.attributes
 
 
 def read_saved(model: Model, target: Any) -> SavedShape | None:
@@ -60,7 +65,7 @@ def _added_mesh(mesh: Any, saved: SavedShape, patch: Patch) -> tuple[Any, Ints]:
         ([0, 3, 2, 1], [3, 2, 1, 0]) if patch.flipped else ([0, 1, 2, 3],) * 2
     )
     slots = _material_slots(mesh, saved, patch)[added]
-    uv_name = mesh.uv_layers[0].name if mesh.uv_layers else None
+    uv_name = meshes.uv_name(mesh)
     if uv_name:
         uvs = patch_uvs(patch, saved.mesh, meshes.read(mesh, uv_name, "FLOAT2", len(mesh.loops)))
     used, corners = np.unique(layout.quads[added][:, corner_order].ravel(), return_inverse=True)
@@ -105,3 +110,13 @@ def apply_patch(target: Any, saved: SavedShape, patch: Patch) -> int:
         group.add((count - len(new) + np.flatnonzero(part_of == index)).tolist(), 1, "REPLACE")
     groups.active_index = min(max(active, 0), len(groups) - 1)
     return len(new)
+
+
+def apply_move(mesh: Any, move: Move) -> None:
+    positions = meshes.read(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
+    meshes.write(mesh, "position", "FLOAT_VECTOR", "POINT", positions + move.offsets)
+    meshes.write(mesh, "shapewright_rest", "FLOAT_VECTOR", "POINT", move.rest)
+    for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
+        key.data.foreach_get("co", positions.ravel())
+        key.data.foreach_set("co", (positions + move.offsets).astype(np.float32).ravel())
+    mesh.update()

@@ -1,5 +1,6 @@
 """The properties that the panel and the operators share, and the model that they name."""
 
+import math
 import zlib
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ import bpy.utils.previews
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ..errors import ShapewrightError
-from ..model import Model, find_model, load_description, load_model
+from ..model import Model, find_model, load_description, load_model, shipped_models
 from ..runtime import Device
 from ..sampling import MOST_ADVENTUROUS, Request
 
@@ -144,7 +145,42 @@ SAMPLING = {
 }
 
 
-def request(chosen: Any) -> Request:
+# Blender's properties are fixed when a class is registered, so the shipped models name them.
+_IS_ANGLE = {
+    d.name: d.is_angle
+    for name in shipped_models()
+    for d in load_description(find_model(name)).dimensions
+}
+
+
+def dimension_properties(*options: str) -> dict[str, Any]:
+    return {
+        name: FloatProperty(
+            name=name.replace("_", " ").title(),
+            description=f"The {name.replace('_', ' ')} to meet; 0 leaves it free",
+            min=0,
+            step=100 if is_angle else 1,
+            precision=1 if is_angle else 3,
+            subtype="ANGLE" if is_angle else "DISTANCE",
+            options=set(options),
+        )
+        for name, is_angle in _IS_ANGLE.items()
+    }
+
+
+DIMENSIONS = dimension_properties()
+
+
+def dimension_values(chosen: Any, metres_a_unit: float) -> dict[str, float]:
+    """Those that are set, in metres and degrees."""
+    return {
+        name: math.degrees(value) if is_angle else value * metres_a_unit
+        for name, is_angle in _IS_ANGLE.items()
+        if (value := getattr(chosen, name))
+    }
+
+
+def request(chosen: Any, metres_a_unit: float) -> Request:
     return Request(
         seed=chosen.seed,
         decoder=chosen.decoder,
@@ -152,8 +188,9 @@ def request(chosen: Any) -> Request:
         style=None if chosen.style == ANY else chosen.style,
         detail=chosen.detail,
         finish=None if chosen.finish == ANY else chosen.finish,
+        dimensions=dimension_values(chosen, metres_a_unit),
     )
 
 
 class SceneSettings(bpy.types.PropertyGroup):
-    __annotations__ = dict(SAMPLING)
+    __annotations__ = SAMPLING | DIMENSIONS

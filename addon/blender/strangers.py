@@ -1,59 +1,96 @@
-"""Complete an object that someone else modelled."""
+"""Read and write objects that someone else modelled."""
 
 from typing import Any
 
 import numpy as np
 
-from ..arrays import pair_keys
+from ..arrays import Floats, Ints, pair_keys, starts
 from ..errors import ShapewrightError
-from ..fitting.completion import complete_mesh
 from ..fitting.pieces import Piece
-from ..model import Model
+from ..polygons import Polygons
 from . import meshes
 from .objects import units_a_metre
 
+SMOOTH_WITHIN = np.radians(40)
 
-def complete_stranger(context: Any, model: Model, decoder: str, target: Any) -> str:
-    mesh = target.data
-    context.view_layer.update()
-    matrix = np.array(target.matrix_world)[:3] / units_a_metre(context)
-    linear, shift = matrix[:, :3].T, matrix[:, 3]
-    if not np.linalg.cond(linear) < 1e6:
-        raise ShapewrightError("The object is scaled flat.")
-    local = meshes.read_polygons(mesh)
-    uv_name = mesh.uv_layers[0].name if mesh.uv_layers else ""
-    uvs = meshes.read(mesh, uv_name, "FLOAT2", len(mesh.loops))
-    own, triangles = (
-        Piece.whole(local.moved(local.positions @ linear + shift), uvs),
-        meshes.read_triangles(mesh),
-    )
-    # A mirroring scale turns faces inside out, on the way to the world and on the way back.
-    inverted = np.linalg.det(linear) < 0
-    if inverted:
-        own, triangles = own.inside_out(), local.backwards[triangles][:, ::-1]
-    result = complete_mesh(model, decoder, own.mesh, triangles, own.uvs)
-    if not len(result.like):
-        return result.report
-    added = Piece(result.added, result.uvs, result.like)
-    added = (added.inside_out() if inverted else added).moved(
-        (added.mesh.positions - shift) @ np.linalg.inv(linear)
-    )
 
-    sides = added.mesh.sides
-    _, first, corner_edges = np.unique(
-        pair_keys(np.sort(sides)), return_index=True, return_inverse=True
-    )
-    extra = meshes.new_mesh("added", added.mesh, sides[first], corner_edges)
-    for name, kind in (("material_index", "INT"), ("sharp_face", "BOOLEAN")):
-        meshes.write(
-            extra,
-            name,
-            kind,
-            "FACE",
-            meshes.read(mesh, name, kind, len(mesh.polygons))[result.like],
+class Stranger:
+    """The selected meshes as one, in world space and metres. Additions go to the active one."""
+
+    def __init__(self, context: Any) -> None:
+        context.view_layer.update()
+        self.metres = 1 / units_a_metre(context)
+        others = (o for o in context.selected_objects if o.type == "MESH" and o != context.object)
+        self.objects = [context.object, *others]
+        pieces, triangles = zip(*map(self._read, self.objects), strict=True)
+        self.mesh = Polygons.joined([piece.mesh for piece in pieces])
+        self.uvs = np.concatenate([piece.uvs for piece in pieces])
+        offsets = starts([len(piece.uvs) for piece in pieces])
+        self.triangles = np.concatenate([t + o for t, o in zip(triangles, offsets, strict=False)])
+        self.face_starts = starts([len(piece.origins) for piece in pieces])
+
+    def _frame(self, target: Any) -> tuple[Floats, Floats]:
+        matrix = np.array(target.matrix_world)[:3] * self.metres
+        if not np.linalg.cond(matrix[:, :3]) < 1e6:
+            raise ShapewrightError(f"{target.name} is scaled flat.")
+        return matrix[:, :3].T, matrix[:, 3]
+
+    def _read(self, target: Any) -> tuple[Piece, Ints]:
+        mesh, (linear, shift) = target.data, self._frame(target)
+        local, triangles = meshes.read_polygons(mesh), meshes.read_triangles(mesh)
+        uvs = meshes.read(mesh, meshes.uv_name(mesh), "FLOAT2", len(mesh.loops))
+        piece = Piece.whole(local.moved(local.positions @ linear + shift), uvs)
+        # A mirroring scale turns faces inside out, on the way to the world and on the way back.
+        if np.linalg.det(linear) < 0:
+            return piece.inside_out(), local.backwards[triangles][:, ::-1]
+        return piece, triangles
+
+    def _per_face(self, name: str, kind: str) -> Ints:
+        data = (target.data for target in self.objects)
+        return np.concatenate([meshes.read(m, name, kind, len(m.polygons)) for m in data])
+
+    def _slots(self, like: Ints) -> Ints:
+        """The active object's slots for the materials of those faces, added where it lacks one."""
+        own, slots = self.objects[0].data.materials, self._per_face("material_index", "INT")[like]
+        owners = self.face_starts.searchsorted(like, "right") - 1
+        theirs = slots.copy()
+        for owner, slot in np.unique(np.stack([owners, theirs], 1)[owners > 0], axis=0).tolist():
+            materials = self.objects[owner].data.materials
+            material = materials[slot] if 0 <= slot < len(materials) else None
+            if material and material not in own[:]:
+                for new in [None] * (not own) + [material]:  # bare faces stay bare
+                    own.append(new)
+            slots[(owners == owner) & (theirs == slot)] = own[:].index(material) if material else 0
+        return slots
+
+    def add(self, added: Piece) -> None:
+        if not len(added.origins):
+            return
+        mesh, (linear, shift) = self.objects[0].data, self._frame(self.objects[0])
+        added = added.moved((added.mesh.positions - shift) @ np.linalg.inv(linear))
+        if np.linalg.det(linear) < 0:
+            added = added.inside_out()
+        sides = added.mesh.sides
+        _, first, edges = np.unique(
+            pair_keys(np.sort(sides)), return_index=True, return_inverse=True
         )
-    extra.set_sharp_from_angle(angle=np.radians(40))
-    if uv_name:
-        meshes.write(extra, uv_name, "FLOAT2", "CORNER", added.uvs)
-    meshes.append(mesh, extra, {}, np.empty(0, int))
-    return result.report
+        extra = meshes.new_mesh("added", added.mesh, sides[first], edges)
+        extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
+        meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
+        flat = self._per_face("sharp_face", "BOOLEAN")[added.origins]
+        meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
+        if name := meshes.uv_name(mesh):
+            meshes.write(extra, name, "FLOAT2", "CORNER", added.uvs)
+        meshes.append(mesh, extra, {}, np.empty(0, int))
+
+    def label(self, labels: list[str], face_labels: Ints) -> None:
+        """A vertex group for each part, beside any groups that the objects have."""
+        for target, own in zip(
+            self.objects, np.split(face_labels, self.face_starts[1:-1]), strict=True
+        ):
+            if target.data.library:
+                continue
+            mesh = meshes.read_polygons(target.data)
+            for index in np.unique(own).tolist():
+                vertices = np.unique(mesh.corners[own[mesh.corner_faces] == index])
+                target.vertex_groups.new(name=labels[index]).add(vertices.tolist(), 1, "REPLACE")

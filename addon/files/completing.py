@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ShapewrightError
-from ..fitting.completion import complete_mesh
+from ..fitting.completion import missing, report
+from ..fitting.recognition import recognise
 from ..model import Model
 from ..polygons import Polygons
+from ..steps import finish
 from . import glb, obj
 from .atomic import replacing
 from .axes import y_up, z_up
@@ -59,7 +61,8 @@ def complete_file(model: Model, decoder: str, source: Path, out: Path) -> str:
         if path.suffix.lower() not in SUFFIXES:
             raise ShapewrightError(f"{path} must be an OBJ or a GLB file.")
     content, kept = _read(source)
-    result = complete_mesh(model, decoder, kept.moved(z_up(kept.positions)), kept.fans())
+    found = finish(recognise(model, decoder, kept.moved(z_up(kept.positions)), kept.fans()))
+    piece = missing(found)
     suffix = out.suffix.lower()
     if suffix != source.suffix.lower():
         content = _extended(b"", 0, suffix, "kept", kept)
@@ -68,8 +71,8 @@ def complete_file(model: Model, decoder: str, source: Path, out: Path) -> str:
         home, there = source.resolve().parent, out.resolve().parent
         way = os.path.relpath(home, there) if home.anchor == there.anchor else home
         content = obj.relocated(content, f"{Path(way).as_posix()}/")
-    added = result.added.moved(y_up(result.added.positions))
+    added = piece.mesh.moved(y_up(piece.mesh.positions))
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as partial:
         partial.write_bytes(_extended(content, len(kept.positions), suffix, "added", added))
-    return f"{result.report}; wrote {out}"
+    return f"{report(found, piece)}; wrote {out}"

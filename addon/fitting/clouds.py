@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, area_normals, length, unit
 from ..blending import squared_distances
+from ..polygons import Polygons
 
 DRAWS_A_CELL = 8
 ROWS = 512  # points compared at once, which keeps the distances in the processor's cache
@@ -30,6 +31,14 @@ def scatter(positions: Floats, triangles: Ints, spacing: float) -> tuple[Ints, F
     keys = 2 * cell_keys(points, spacing) + (normals @ [0.41, 0.53, 0.74] > 0)
     kept = np.sort(np.unique(keys, return_index=True)[1])
     return chosen[kept], weights[kept], normals[kept]
+
+
+def surface_points(mesh: Polygons, spacing: float) -> tuple[Floats, Ints]:
+    """Points on a mesh, and the face of each."""
+    fans = mesh.fans()
+    chosen, weights, _ = scatter(mesh.positions, mesh.corners[fans], spacing)
+    points = np.einsum("nc,nci->ni", weights, mesh.positions[mesh.corners[fans[chosen]]])
+    return points, mesh.corner_faces[fans[chosen, 0]]
 
 
 def nearest(points: Floats, among: Floats) -> tuple[Ints, Floats]:

@@ -40,6 +40,8 @@ class Piece:
 
     def beyond(self, plane: Plane) -> Piece:
         """The part on the plane's positive side. Faces that cross it are cut along it."""
+        if not len(self.origins):
+            return self
         mesh = self.mesh
         height = plane.height(mesh.positions)
         height[np.abs(height) < FLUSH / 10] = 0

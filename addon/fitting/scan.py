@@ -7,14 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Ints, area_normals, length, unit
+from ..arrays import Flags, Floats, Ints, area_normals, length, unit
 from ..errors import ShapewrightError
 from ..polygons import Polygons
 from .clouds import scatter
 
 MOST_TRIANGLES = 2_000_000
-SIZES = (0.15, 2.5)  # metres; the longest side of what could be a life-size piece
-MOST_AREA = 40
 FLUSH = 0.0005  # metres within which a vertex lies in a plane
 UP = np.array([0.0, 0.0, 1.0])
 
@@ -37,48 +35,71 @@ class Plane:
 class Cloud:
     points: Floats
     normals: Floats
-    triangles: Ints  # the triangle that each point lies on
+    faces: Ints  # the face that each point lies on
+
+
+def checked_size(mesh: Polygons, triangles: Ints) -> float:
+    """The longest side of a mesh that can be fitted at all, stray bits aside."""
+    if not len(triangles):
+        raise ShapewrightError("The mesh has no faces.")
+    if len(triangles) > MOST_TRIANGLES:
+        raise ShapewrightError(
+            f"The mesh has {len(triangles):,} triangles, and the limit is {MOST_TRIANGLES:,}."
+        )
+    if not np.isfinite(mesh.positions).all():
+        raise ShapewrightError("Some of the mesh's vertices are at infinity or not a number.")
+    triangles = mesh.corners[triangles]
+    sizes = np.ptp(mesh.positions[_used(triangles[_is_main(mesh.positions, triangles)])], axis=0)
+    if not sizes.min() > 0.01 * sizes.max():
+        raise ShapewrightError("The mesh is flat or has no surface.")
+    return float(sizes.max())
+
+
+def _used(triangles: Ints) -> Ints:
+    return np.flatnonzero(np.bincount(triangles.ravel()))
+
+
+def _is_main(positions: Floats, triangles: Ints) -> Flags:
+    """Which triangles are not stray: far outside the box that holds nearly all of the surface."""
+    area = np.cumsum(length(area_normals(positions, triangles)), dtype=float)
+    drawn = triangles[area.searchsorted(area[-1] * np.linspace(0.001, 0.999, 2000))]
+    low, high = np.quantile(positions[drawn].reshape(-1, 3), [0.01, 0.99], axis=0)
+    near = (
+        np.abs(positions - (low + high) / 2) <= (high - low) / 2 + 0.6 * (high - low).max()
+    ).all(1)
+    return np.asarray(near[triangles].all(1))
 
 
 class Scan:
-    """A mesh in metres with Z up. Its positions are kept relative to `centre`, on the floor."""
+    """A mesh turned and scaled by `frame` to metres with Z up, and centred above the origin."""
 
-    def __init__(self, mesh: Polygons, triangles: Ints) -> None:
-        if not len(triangles):
-            raise ShapewrightError("The mesh has no faces.")
-        if len(triangles) > MOST_TRIANGLES:
-            raise ShapewrightError(
-                f"The mesh has {len(triangles):,} triangles, and the limit is {MOST_TRIANGLES:,}."
-            )
-        used = mesh.positions[np.bincount(triangles.ravel(), minlength=len(mesh.positions)) > 0]
-        if not np.isfinite(used).all():
-            raise ShapewrightError("Some of the mesh's vertices are at infinity or not a number.")
-        low, high = used.min(0), used.max(0)
-        if not SIZES[0] < (longest := (high - low).max()) < SIZES[1]:
-            raise ShapewrightError(f"The mesh is {longest:.3g} m across. Scale it to life size.")
-        self.centre = (low + high).astype(float) / 2 * [1, 1, 0]
-        self.mesh, self.triangles = mesh.moved(mesh.positions - self.centre), triangles
-        self.vertices, self.bottom = used - self.centre, float(low[2])
-        self.area = float(length(area_normals(self.mesh.positions, triangles)).sum())
-        if (high - low).min() < 0.01 or self.area < 0.01:
-            raise ShapewrightError("The mesh is flat or has next to no surface.")
-        if self.area > MOST_AREA:
-            raise ShapewrightError(
-                f"The mesh has {self.area:.0f} m² of surface; the limit is {MOST_AREA}."
-            )
+    def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats) -> None:
+        """`triangles` are corners."""
+        positions = mesh.positions @ frame
+        triangles = triangles[_is_main(positions, mesh.corners[triangles])]
+        self.frame, self.triangles = frame, mesh.corners[triangles]
+        self._faces, used = mesh.corner_faces[triangles[:, 0]], positions[_used(self.triangles)]
+        self.centre = (used.min(0) + used.max(0)) / 2 * [1, 1, 0]
+        self.mesh, self.vertices = mesh.moved(positions - self.centre), used - self.centre
+        self.bottom = float(used[:, 2].min())
+        self.area = float(length(area_normals(positions, self.triangles)).sum())
         self._clouds: dict[float, Cloud] = {}
+
+    def to_source(self, points: Floats) -> Floats:
+        """Back to the frame that the mesh came in."""
+        return (points + self.centre) @ np.linalg.inv(self.frame)
 
     def cloud(self, spacing: float) -> Cloud:
         if spacing not in self._clouds:
             chosen, weights, normals = scatter(self.mesh.positions, self.triangles, spacing)
             points = np.einsum("nc,nci->ni", weights, self.mesh.positions[self.triangles[chosen]])
-            self._clouds[spacing] = Cloud(points, normals, chosen)
+            self._clouds[spacing] = Cloud(points, normals, self._faces[chosen])
         return self._clouds[spacing]
 
     @cached_property
     def rims(self) -> Floats:
         """[E, 2, 3] the edges of holes. Vertices in one place count as one, as in triangle soup."""
-        cells = np.rint(np.nan_to_num(self.mesh.positions) / 1e-5).astype(np.int64) & 0x1FFFFF
+        cells = np.rint(self.mesh.positions / 1e-5).astype(np.int64) & 0x1FFFFF
         _, first, merged = np.unique(
             cells @ [1 << 42, 1 << 21, 1], return_index=True, return_inverse=True
         )

@@ -15,7 +15,10 @@ import numpy as np
 from ..arrays import Floats
 from ..description import Arrangement, Style
 from ..model import Model
+from ..polygons import Polygons
+from ..runtime import one_thread
 from ..solver import Estimate, solve, start
+from ..steps import Steps
 from .scan import Scan
 from .surface import Surface, turn
 
@@ -46,6 +49,7 @@ def _first_pose(scan: Scan, heading: float, floor: float, points: Floats) -> Flo
     return np.array([heading, shift[0], shift[1], -floor])
 
 
+@one_thread()
 def _coarse_fits(surface: Surface, style: Style) -> list[Fit]:
     model, scan = surface.model, surface.scan
     usual = max(style.arrangements, key=lambda arrangement: arrangement.probability)
@@ -67,6 +71,7 @@ def _best_arrangement(surface: Surface, estimate: Estimate, row: int) -> Fit:
     return Fit(arrangements[best], estimate.latents[row], estimate.pose[row], float(costs[best]))
 
 
+@one_thread()
 def _refined(surface: Surface, fit: Fit, steps: int) -> Fit:
     for _ in range(2):
         estimate = solve(surface.model, "fa", fit.estimate(surface.model, "fa"), [surface], steps)
@@ -74,17 +79,35 @@ def _refined(surface: Surface, fit: Fit, steps: int) -> Fit:
     return fit
 
 
-def search(model: Model, decoder: str, scan: Scan) -> Estimate:
+def search(model: Model, decoder: str, scan: Scan) -> Steps[tuple[Estimate, float]]:
+    """The best fit, and its cost."""
     # Bulky shapes get sparser clouds, since a comparison costs the product of two clouds' sizes.
     thinning = 1.35 ** max(0, math.ceil(math.log(scan.area / BULKY, 1.35**2)))
-    surface = Surface(model, scan, thinning * COARSE)
-    fits = [
-        fit for style in model.description.styles.values() for fit in _coarse_fits(surface, style)
-    ]
-    for spacing, entrants, steps in ROUNDS:
+    surface, styles = Surface(model, scan, thinning * COARSE), model.description.styles
+    progress, fits = iter(np.linspace(0, 1, len(styles) + sum(r[1] for r in ROUNDS))), []
+    for style in styles.values():
+        yield next(progress)
+        fits += _coarse_fits(surface, style)
+    for spacing, count, steps in ROUNDS:
         surface = Surface(model, scan, thinning * spacing)
-        fits = [
-            _refined(surface, fit, steps) for fit in sorted(fits, key=lambda f: f.cost)[:entrants]
-        ]
+        entrants, fits = sorted(fits, key=lambda fit: fit.cost)[:count], []
+        for fit in entrants:
+            yield next(progress)
+            fits.append(_refined(surface, fit, steps))
     best = min(fits, key=lambda fit: fit.cost)
-    return solve(model, decoder, best.estimate(model, decoder), [surface], 3)
+    with one_thread():
+        return solve(model, decoder, best.estimate(model, decoder), [surface], 3), best.cost
+
+
+@one_thread()
+def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> Floats:
+    """Latents [1, L] that bring a shape near another that stands in the same place, and that stay
+    as likely as a sample's."""
+    scan = Scan(other, other.fans(), np.eye(3))
+    estimate = start(
+        model, decoder, estimate.arrangements, estimate.latents, np.append(0, scan.centre)[None]
+    )
+    for spacing in (2 * COARSE, COARSE):
+        estimate = solve(model, decoder, estimate, [Surface(model, scan, spacing)], 5)
+    spread = np.sqrt(np.mean(estimate.latents**2))
+    return estimate.latents / max(spread, 1.0)

@@ -99,6 +99,8 @@ def session():
     yield from click('part="arms"')
     note("toggled")
     yield from screenshot("panel")
+    with in_region("WINDOW"):
+        bpy.ops.shapewright.toggle_part("EXEC_DEFAULT", True, part="stretchers", option="none")
     yield from click('part="stretchers"', beside=0.4)
     yield from press("DOWN_ARROW", *pointer)
     yield from press("DOWN_ARROW", *pointer)

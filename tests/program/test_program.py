@@ -77,7 +77,7 @@ def test_the_three_features_work_by_clicking(environment, tmp_path):
     shutil.copy(tmp_path / "panel.png", ROOT / "out")
     assert record["sampled"]["objects"] == 9
     assert set(record["chosen"]["groups"]) ^ set(record["toggled"]["groups"]) >= {"arms"}
-    assert record["kind chosen"]["vertices"] != record["toggled"]["vertices"]
+    assert "stretchers" in record["kind chosen"]["groups"]
     assert record["cut"]["vertices"] < record["kind chosen"]["vertices"]
     assert record["completed"] == record["kind chosen"]
     assert record["toggled in edit mode"]["vertices"] != record["completed"]["vertices"]

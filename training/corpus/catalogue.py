@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ import numpy as np
 from tqdm import tqdm
 
 from shapewright.arrays import Floats, Ints
-from shapewright.description import Arrangement, Style
+from shapewright.description import Arrangement, Dimension, Style
 from shapewright.finishes import Finish
 from shapewright.template import Part
 
@@ -34,12 +34,14 @@ class Catalogue:
     name: str
     families: tuple[Family, ...]
     finishes: Mapping[str, Finish]
+    dimensions: tuple[Dimension, ...]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """One arrangement of a family, with options that build it."""
+    """One arrangement of a family, with choices that build it and the options that it then has."""
 
+    choices: Mapping[str, str]
     options: Mapping[str, str]
     parts: tuple[str, ...]
     probability: float
@@ -60,13 +62,14 @@ def variants(family: Family) -> list[Variant]:
     sizes = family.draw_sizes(_random(family, TEMPLATE))
     found: dict[tuple[str, ...], Variant] = {}
     for choice in itertools.product(*(group.items() for group in family.options.values())):
-        design = Design(sizes, dict(zip(family.options, (c[0] for c in choice), strict=True)))
+        choices = dict(zip(family.options, (c[0] for c in choice), strict=True))
+        design = Design(sizes, choices)
         parts = tuple(built.name for built in family.build(design))
         weight = float(np.prod([c[1] for c in choice]))
         earlier = found[parts].probability if parts in found else 0.0
-        found[parts] = Variant(design.taken, parts, earlier + weight)
+        found[parts] = Variant(choices, design.taken, parts, earlier + weight)
     total = sum(variant.probability for variant in found.values())
-    return [Variant(v.options, v.parts, v.probability / total) for v in found.values()]
+    return [replace(v, probability=v.probability / total) for v in found.values()]
 
 
 def _each(work: Callable[[Family], T], families: Sequence[Family], title: str) -> list[T]:
@@ -96,7 +99,7 @@ class Corpus:
         for variant in self.variants[family.name]:
             while any(needed[name] for name in variant.parts):
                 for name, built in build(
-                    family, family.draw_sizes(random), variant.options
+                    family, family.draw_sizes(random), variant.choices
                 ).items():
                     if needed[name]:
                         needed[name] -= 1
@@ -125,8 +128,8 @@ class Corpus:
             extra = exists & ~exists[index]
             rarest = np.argmax(extra @ seen**-2.0 * random.uniform(0.5, 1, len(kinds)))
             seen += extra[rarest]
-            built = build(family, sizes, kinds[rarest].options)
-            for name, item in (built | build(family, sizes, kinds[index].options)).items():
+            built = build(family, sizes, kinds[rarest].choices)
+            for name, item in (built | build(family, sizes, kinds[index].choices)).items():
                 rows[name].append(row)
                 points[name].append(surface_points(item)[self._keypoints[name]].astype(np.float32))
         # Rare arrangements are drawn more often than their due, so the categorical's maximum

@@ -26,7 +26,7 @@ def vertices(model: Model, arrangement: Arrangement, keypoints: Mapping[str, Flo
 
 def remains(model: Model, arrangement: Arrangement, positions: Floats, kept: Flags) -> SavedShape:
     """The shape as Blender would hold it after deleting the other vertices."""
-    layout = layout_of(model, arrangement, "high")
+    layout = layout_of(model, arrangement.parts, "high")
     quads = (np.cumsum(kept) - 1)[layout.quads[kept[layout.quads].all(1)]]
     tags = Tags(
         *(column[kept] for column in vars(Tags.of(arrangement, layout, positions)).values())

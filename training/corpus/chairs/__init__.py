@@ -1,8 +1,18 @@
 """The chair corpus."""
 
+from shapewright.description import Dimension
+
 from ..catalogue import Catalogue
 from ..finishes import FINISHES
 from . import bentwood, joined, office, shells, stick, tubular, upholstered
+
+SEAT = ("seat.*", "cushion.*")
+# Whichever part shows how the back leans. Backs that wrap around the sitter have no one angle.
+LEANING = (
+    *("rear_legs.square_post", "rear_legs.round_post", "rear_legs.hoop", "back_posts"),
+    *("back_frame.*", "back.upholstered", "back.desk", "back.tube_*", "back.folding_*"),
+    "seat.shell_side",
+)
 
 CHAIRS = Catalogue(
     name="chair",
@@ -12,4 +22,12 @@ CHAIRS = Catalogue(
         for family in module.FAMILIES
     ),
     finishes=FINISHES,
+    dimensions=(
+        Dimension("seat_height", "surface", SEAT),
+        Dimension("seat_width", "width", SEAT),
+        Dimension("seat_depth", "depth", SEAT),
+        Dimension("height", "top", ("*",)),
+        Dimension("arm_height", "top", ("arms.*", "arm_pads.*")),
+        Dimension("back_angle", "lean", LEANING),
+    ),
 )

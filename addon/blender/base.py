@@ -1,0 +1,117 @@
+"""What all of the operators share: modes, errors, reports, and progress for long work."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from ..errors import ShapewrightError
+from ..model import Model
+from ..steps import Steps, finish
+from . import patching, settings
+
+TIME_SLICE = 0.05  # seconds of work between redraws
+NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE")
+
+
+@contextmanager
+def object_mode(context: Any) -> Iterator[None]:
+    """Edits reach a mesh's arrays only outside Edit Mode."""
+    active = context.object
+    mode = active.mode if active else "OBJECT"
+    if mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        if mode != "OBJECT" and context.view_layer.objects.active == active:
+            bpy.ops.object.mode_set(mode=mode)
+
+
+class Operator(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    def run(self, context: Any) -> str:
+        """Do the work, and say what was done."""
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> set[str]:
+        try:
+            with object_mode(context):
+                self.report({"INFO"}, self.run(context))
+        except (ShapewrightError, OSError) as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+class MeshOperator(Operator):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        target = context.object
+        if not target or target.type != "MESH":
+            cls.poll_message_set("Select a mesh")
+            return False
+        if target.data.library or target.data.override_library:
+            cls.poll_message_set("The mesh is linked from another file. Make it local first")
+            return False
+        return True
+
+    def model_of(self, context: Any, target: Any) -> Model:
+        name = patching.model_name(target.data, context.scene.shapewright.model)
+        return settings.running_model(context, name)
+
+
+class LongOperator(MeshOperator):
+    """From a button it shows progress and Esc cancels it; from a script it simply runs."""
+
+    def steps(self, context: Any) -> Steps[str]:
+        """Nothing may change before the last yield. Use `object_mode` only between yields."""
+        raise NotImplementedError
+
+    def run(self, context: Any) -> str:
+        return finish(self.steps(context))
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        if bpy.app.background:
+            return self.execute(context)
+        self._steps, self._timer = self.steps(bpy.context), None
+        if (state := self._advance(context)) == {"RUNNING_MODAL"}:
+            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+            context.window_manager.modal_handler_add(self)
+        return state
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        if event.type == "ESC":
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "TIMER":
+            return self._advance(context)
+        # The view may move meanwhile, but the mesh that is being fitted must not change.
+        return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        if self._timer:
+            context.window_manager.event_timer_remove(self._timer)
+            self._timer = None
+        if context.workspace:
+            context.workspace.status_text_set(None)
+
+    def _advance(self, context: Any) -> set[str]:
+        state, deadline = "CANCELLED", time.monotonic() + TIME_SLICE
+        try:
+            while (done := next(self._steps)) is not None and time.monotonic() < deadline:
+                pass
+            context.workspace.status_text_set(f"{self.bl_label}: {done:.0%}. Esc cancels")
+            state = "RUNNING_MODAL"
+        except StopIteration as result:
+            self.report({"INFO"}, result.value)
+            state = "FINISHED"
+        except (ShapewrightError, OSError) as error:
+            self.report({"ERROR"}, str(error))
+        finally:
+            if state != "RUNNING_MODAL":
+                self.cancel(context)
+        return {state}

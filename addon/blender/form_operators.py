@@ -1,0 +1,215 @@
+"""Operators that change a sampled shape's form and keep its topology."""
+
+from typing import Any
+
+import numpy as np
+from bpy.props import FloatProperty, FloatVectorProperty, IntProperty
+
+from .. import dimensions
+from ..errors import ShapewrightError
+from ..steering import Steering
+from . import objects, patching, settings
+from .base import MeshOperator, object_mode
+
+SEED = IntProperty(name="Seed", description="Each seed gives another result", min=0)
+
+
+def _share(name: str, description: str, default: float) -> Any:
+    return FloatProperty(
+        name=name, description=description, default=default, min=0, max=1, subtype="FACTOR"
+    )
+
+
+class _Steer(MeshOperator):
+    decoder: Any
+
+    def steering(self, context: Any, target: Any) -> Steering:
+        """A part is locked by its vertex group's lock."""
+        if target.data.library:
+            raise ShapewrightError(
+                f"{target.name} is linked from another file. Make it local first."
+            )
+        if not (saved := patching.read_saved(self.model_of(context, target), target)):
+            raise ShapewrightError(f"Shapewright did not make {target.name}. Rebuild it first.")
+        return Steering(
+            saved, self.decoder, [g.name for g in target.vertex_groups if g.lock_weight]
+        )
+
+
+class _Random(_Steer):
+    seed: Any
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        self.seed += 1  # Blender remembers the last one, so each click gives something new
+        return self.execute(context)
+
+
+class SetDimensions(_Steer):
+    """Give the selected shapes real dimensions; the rest of each adapts"""
+
+    bl_idname = "shapewright.set_dimensions"
+    bl_label = "Set Dimensions"
+    __annotations__ = settings.dimension_properties("SKIP_SAVE") | {"decoder": settings.DECODER}
+
+    def _scale(self, context: Any, target: Any, steering: Steering) -> Any:
+        """Metres in the world for one along each of the model's axes."""
+        linear = steering.saved.frame[:3] @ np.array(target.matrix_world)[:3, :3].T
+        return np.linalg.norm(linear, axis=1) / objects.units_a_metre(context)
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        try:
+            with object_mode(context):
+                steering = self.steering(context, context.object)
+        except ShapewrightError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        scale, description = (
+            self._scale(context, context.object, steering),
+            steering.model.description,
+        )
+        self._now = {
+            name: dimensions.shown(
+                d := dimensions.named(description, name), dimensions.scaled(d, value, scale)
+            )
+            for name, value in steering.measured().items()
+        }
+        return context.window_manager.invoke_props_dialog(self)
+
+    def draw(self, _context: Any) -> None:
+        now = getattr(self, "_now", {})
+        self.layout.label(text="Leave at 0 whatever may adapt")
+        for name in settings.DIMENSIONS:
+            row = self.layout.split(factor=0.7)
+            row.prop(self, name)
+            row.label(text=f"now {now[name]}" if name in now else "")
+
+    def run(self, context: Any) -> str:
+        if not (wanted := settings.dimension_values(self, 1 / objects.units_a_metre(context))):
+            raise ShapewrightError("Give at least one dimension.")
+        context.view_layer.update()
+        selected = (
+            o for o in context.selected_objects if o.type == "MESH" and patching.is_ours(o.data)
+        )
+        moves = {}
+        for target in {o.data: o for o in (*selected, context.object)}.values():
+            steering = self.steering(context, target)
+            scale, description = (
+                1 / self._scale(context, target, steering),
+                steering.model.description,
+            )
+            own = {
+                n: dimensions.scaled(dimensions.named(description, n), v, scale)
+                for n, v in wanted.items()
+            }
+            try:
+                moves[target.data] = steering.resized(own)
+            except ShapewrightError as error:
+                raise ShapewrightError(f"{target.name}: {error}") from error
+        for mesh, move in moves.items():
+            patching.apply_move(mesh, move)
+        return f"Resized {len(moves)}"
+
+
+class Reroll(_Random):
+    """Draw new proportions for every part that is not locked"""
+
+    bl_idname = "shapewright.reroll"
+    bl_label = "Reroll"
+    __annotations__ = {
+        "seed": SEED,
+        "strength": _share("Strength", "1 is a wholly new draw", 1),
+        "decoder": settings.DECODER,
+    }
+
+    def run(self, context: Any) -> str:
+        steering = self.steering(context, context.object)
+        patching.apply_move(
+            context.object.data, steering.varied(np.random.default_rng(self.seed), self.strength)
+        )
+        return "Rerolled"
+
+
+class MoreLikeThis(_Random):
+    """Add variations of the active shape beside it; locked parts stay the same in all"""
+
+    bl_idname = "shapewright.more_like_this"
+    bl_label = "More Like This"
+    __annotations__ = {
+        "count": settings.SAMPLING["count"],
+        "seed": SEED,
+        "strength": _share("Strength", "How far they differ from it", 0.5),
+        "decoder": settings.DECODER,
+    }
+
+    def run(self, context: Any) -> str:
+        target, made = context.object, []
+        steering = self.steering(context, target)
+        for index in range(self.count):
+            move = steering.varied(np.random.default_rng([self.seed, index]), self.strength)
+            made.append(objects.copy_of(target))
+            patching.apply_move(made[-1].data, move)
+        objects.place_in_grid(context, made, 1.15 * max(target.dimensions[:2]), target.location)
+        objects.select_only(context, made)
+        return f"Made {len(made)} more"
+
+
+class Blend(_Steer):
+    """Move the active shape's form towards that of the other selected shape"""
+
+    bl_idname = "shapewright.blend"
+    bl_label = "Blend"
+    __annotations__ = {
+        "share": _share("Share", "How much of the other shape to take", 0.5),
+        "decoder": settings.DECODER,
+    }
+
+    def run(self, context: Any) -> str:
+        others = [o for o in context.selected_objects if o.type == "MESH" and o != context.object]
+        if len(others) != 1:
+            raise ShapewrightError("Select two shapes, and the one to change last.")
+        ours, theirs = (self.steering(context, target) for target in (context.object, *others))
+        patching.apply_move(context.object.data, ours.blended(theirs, self.share))
+        return "Blended"
+
+
+class Explore(_Steer):
+    """Slide the active shape along the main ways in which its style varies"""
+
+    bl_idname = "shapewright.explore"
+    bl_label = "Explore"
+    __annotations__ = {
+        "amounts": FloatVectorProperty(
+            name="Directions",
+            description="Deviations along each direction, the strongest first",
+            size=6,
+            min=-3,
+            max=3,
+            step=5,
+            options={"SKIP_SAVE"},
+        ),
+        "decoder": settings.DECODER,
+    }
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        return context.window_manager.invoke_props_popup(self, event)
+
+    def draw(self, _context: Any) -> None:
+        self.layout.column().prop(self, "amounts", slider=True)
+
+    def run(self, context: Any) -> str:
+        patching.apply_move(
+            context.object.data, self.steering(context, context.object).slid(self.amounts[:])
+        )
+        return "Explored"
+
+
+class Follow(_Steer):
+    """Make the rest of the shape follow the vertices that you have moved"""
+
+    bl_idname = "shapewright.follow"
+    bl_label = "Follow Edits"
+    __annotations__ = {"decoder": settings.DECODER}
+
+    def run(self, context: Any) -> str:
+        patching.apply_move(context.object.data, self.steering(context, context.object).followed())
+        return "The shape has followed"

@@ -1,0 +1,132 @@
+"""Operators that add, remove or name geometry, on a sampled shape or on anyone's mesh."""
+
+from typing import Any
+
+from bpy.props import IntProperty, StringProperty
+from mathutils import Matrix
+
+from .. import editing
+from ..fitting import completion
+from ..fitting.recognition import Recognised, recognise
+from ..model import Model
+from ..steps import Steps
+from . import objects, patching, settings
+from .base import LongOperator, object_mode
+from .strangers import Stranger
+
+
+class _Fitting(LongOperator):
+    decoder: Any
+
+    def fit(self, context: Any, model: Model) -> Steps[tuple[Stranger, Recognised]]:
+        with object_mode(context):
+            stranger = Stranger(context)
+        found = yield from recognise(model, self.decoder, stranger.mesh, stranger.triangles)
+        return stranger, found
+
+
+class Complete(_Fitting):
+    """Add what the active mesh lacks, without moving any of its vertices"""
+
+    bl_idname = "shapewright.complete"
+    bl_label = "Complete"
+    __annotations__ = {
+        "alternative": IntProperty(
+            name="Alternative",
+            description="For a sampled shape: 0 is the likeliest completion, each other a new one",
+            min=0,
+            options={"SKIP_SAVE"},
+        ),
+        "decoder": settings.DECODER,
+    }
+
+    def steps(self, context: Any) -> Steps[str]:
+        model = self.model_of(context, target := context.object)
+        with object_mode(context):
+            if saved := patching.read_saved(model, target):
+                patch = editing.complete(saved, self.decoder, self.alternative)
+                if not patch.added.any():
+                    return "Nothing is missing"
+                vertices = patching.apply_patch(target, saved, patch)
+                return f"Added {vertices} vertices and {patch.added.sum()} faces"
+        stranger, found = yield from self.fit(context, model)
+        added = completion.missing(found, stranger.uvs)
+        with object_mode(context):
+            stranger.add(added)
+        return completion.report(found, added)
+
+
+class TogglePart(_Fitting):
+    """Add or remove a part of the active shape, or change its kind"""
+
+    bl_idname = "shapewright.toggle_part"
+    bl_label = "Toggle Part"
+    __annotations__ = {
+        "part": StringProperty(
+            name="Part", description="The toggle group", default="arms", options={"HIDDEN"}
+        ),
+        "option": StringProperty(
+            name="Kind",
+            description="The kind to change to; if empty, the part is added or removed",
+            options={"HIDDEN", "SKIP_SAVE"},
+        ),
+        "decoder": settings.DECODER,
+    }
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        if properties.option:
+            return f"Change the {properties.part} to: {settings.titled(properties.option)}"
+        return f"Add or remove the {properties.part}; if it must be there, go to its next kind"
+
+    def steps(self, context: Any) -> Steps[str]:
+        model = self.model_of(context, target := context.object)
+        group, option = model.description.parse_toggle(f"{self.part}={self.option}")
+        with object_mode(context):
+            if saved := patching.read_saved(model, target):
+                style = model.description.styles[saved.arrangement.style]
+                wanted = editing.toggled(style, saved.arrangement, group, option)
+                if wanted is not saved.arrangement:
+                    patch = editing.rearrange(saved, self.decoder, wanted)
+                    patching.apply_patch(target, saved, patch)
+                return f"{settings.titled(group)}: {settings.titled(wanted.option(group))}"
+        stranger, found = yield from self.fit(context, model)
+        added = completion.extra_part(found, group, option)
+        with object_mode(context):
+            stranger.add(added)
+        return completion.report(found, added)
+
+
+class LabelParts(_Fitting):
+    """Give the selected meshes a vertex group for each part"""
+
+    bl_idname = "shapewright.label_parts"
+    bl_label = "Label Parts"
+    __annotations__ = {"decoder": settings.DECODER}
+
+    def steps(self, context: Any) -> Steps[str]:
+        stranger, found = yield from self.fit(context, self.model_of(context, context.object))
+        labels = found.face_labels()
+        with object_mode(context):
+            stranger.label(*labels)
+        return f"Labelled the parts ({found.summary})"
+
+
+class Rebuild(_Fitting):
+    """Add an editable shape with clean quads, fitted to the selected meshes and in their place"""
+
+    bl_idname = "shapewright.rebuild"
+    bl_label = "Rebuild"
+    __annotations__ = {"decoder": settings.DECODER}
+
+    def steps(self, context: Any) -> Steps[str]:
+        name = patching.model_name(context.object.data, context.scene.shapewright.model)
+        _, found = yield from self.fit(context, model := settings.running_model(context, name))
+        with object_mode(context):
+            maker = objects.ObjectMaker(context, model, name)
+            made = maker.make(found.shape(), f"{context.object.name} rebuilt")
+            matrix = found.matrix()
+            matrix[:3, 3] *= maker.scale
+            made.matrix_world = Matrix(matrix.tolist())
+            objects.select_only(context, [made])
+        return f"Rebuilt ({found.summary})"

@@ -1,0 +1,196 @@
+"""Named dimensions as observations: measure a shape, and find the nearest one that has others."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+
+import numpy as np
+
+from .arrays import Floats
+from .description import Arrangement, Description, Dimension
+from .errors import ShapewrightError
+from .measuring import KINDS
+from .model import Model
+from .shape import Layout, layout_of
+from .solver import Estimate, Observation, solve, start
+
+REACH = 3.0  # deviations from typical within which a shape still holds together
+STEPS = 12
+
+
+def tolerance(dimension: Dimension) -> float:
+    return 0.1 if dimension.is_angle else 0.001
+
+
+def shown(dimension: Dimension, value: float) -> str:
+    return f"{value:.1f}°" if dimension.is_angle else f"{value:.3f} m"
+
+
+def scaled(dimension: Dimension, value: float, scale: Floats) -> float:
+    """The value once the shape is scaled along x, y and z."""
+    if dimension.is_angle:
+        return float(np.degrees(np.arctan(np.tan(np.radians(value)) * scale[1] / scale[2])))
+    return float(value * scale[{"width": 0, "depth": 1}.get(dimension.kind, 2)])
+
+
+def title(dimension: Dimension) -> str:
+    return dimension.name.replace("_", " ")
+
+
+def named(description: Description, name: str) -> Dimension:
+    known = {dimension.name: dimension for dimension in description.dimensions}
+    if name not in known:
+        raise ShapewrightError(f"No dimension {name!r}. Choose from: {', '.join(known)}.")
+    return known[name]
+
+
+def measured_parts(dimension: Dimension, arrangement: Arrangement) -> tuple[str, ...]:
+    """Empty, if the dimension does not apply to this arrangement."""
+    return tuple(name for name in arrangement.parts if _matches(name, dimension.parts))
+
+
+@cache
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def measure(
+    dimension: Dimension, arrangement: Arrangement, layout: Layout, positions: Floats
+) -> float | None:
+    """The dimension of a shape whose vertices are `positions`, if it has that dimension."""
+    if not (names := measured_parts(dimension, arrangement)):
+        return None
+    own = Layout([part for part in layout.parts if part.name in names], layout.detail)
+    chosen = layout.per_vertex([part.name in names for part in layout.parts]) > 0
+    return KINDS[dimension.kind](positions[chosen], own.quads)[0]
+
+
+def reading(
+    model: Model, dimension: Dimension, estimate: Estimate, row: int
+) -> tuple[float, Floats]:
+    """One candidate's dimension, and its gradient [L] in the latents."""
+    arrangement, decoded = estimate.arrangements[row], estimate.decoded
+    numbers = model.description.styles[arrangement.style].slot_numbers
+    layout = layout_of(model, measured_parts(dimension, arrangement), "high")
+    forms = [model.linear_form(part) for part in layout.parts]
+    slots = [numbers[part.name] for part in layout.parts]
+    points = [
+        form.reshape(-1, form.shape[-1])
+        @ np.append(decoded.codes[row, slot, : form.shape[-1] - 1], np.float32(1))
+        for form, slot in zip(forms, slots, strict=True)
+    ]
+    value, vertices, by_position = KINDS[dimension.kind](
+        np.concatenate(points).reshape(-1, 3), layout.quads
+    )
+    jacobian, gradient = (
+        decoded.jacobian[row % len(decoded.jacobian)],
+        np.zeros(estimate.latents.shape[1]),
+    )
+    owner = layout.vertex_starts.searchsorted(vertices, "right") - 1
+    for index in np.unique(owner):
+        rows = forms[index][vertices[owner == index] - layout.vertex_starts[index], :, :-1]
+        by_code = np.tensordot(by_position[owner == index], rows, 2)
+        gradient += by_code @ jacobian[slots[index], : len(by_code)]
+    return value, gradient
+
+
+class Dimensions:
+    """Values that every candidate is to have."""
+
+    def __init__(self, model: Model, values: Mapping[str, float]) -> None:
+        self.model = model
+        self.wanted = {named(model.description, name): value for name, value in values.items()}
+
+    def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
+        slopes = np.zeros((len(estimate.latents), len(self.wanted), estimate.latents.shape[1]))
+        gaps = np.zeros(slopes.shape[:2])
+        for column, (dimension, wanted) in enumerate(self.wanted.items()):
+            noise = tolerance(dimension) / 5
+            for row in range(len(slopes)):
+                value, gradient = reading(self.model, dimension, estimate, row)
+                slopes[row, column], gaps[row, column] = gradient / noise, (wanted - value) / noise
+        return slopes.swapaxes(1, 2) @ slopes, np.einsum("bd,bdl->bl", gaps, slopes)
+
+
+@lru_cache(maxsize=4096)
+def _typical(
+    model: Model, dimension: Dimension, style: str, parts: tuple[str, ...]
+) -> tuple[float, Floats]:
+    arrangement = Arrangement(style, {}, parts, 1.0)
+    return reading(model, dimension, start(model, "fa", [arrangement]), 0)
+
+
+def _ranges(
+    model: Model, arrangement: Arrangement, values: Mapping[str, float]
+) -> list[tuple[Dimension, float, float]]:
+    """For each dimension in turn, what it can be given those before it, up to the first that
+    cannot be met. The range is empty if the arrangement has no such dimension."""
+    ranges: list[tuple[Dimension, float, float]] = []
+    size = model.latent_size("fa")
+    mean, covariance = np.zeros(size), np.eye(size)
+    for name, wanted in values.items():
+        dimension = named(model.description, name)
+        if not (parts := measured_parts(dimension, arrangement)):
+            return [*ranges, (dimension, np.inf, -np.inf)]
+        typical, gradient = _typical(model, dimension, arrangement.style, parts)
+        pull = covariance @ gradient
+        middle, variance = typical + gradient @ mean, gradient @ pull + 1e-12
+        reach = REACH * np.sqrt(variance)
+        ranges.append((dimension, float(middle - reach), float(middle + reach)))
+        if not abs(wanted - middle) <= reach:
+            break
+        mean, covariance = (
+            mean + pull * (wanted - middle) / variance,
+            covariance - np.outer(pull, pull) / variance,
+        )
+    return ranges
+
+
+def able(
+    model: Model, styles: Sequence[Sequence[Arrangement]], values: Mapping[str, float]
+) -> list[list[Arrangement]]:
+    """Those of each style's arrangements that can have these dimensions. If none can, the error
+    gives the values that are possible."""
+    kept, refusals = [], []
+    for arrangements in styles:
+        possible = []
+        for arrangement in arrangements:
+            ranges = _ranges(model, arrangement, values)
+            dimension, low, high = ranges[-1]
+            if low <= values[dimension.name] <= high:
+                possible.append(arrangement)
+            else:
+                refusals.append((len(ranges), dimension, low, high))
+        kept += [possible] * bool(possible)
+    if kept:
+        return kept
+    furthest, dimension = max((refusal[:2] for refusal in refusals), key=lambda pair: pair[0])
+    spans: list[list[float]] = []
+    for low, high in sorted(r[2:] for r in refusals if r[0] == furthest and r[2] <= r[3]):
+        if spans and low <= spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], high)
+        else:
+            spans.append([low, high])
+    if not spans:
+        raise ShapewrightError(f"That {model.description.name} has no {title(dimension)}.")
+    raise ShapewrightError(
+        f"The {title(dimension)} cannot be {shown(dimension, values[dimension.name])}"
+        f"{' with the other dimensions given' * (furthest > 1)}. It can be from "
+        + " or from ".join(f"{shown(dimension, a)} to {shown(dimension, b)}" for a, b in spans)
+        + "."
+    )
+
+
+def meet(
+    model: Model,
+    decoder: str,
+    estimate: Estimate,
+    values: Mapping[str, float],
+    others: Sequence[Observation] = (),
+) -> Estimate:
+    """The candidates, changed as little as will give them these dimensions."""
+    return solve(
+        model, decoder, estimate, [Dimensions(model, values), *others], STEPS, estimate.latents
+    )
