@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, area_normals, length, pair_keys, starts, sum_by
+from .arrays import Flags, Floats, Ints, area_normals, components, length, pair_keys, starts, sum_by
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,10 @@ class Polygons:
         sums = sum_by(self.corner_faces, self.positions[self.corners], len(self.face_sizes))
         return sums / self.face_sizes[:, None]
 
+    def face_members(self) -> Ints:
+        """A label for each face, which all faces of one connected piece share."""
+        return components(self.sides, len(self.positions))[self.corners[self.face_starts[:-1]]]
+
     def face_areas(self) -> Floats:
         fans = self.fans()
         areas = length(area_normals(self.positions, self.corners[fans]))
@@ -78,12 +82,15 @@ class Polygons:
         return np.stack([self.corners, self.corners[self.following]], axis=1)
 
     @cached_property
+    def open_corners(self) -> Ints:
+        """The corners from which an edge leaves that has only one face."""
+        keys = pair_keys(np.sort(self.sides))
+        _, first, uses = np.unique(keys, return_index=True, return_counts=True)
+        return first[uses == 1]
+
+    @property
     def open_edges(self) -> Ints:
-        """[E, 2] the edges that have only one face."""
-        _, first, uses = np.unique(
-            pair_keys(np.sort(self.sides)), return_index=True, return_counts=True
-        )
-        return self.sides[first[uses == 1]]
+        return self.sides[self.open_corners]
 
     @cached_property
     def is_open(self) -> Flags:

@@ -10,4 +10,4 @@ cd "$root/.cache/source"
 ln -sfn ../../addon shapewright
 ln -sfn ../../training shapewright_training
 MYPYPATH=. "$bin/mypy" --config-file "$root/pyproject.toml" shapewright shapewright_training ../../scripts/*.py ../../benchmarks/*.py
-"$bin/lint-imports" --config "$root/pyproject.toml" --no-cache
+"$bin/lint-imports" --no-cache "$root/pyproject.toml"

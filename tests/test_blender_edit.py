@@ -201,7 +201,7 @@ def test_impossible_edits_say_why_and_change_nothing(blender):
         with pytest.raises(RuntimeError, match="more than one shape"):
             blender.ops.shapewright.complete()
     blender.ops.mesh.primitive_cube_add()
-    with pytest.raises(RuntimeError, match="life size|does not look like"):
+    with pytest.raises(RuntimeError, match=r"life size|does not look like"):
         blender.ops.shapewright.toggle_part(part="arms")
 
 

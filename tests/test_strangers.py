@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import trimesh
-from carpentry import box_chair, coverage, cut
+from carpentry import BOXES, box_chair, coverage, cut
 
 from shapewright.errors import ShapewrightError
 from shapewright.fitting.completion import missing
@@ -36,6 +36,35 @@ def test_a_cut_chair_is_completed_wherever_it_stands(model, origin, keep, least,
     assert coverage(lost, added) > least
     assert coverage(added, lost) > least
     assert coverage(added, kept, 0.005) < 0.08
+
+
+@pytest.mark.parametrize(
+    ("axis", "side", "place", "least"),
+    [(0, 1, 0.06, 0.95), (1, -1, 0.03, 0.75), (2, -1, -0.22, 0.9), (2, 1, 0.68, 0.6)],
+    ids=["side", "front", "legs", "top"],
+)
+def test_deleting_vertices_leaves_a_ragged_tear_that_is_completed_too(
+    model, axis, side, place, least
+):
+    whole = box_chair().subdivide_to_size(0.07)
+    deleted = (side * whole.vertices[:, axis] > place)[whole.faces].any(1)
+    kept, lost = (
+        whole.submesh([np.flatnonzero(f)], append=True, repair=False) for f in (~deleted, deleted)
+    )
+    added = completed(model, kept)
+    assert coverage(lost, added) > least
+    assert coverage(added, lost) > least
+
+
+def test_open_tenons_are_not_taken_for_a_cut(model):
+    stool = box_chair(
+        without=[n for n in BOXES if not n.startswith(("seat", "front", "apron", "rail"))]
+    )
+    stool += box_chair(without=BOXES.keys() - {"front_left", "front_right"}).apply_translation(
+        [0, 0.36, 0]
+    )
+    stool.update_faces(~np.isclose(stool.triangles_center[:, 2], 0.43))
+    assert len(completed(model, stool).faces) == 0
 
 
 def test_new_legs_meet_the_stumps_and_reach_the_floor(model):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from bpy.props import IntProperty, StringProperty
-from mathutils import Matrix
 
 from .. import editing
 from ..fitting import completion
@@ -127,6 +126,6 @@ class Rebuild(_Fitting):
             made = maker.make(found.shape(), f"{context.object.name} rebuilt")
             matrix = found.matrix()
             matrix[:3, 3] *= maker.scale
-            made.matrix_world = Matrix(matrix.tolist())
+            made.matrix_world = matrix.T.tolist()  # Blender takes a list of columns
             objects.select_only(context, [made])
         return f"Rebuilt ({found.summary})"

@@ -10,6 +10,7 @@ import bpy
 import bpy.utils.previews
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
+from ..description import Description
 from ..errors import ShapewrightError
 from ..model import Model, find_model, load_description, load_model, shipped_models
 from ..runtime import Device
@@ -52,11 +53,11 @@ def _icon(path: Path) -> int:
 
 
 @cache  # Blender does not copy the items' text, so they must stay alive.
-def _items(folder: Path | None) -> dict[str, list[tuple[Any, ...]]]:
+def _items(folder: Path, description: Description | None) -> dict[str, list[tuple[Any, ...]]]:
     styles: list[tuple[Any, ...]] = [(ANY, "Any Style", "A mix of all the styles", 0, 0)]
     finishes: list[tuple[Any, ...]] = [(ANY, "To Suit", "A finish that suits each shape", 0)]
-    if folder:
-        description, pictures = load_description(folder), folder / "thumbnails"
+    if description:
+        pictures = folder / "thumbnails"
         styles[0] = (*styles[0][:3], _icon(pictures / "any.png"), 0)
         for name, style in description.styles.items():
             tip = f"{style.title}, with a choice of {', '.join(style.toggles)}"
@@ -70,9 +71,9 @@ def _items(folder: Path | None) -> dict[str, list[tuple[Any, ...]]]:
 def _choices(kind: str) -> Any:
     def items(self: Any, _context: Any) -> list[tuple[Any, ...]]:
         try:
-            return _items(model_folder(self.model))[kind]
+            return _items(folder := model_folder(self.model), load_description(folder))[kind]
         except ShapewrightError:  # Sample reports it
-            return _items(None)[kind]
+            return _items(Path(), None)[kind]
 
     return items
 

@@ -11,7 +11,7 @@ from ..errors import ShapewrightError
 from ..polygons import Polygons
 from ..runtime import one_thread
 from ..shape import Shape
-from .clouds import nearest, surface_points
+from .clouds import cell_keys, nearest, surface_points
 from .pieces import Piece
 from .recognition import SPACING, Recognised
 from .scan import Plane, Scan
@@ -39,9 +39,7 @@ def _missing_regions(piece: Piece, present: Floats) -> tuple[Ints, Flags]:
 
 def _whole_members(piece: Piece, chosen: Flags) -> Flags:
     """The chosen faces, and the rest of any member that is mostly chosen, such as its tenons."""
-    mesh = piece.mesh
-    member = components(mesh.sides, len(mesh.positions))[mesh.corners[mesh.face_starts[:-1]]]
-    areas = mesh.face_areas()
+    member, areas = piece.mesh.face_members(), piece.mesh.face_areas()
     return chosen | (np.bincount(member, areas * chosen) > 0.7 * np.bincount(member, areas))[member]
 
 
@@ -71,17 +69,70 @@ def _past_the_cut(
     found: Recognised, cut: Plane, own: Piece, fitted: Piece, symmetry: Plane
 ) -> list[Piece]:
     """The mesh's own reflection where that reaches, and the fitted shape elsewhere."""
-    pose, pieces, fitted = found.pose, [], fitted.beyond(cut)
+    rims = found.scan.rims
     if abs(cut.normal @ symmetry.normal) > 0.98:
-        pieces.append(own.mirrored(symmetry).beyond(cut))
-        fitted = fitted.beyond(Plane(-cut.normal, cut.offset - 2 * symmetry.offset))
-    if len(fitted.origins):
-        normal = cut.normal @ turn(pose[0])
-        plane = Plane(normal, float(cut.offset + pose[1:] @ normal))
-        fitted = fitted.moved(to_model(fitted.mesh.positions, pose))
-        fitted = meet(fitted, plane, to_model(found.scan.rims, pose))
-        fitted = fitted.moved(from_model(fitted.mesh.positions, pose))
-    return [*pieces, fitted]
+        middle = fitted.beyond(cut).beyond(Plane(-cut.normal, cut.offset - 2 * symmetry.offset))
+        return [own.mirrored(symmetry).beyond(cut), _meeting(found, middle, cut, rims)]
+    # A member with no stump at the cut would hang in the air, so it goes on to the mesh.
+    points, faces = surface_points(fitted.mesh, SPACING)
+    member, height = fitted.mesh.face_members(), cut.height(points)
+    present = (nearest(points, found.scan.cloud(SPACING).points)[1] < PRESENT) & (height < 0)
+    pieces, stumped = [], np.ones(len(member), bool)
+    for label in np.unique(member[faces[height > 0]]):
+        depth = height[present & (member[faces] == label)].max(initial=-10)
+        if depth < -PRESENT:
+            stumped &= member != label
+            deeper = Plane(cut.normal, cut.offset + depth - 1.5 * PRESENT)
+            pieces.append(fitted.faces(member == label).beyond(deeper))
+    return [*pieces, _meeting(found, fitted.faces(stumped).beyond(cut), cut, rims)]
+
+
+def _meeting(found: Recognised, piece: Piece, cut: Plane, rims: Floats) -> Piece:
+    """Seams are matched in the model's frame, in which members are square to the axes."""
+    if not len(piece.origins):
+        return piece
+    pose = found.pose
+    normal = cut.normal @ turn(pose[0])
+    plane = Plane(normal, float(cut.offset + pose[1:] @ normal))
+    met = meet(piece.moved(to_model(piece.mesh.positions, pose)), plane, to_model(rims, pose))
+    return met.moved(from_model(met.mesh.positions, pose))
+
+
+def _past_the_tear(
+    found: Recognised, tear: Plane, own: Piece, fitted: Piece, symmetry: Plane
+) -> list[Piece]:
+    """As past a cut, but each member is cut where the mesh's own ends."""
+    scan, pieces = found.scan, [own.faces(np.zeros(len(own.origins), bool))]
+    present, rims = scan.cloud(SPACING).points, scan.rims
+    if sideways := abs(tear.normal @ symmetry.normal) > 0.98:
+        twin = own.mirrored(symmetry)
+        twin = twin.faces(tear.height(twin.mesh.face_centres()) > -PRESENT)
+        centres, theirs = twin.mesh.face_centres(), own.mesh.face_centres()
+        pieces = [twin.faces(~np.isin(cell_keys(centres, 0.002), _cells_near(theirs, 0.002)))]
+        if len(pieces[0].origins):
+            present = np.concatenate([present, surface_points(pieces[0].mesh, SPACING)[0]])
+    member = fitted.mesh.face_members()
+    for label in np.unique(member):
+        piece = fitted.faces(member == label)
+        points = surface_points(piece.mesh, SPACING)[0]
+        if sideways and np.abs(symmetry.height(points)).min() > PRESENT:
+            continue  # only what crosses the middle can be missing from both sides
+        past = points[tear.height(points) > 0]
+        if not len(past) or np.mean(nearest(past, present)[1] > PRESENT) < 0.4:
+            continue
+        own_rims = rims[nearest(rims.mean(1), points)[1] < PRESENT]
+        if np.mean(nearest(points, present)[1] > PRESENT) < 0.75 and len(own_rims):
+            cut = Plane(tear.normal, float(np.quantile(own_rims @ tear.normal, 0.1)))
+            flattened = own_rims - cut.height(own_rims)[..., None] * cut.normal
+            piece = _meeting(found, piece.beyond(cut), cut, flattened)
+        pieces.append(piece)
+    return pieces
+
+
+def _cells_near(points: Floats, size: float) -> Ints:
+    """The cells that hold a point or come within half a cell of one."""
+    shifts = size * (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5)
+    return np.concatenate([cell_keys(points + shift, size) for shift in shifts])
 
 
 def _as_piece(found: Recognised, shape: Shape) -> Piece:
@@ -107,6 +158,8 @@ def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
     symmetry = symmetry_plane(scan, found.pose, SPACING)
     if scan.cut:
         return _delivered(scan, _past_the_cut(found, scan.cut, own, fitted, symmetry))
+    if scan.opening:
+        return _delivered(scan, _past_the_tear(found, scan.opening, own, fitted, symmetry))
     return _delivered(scan, _without_a_cut(scan, own, fitted, symmetry))
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, area_normals, length, unit
 from ..errors import ShapewrightError
 from ..polygons import Polygons
-from .clouds import scatter
+from .clouds import cell_keys, nearest, scatter
 
 MOST_TRIANGLES = 2_000_000
 FLUSH = 0.0005  # metres within which a vertex lies in a plane
+LEAST_RIM = 0.06  # metres; less is a flaw in the mesh, not a cut
 UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -97,32 +98,78 @@ class Scan:
         return self._clouds[spacing]
 
     @cached_property
-    def rims(self) -> Floats:
-        """[E, 2, 3] the edges of holes. Vertices in one place count as one, as in triangle soup."""
-        cells = np.rint(self.mesh.positions / 1e-5).astype(np.int64) & 0x1FFFFF
-        _, first, merged = np.unique(
-            cells @ [1 << 42, 1 << 21, 1], return_index=True, return_inverse=True
+    def _rim_triangles(self) -> Floats:
+        """[E, 3, 3] each open edge's two ends, then its triangle's third corner. Vertices in one
+        place count as one, as in triangle soup."""
+        keys = cell_keys(self.mesh.positions + 5e-6, 1e-5)
+        _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
+        triangles = first[merged][self.triangles]
+        welded = Polygons.of(
+            self.mesh.positions, triangles[(triangles != np.roll(triangles, 1, 1)).all(1)]
         )
-        edges = Polygons.of(self.mesh.positions, first[merged][self.triangles]).open_edges
-        return self.mesh.positions[edges[edges[:, 0] != edges[:, 1]]]
+        a = welded.open_corners
+        b = welded.following[a]
+        return welded.positions[welded.corners[np.stack([a, b, welded.following[b]], axis=1)]]
+
+    @property
+    def rims(self) -> Floats:
+        """[E, 2, 3] the edges of holes."""
+        return self._rim_triangles[:, :2]
+
+    @property
+    def _ends(self) -> list[Floats]:
+        """Up; and down, unless the mesh stands on the floor, where feet are often left open."""
+        return [UP] + [-UP] * (min(self.floors) < self.bottom - 0.03)
+
+    @property
+    def opening(self) -> Plane | None:
+        """Where the mesh has lost one side: where a ragged tear begins, or else its cut."""
+        return self._tear or self.cut
 
     @cached_property
+    def _tear(self) -> Plane | None:
+        """Deleting vertices leaves rims at several depths, which all face the same way."""
+        a, b, c = self._rim_triangles[:: len(self.rims) // 2000 + 1].swapaxes(0, 1)
+        if not len(a):
+            return None
+        middles, outwards = (a + b) / 2, unit(np.cross(b - a, np.cross(b - a, c - a)))
+        cloud = self.cloud(0.014).points
+        # A rim that faces more surface is only the hidden end of a member.
+        lengths = length(b - a) * (nearest(middles + 0.03 * outwards, cloud)[1] > 0.02)
+        level = [np.array([np.cos(h), -np.sin(h), 0]) for h in self.headings[:4]]
+        normal = max([*self._ends, *level], key=lambda n: lengths @ (outwards @ n))
+        facing = (lengths > 0) & (outwards @ normal > 0.5)
+        if lengths[facing].sum() < max(LEAST_RIM, 0.5 * lengths.sum()):
+            return None
+        if plane := self._flush_plane:
+            flush = plane.height(middles) > -FLUSH
+            if lengths[flush].sum() > 0.7 * lengths[facing].sum():
+                return None
+        low, high = np.quantile(middles[facing] @ normal, [0.05, 0.95])
+        return Plane(normal, float(low)) if np.mean(cloud @ normal > high + 0.05) < 0.1 else None
+
+    @property
     def cut(self) -> Plane | None:
+        return None if self._tear else self._flush_plane
+
+    @cached_property
+    def _flush_plane(self) -> Plane | None:
         """The level or upright plane that has the whole mesh behind it and most rim in it."""
         rims = self.rims[:: len(self.rims) // 20_000 + 1]
         if not len(rims):
             return None
         spans = rims[:, 1] - rims[:, 0]
-        normals = [UP] + [-UP] * (min(self.floors) < self.bottom - 0.03)
+        normals = self._ends
         # An upright plane that only touches the rims holds a side of their outline from above.
         outline = rims[np.unique((rims[:, 0] @ _compass(360).T).argmax(0)), 0]
         outline = outline[np.argsort(np.arctan2(*(outline - outline.mean(0)).T[1::-1]))]
-        normals += list(unit(np.cross(np.roll(outline, -1, axis=0) - outline, UP)))
-        best, most = None, 0.06  # metres of rim; less is a flaw in the mesh, not a cut
+        outwards = np.cross(np.roll(outline, -1, axis=0) - outline, UP)
+        normals += list(unit(outwards[length(outwards) > 0.005]))
+        best, most = None, LEAST_RIM
         for normal in normals:
             plane = Plane(normal, float((self.vertices @ normal).max()))
             flush = (plane.height(rims) > -FLUSH).all(1)
-            if normal.any() and (total := length(spans[flush]).sum()) > most:
+            if (total := length(spans[flush]).sum()) > most:
                 best, most = plane, total
         return best
 
@@ -139,8 +186,8 @@ class Scan:
         angles = np.radians(np.arange(90))
         votes = np.exp(30 * np.cos(4 * (np.angle(flat) - angles[:, None])) - 30) @ np.abs(flat) ** 4
         square = [float(angles[votes.argmax()])]
-        if self.cut and abs(self.cut.normal[2]) < 0.5:
-            square.insert(0, float(np.arctan2(self.cut.normal[1], self.cut.normal[0])))
+        if (plane := self._flush_plane) and abs(plane.normal[2]) < 0.5:
+            square.insert(0, float(np.arctan2(plane.normal[1], plane.normal[0])))
         distinct: list[float] = []
         for angle in [*square, 0.0]:
             if all(np.cos(4 * (angle - other)) < 0.7 for other in distinct):

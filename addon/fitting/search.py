@@ -43,7 +43,7 @@ def _first_pose(scan: Scan, heading: float, floor: float, points: Floats) -> Flo
     """Line the bounding boxes up: by their middles, or by the side away from the cut."""
     rotation = turn(heading)
     targets = scan.cloud(COARSE).points @ rotation
-    towards_cut = scan.cut.normal @ rotation if scan.cut else np.zeros(3)
+    towards_cut = scan.opening.normal @ rotation if scan.opening else np.zeros(3)
     low, high = points.min(0) - targets.min(0), points.max(0) - targets.max(0)
     shift = low + (high - low) * (0.5 - 0.5 * np.rint(towards_cut))
     return np.array([heading, shift[0], shift[1], -floor])
@@ -54,7 +54,7 @@ def _coarse_fits(surface: Surface, style: Style) -> list[Fit]:
     model, scan = surface.model, surface.scan
     usual = max(style.arrangements, key=lambda arrangement: arrangement.probability)
     points = surface.points(start(model, "fa", [usual]), 0, usual.parts)
-    floors = [0.0] if scan.cut and scan.cut.normal[2] < -0.5 else scan.floors
+    floors = [0.0] if scan.opening and scan.opening.normal[2] < -0.5 else scan.floors
     poses = np.array(
         [_first_pose(scan, h, floor, points) for h in scan.headings for floor in floors]
     )
@@ -107,7 +107,7 @@ def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> 
     estimate = start(
         model, decoder, estimate.arrangements, estimate.latents, np.append(0, scan.centre)[None]
     )
-    for spacing in (2 * COARSE, COARSE):
+    for spacing in (2 * COARSE, COARSE, COARSE / 2):
         estimate = solve(model, decoder, estimate, [Surface(model, scan, spacing)], 5)
     spread = np.sqrt(np.mean(estimate.latents**2))
     return estimate.latents / max(spread, 1.0)

@@ -76,12 +76,12 @@ class Surface:
         self.model, self.scan, self.spacing = model, scan, spacing
         self.cloud = scan.cloud(spacing)
         self.weight = MEASUREMENTS / len(self.cloud.points)
-        self.importance = self._importance(self.cloud.points)
+        self.importance = np.maximum(self._importance(self.cloud.points), 1)
 
     def _importance(self, points: Floats) -> Floats:
-        if not self.scan.cut:
+        if not self.scan.opening:
             return np.ones(len(points))
-        height = self.scan.cut.height(points)
+        height = self.scan.opening.height(points)
         return np.asarray(
             (height <= 0) * (1 + AT_THE_CUT * np.exp(-((height / self.spacing) ** 2)))
         )
@@ -101,7 +101,7 @@ class Surface:
         return self._apply(estimate, parts, estimate.decoded.codes[row]) + means.reshape(-1, 3)
 
     def _match(self, estimate: Estimate, row: int, parts: Sequence[str]) -> _Match:
-        pose, cut = estimate.pose[row], self.scan.cut
+        pose, cut = estimate.pose[row], self.scan.opening
         points = self.points(estimate, row, parts)
         normals = np.concatenate([_probes(self.model, n, self.spacing).normals for n in parts])
         targets = to_model(self.cloud.points, pose).astype(np.float32)
@@ -168,7 +168,7 @@ class Surface:
         unseen = np.add.reduceat(unseen, bounds[:-1])
         slots = [[parts.index(name) for name in arrangement.parts] for arrangement in arrangements]
         misfit = np.array([unexplained[s].min(0).sum() + unseen[s].sum() for s in slots])
-        if cut := self.scan.cut:
+        if cut := self.scan.opening:
             height = cut.height(from_model(match.points, estimate.pose[row]))
             depths = np.maximum.reduceat(height, bounds[:-1])
             misfit += [

@@ -1,5 +1,7 @@
 """Find the plane in which a stranger's mesh is, or was, its own mirror image."""
 
+from functools import cache
+
 import numpy as np
 
 from ..arrays import Floats, length
@@ -8,6 +10,8 @@ from .scan import FLUSH, Cloud, Plane, Scan
 from .surface import from_model, turn
 
 TRUST = 0.25  # metres from the fitted plane at which a perfect match loses to none at all
+ASIDE = 0.015
+HALVED = 0.006  # in favour of a cut along the middle itself, which is how people delete a half
 TWIN = 0.0004  # metres within which a vertex is another's reflection
 FURTHEST = 0.12  # how far the fitted plane may be out
 
@@ -52,7 +56,7 @@ def _twinned_offsets(scan: Scan, normal: Floats, around: float) -> list[tuple[fl
     found, end = [], scan.cut.offset if scan.cut else along.max()
     for offset in middles[first[np.argsort(-counts)[:60]]].tolist():
         slab = np.flatnonzero(np.abs(along - offset) < end - offset - 2 * FLUSH)
-        if len(slab) >= 4:
+        if len(slab) >= 4 and offset < end - ASIDE / 2:
             points = vertices[order[slab]]
             tried = Plane(normal, offset).mirror(points[:: len(slab) // 200 + 1])
             if np.mean(nearest(tried, points)[1] < 2 * TWIN) > 0.75:
@@ -67,20 +71,28 @@ def symmetry_plane(scan: Scan, pose: Floats, spacing: float) -> Plane:
         return Plane(normal, float(centre @ normal))
     squared_up = [cut.normal] if cut else [turn(heading)[:, 0] for heading in scan.headings]
     normal = next((n for n in squared_up if abs(n @ normal) > 0.98), normal)
-    fitted = best = float(centre @ normal)
+    fitted, end = float(centre @ normal), cut.offset if cut else np.inf
+
+    @cache
+    def mismatch(offset: float) -> float:
+        return _mismatch(scan.cloud(spacing), Plane(normal, offset), spacing)
 
     def cost(offset: float) -> float:
-        mismatch = _mismatch(scan.cloud(spacing), Plane(normal, offset), spacing)
-        return mismatch + ((offset - fitted) / TRUST) ** 2
+        """A thin slab matches its reflection wherever the plane is, so what counts is not how low
+        the mismatch is, but how far it dips below that on either side."""
+        prior = ((offset - fitted) / TRUST) ** 2
+        if offset > end - 1.2 * ASIDE:
+            return prior - HALVED * (offset == end)
+        aside = [mismatch(round(offset + shift, 4)) for shift in (-ASIDE, ASIDE)]
+        return prior + mismatch(round(offset, 4)) - float(np.mean(aside))
 
     if twinned := _twinned_offsets(scan, normal, fitted):
         best = min(twinned, key=lambda pair: cost(pair[0]) - 0.03 * np.log(pair[1]))[0]
-        if cost(best) < 0.35:
+        if mismatch(best) < 0.3:
             return Plane(normal, best)
-    if cut and fitted > cut.offset + 0.06:  # the middle itself is gone
+    if fitted > end + FURTHEST / 2:  # the middle itself is gone
         return Plane(normal, fitted)
     best = fitted
     for step, count in ((0.005, 12), (0.001, 3)):
-        offsets = best + step * np.arange(-count, count + 1)
-        best = min(np.minimum(offsets, cut.offset if cut else np.inf).tolist(), key=cost)
+        best = min(np.minimum(best + step * np.arange(-count, count + 1), end).tolist(), key=cost)
     return Plane(normal, best)

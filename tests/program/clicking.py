@@ -122,6 +122,35 @@ def session():
         yield from press("Z", ctrl=True)
         note(step)
     record["mode"] = window.view_layer.objects.active.mode
+    yield from press("TAB")
+    yield from dialogs()
+    yield from stranger()
+
+
+def dialogs():
+    for name in ("set_dimensions", "explore"):
+        with in_region("WINDOW"):
+            getattr(bpy.ops.shapewright, name)("INVOKE_DEFAULT")
+        yield from range(3)
+        yield from screenshot(name)
+        yield from press("ESC")
+
+
+def stranger():
+    """Without its tags, the cut chair is anyone's mesh."""
+    mesh = window.view_layer.objects.active.data
+    for name in [a.name for a in mesh.attributes if a.name.startswith("shapewright")]:
+        mesh.attributes.remove(mesh.attributes[name])
+    area.tag_redraw()
+    yield from range(3)
+    for step, keys in (("fit cancelled", ["ESC"]), ("fit finished", [])):
+        yield from click("shapewright.complete(")
+        record[f"{step} was modal"] = bool(window.modal_operators)
+        for key in keys:
+            yield from press(key)
+        while window.modal_operators:
+            yield
+        note(step)
 
 
 steps = session()

@@ -84,3 +84,6 @@ def test_the_three_features_work_by_clicking(environment, tmp_path):
     assert record["toggle undone"] == record["completed"]
     assert record["completion undone"] == record["cut"]
     assert record["mode"] == "EDIT"
+    assert record["fit cancelled was modal"]
+    assert record["fit cancelled"] == record["cut"]
+    assert record["fit finished"]["vertices"] > record["cut"]["vertices"]

@@ -17,7 +17,7 @@ Range: TypeAlias = tuple[float, float] | tuple[float, float, str]
 Ranges: TypeAlias = Mapping[str, Range]
 
 TRAITS = ("size", "bulk", "sweep")
-TRAIT_CORRELATION = 0.75
+TRAIT_CORRELATION = 0.68
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from .members import Member
 
 # How far each level may stray from the full surface: in metres, and as a share of the member's
 # thickness, which keeps thin members inside their joints.
-TOLERANCES = ((0.0, 0.0), (0.0017, 0.16), (0.011, 0.42))
+TOLERANCES = ((0.0, 0.0), (0.0017, 0.16), (0.011, 0.3))
 LONGEST_ISLAND = 0.8  # metres
 CREASE = np.cos(np.radians(55))
 FLAT = np.cos(np.radians(62))

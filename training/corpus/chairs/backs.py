@@ -58,7 +58,7 @@ class _Back:
 
     def rungs(self, count: int) -> list[Member]:
         d = self.d
-        lowest = d.back_gap + (0.5 - 0.11 * count)
+        lowest = d.back_gap + (0.42 - 0.09 * count)
         height = d.top_rail * (0.95 - 0.07 * count)
         places = steps(count - 1, lowest, self.top)[:-1]
         return [self.rail(t, height, 0.5 * d.arch) for t in places]
@@ -129,7 +129,7 @@ class _Back:
         low = self.surface(0.0, 0.12) + (0.55 * d.cushion) * Z
         high = self.surface(0.0, 1.0) + 0.035 * Z
         half_width = self.surface(1.0, 0.5)[0] - 0.4 * d.leg
-        forward = (0.45 * d.cushion + 0.5 * d.bow) * Y
+        forward = (0.4 * d.cushion + 0.3 * d.bow) * Y
 
         def surface(u: Floats, v: Floats) -> Floats:
             t = (v + 1) / 2

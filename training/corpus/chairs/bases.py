@@ -16,7 +16,7 @@ PLATE_DEPTH = 0.024
 FOOT_RAIL_ABOVE = 0.52  # only a seat higher than this leaves feet needing a rest
 
 RANGES: Ranges = {
-    "spread": (0.2, 0.27, "size"),
+    "spread": (0.195, 0.26, "size"),
     "star": (0.27, 0.35, "size"),
     "star_rise": (0.01, 0.06),
     "tube": (0.015, 0.023, "bulk"),
@@ -121,8 +121,9 @@ def _pedestal(d: Design, z: float) -> Built:
 def _star(d: Design, z: float, wheel_role: str, *, castors: bool) -> Iterator[Built]:
     out, tip = (Y, 0.072) if castors else ((X + Y) / np.sqrt(2), 0.022)
     hub = tip + 0.012 + d.star_rise
-    t = steps(5)
-    path = along(0.018 * out, (d.star + 0.014) * out, t)
+    # Four feet must reach further than five, for the same margin against tipping.
+    t, reach = steps(5), d.star * (1.0 if castors else 1.13)
+    path = along(0.018 * out, (reach + 0.014) * out, t)
     path[:, 2] = tip + (hub - tip) * (1 - t**1.6)
     across = np.cross(out, Z)
     width, height = (0.014 + d.tube) * (1.15 - 0.35 * t), 0.04 - 0.021 * t
@@ -130,7 +131,7 @@ def _star(d: Design, z: float, wheel_role: str, *, castors: bool) -> Iterator[Bu
     boss = [(0.034, hub - 0.03), (0.04, hub - 0.025), (0.04, hub + 0.023), (0.034, hub + 0.028)]
     form = "five_star" if castors else "four_star"
     yield part(f"column.{form}", "hardware", lathe(boss), _gas_lift(hub - 0.04, z))
-    end = d.star * out
+    end = reach * out
     if not castors:
         glide = rod(line(end, end + tip * Z), 0.0095, out, sides=8)
         yield part("base.four_star", "hardware", blade, glide, turns=4)

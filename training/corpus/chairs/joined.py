@@ -141,9 +141,9 @@ class Frame:
 
     def cushion(self) -> Built:
         d = self.d
-        lift = (d.seat_thickness + d.cushion / 2 - 0.009) * Z
+        lift = (d.seat_thickness + 0.4 * d.cushion - 0.005) * Z
         member = slab(
-            lambda u, v: self.deck(u, v, -0.3 * d.leg, -0.45 * d.leg) + lift,
+            lambda u, v: self.deck(u, v, 0.004 - 0.3 * d.leg, 0.004 - 0.45 * d.leg) + lift,
             d.cushion,
             0.3 * d.cushion + 0.006,
             corners=9,
@@ -311,8 +311,8 @@ def medallion(d: Design) -> Iterator[Built]:
 
 
 DINING: Ranges = {
-    "seat_height": (0.42, 0.48),
-    "seat_width": (0.39, 0.54, "size"),
+    "seat_height": (0.41, 0.49),
+    "seat_width": (0.41, 0.55, "size"),
     "seat_depth": (0.38, 0.50, "size"),
     "narrowing": (0.0, 0.045),
     "seat_thickness": (0.018, 0.03, "bulk"),
@@ -322,7 +322,7 @@ DINING: Ranges = {
     "tip": (0.72, 0.95),
     "apron": (0.04, 0.075, "bulk"),
     "kick": (0.0, 0.085, "sweep"),
-    "back_height": (0.36, 0.62),
+    "back_height": (0.35, 0.6),
     "lean": (0.025, 0.12, "sweep"),
     "flare": (-0.005, 0.025),
     "bow": (0.008, 0.036, "sweep"),
@@ -350,9 +350,9 @@ FAMILIES = (
         "Ladder-back",
         5,
         joined,
-        {**DINING, "back_height": (0.42, 0.64), "top_rail": (0.04, 0.075)},
+        {**DINING, "back_height": (0.4, 0.62), "top_rail": (0.04, 0.075)},
         {
-            "back": {"two_rungs": 2, "three_rungs": 3, "four_rungs": 2, "none": RARE},
+            "back": {"two_rungs": 0.7, "three_rungs": 3, "four_rungs": 2, "none": RARE},
             "legs": {"square": 3, "round": 2, "turned": 1},
             "arms": ARMS,
             "stretchers": STRETCHERS,
@@ -495,12 +495,12 @@ FAMILIES = (
         {
             **DINING,
             "seat_height": (0.4, 0.49),
-            "seat_width": (0.38, 0.56, "size"),
+            "seat_width": (0.4, 0.56, "size"),
             "seat_depth": (0.37, 0.53, "size"),
-            "leg": (0.036, 0.064, "bulk"),
+            "leg": (0.035, 0.058, "bulk"),
             "seat_thickness": (0.02, 0.042, "bulk"),
             "apron": (0.04, 0.085, "bulk"),
-            "back_height": (0.33, 0.68),
+            "back_height": (0.34, 0.62),
             "lean": (0.0, 0.07),
             "kick": (0.0, 0.025),
             "top_rail": (0.05, 0.12),
@@ -509,7 +509,14 @@ FAMILIES = (
             **fixed(bow=0.003, arch=0.0, overhang=0.005, arm_spread=0.0),
         },
         {
-            "back": {"two_rungs": 3, "three_slats": 2, "plank": 1, "panel": 2, "none": RARE},
+            "back": {
+                "two_rungs": 1.5,
+                "three_rungs": 1.5,
+                "three_slats": 2,
+                "plank": 1,
+                "panel": 2,
+                "none": RARE,
+            },
             "legs": {"square": 1},
             "arms": {"none": 4, "flat": 1},
             "stretchers": {"none": 4, "side": 1, "h": 1, "box": 1},

@@ -75,9 +75,9 @@ def moulded(d: Design) -> Iterator[Built]:
 SHELL: Ranges = {
     **bases.RANGES,
     "seat_height": (0.41, 0.47),
-    "seat_width": (0.42, 0.51, "size"),
+    "seat_width": (0.42, 0.53, "size"),
     "seat_depth": (0.39, 0.47, "size"),
-    "back_height": (0.32, 0.48),
+    "back_height": (0.33, 0.5),
     "lean": (0.035, 0.11),
     "cup": (0.015, 0.06, "sweep"),
     "waist": (0.72, 1.0),

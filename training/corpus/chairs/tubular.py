@@ -35,7 +35,7 @@ class TubeFrame:
         d, padded = self.d, self.d.option("cushion") is not None
         thickness = d.pad if padded else PLY
         member = slab(
-            lambda u, v: surface(u, v, self.radius + thickness / 2 - 0.005),
+            lambda u, v: surface(u, v, self.radius + 0.38 * thickness - 0.0036),
             thickness,
             0.38 * thickness,
             corners=d.corners,
@@ -189,7 +189,7 @@ def folding(d: Design) -> Iterator[Built]:
 
 
 TUBE: Ranges = {
-    "seat_height": (0.43, 0.48),
+    "seat_height": (0.42, 0.49),
     "seat_width": (0.4, 0.53, "size"),
     "seat_depth": (0.39, 0.49, "size"),
     "seat_drop": (0.0, 0.025),
@@ -197,13 +197,27 @@ TUBE: Ranges = {
     "bend": (0.04, 0.075),
     "splay": (0.005, 0.05),
     "kick": (0.03, 0.11),
-    "back_height": (0.35, 0.5),
+    "back_height": (0.33, 0.52),
     "back_gap": (0.3, 0.62),
     "lean": (0.04, 0.12),
     "bow": (0.012, 0.04, "sweep"),
     "corners": (5.0, 12.0),
     "pad": (0.03, 0.06, "bulk"),
     "arm_height": (0.21, 0.26),
+}
+LOW: Ranges = {
+    **TUBE,
+    "seat_height": (0.33, 0.43),
+    "seat_width": (0.54, 0.72, "size"),
+    "seat_depth": (0.5, 0.64, "size"),
+    "seat_drop": (0.025, 0.07),
+    "tube": (0.023, 0.03, "bulk"),
+    "kick": (0.08, 0.17),
+    "back_height": (0.44, 0.68),
+    "back_gap": (0.14, 0.24),
+    "lean": (0.1, 0.26),
+    "pad": (0.05, 0.095, "bulk"),
+    "corners": (8.0, 14.0),
 }
 BACK = {"panel": 1, "none": 0.002}
 
@@ -244,26 +258,22 @@ FAMILIES = (
         "Tubular lounge",
         2.5,
         stacking,
-        {
-            **TUBE,
-            "seat_height": (0.33, 0.41),
-            "seat_width": (0.54, 0.72, "size"),
-            "seat_depth": (0.5, 0.64, "size"),
-            "seat_drop": (0.025, 0.07),
-            "tube": (0.023, 0.03, "bulk"),
-            "kick": (0.08, 0.17),
-            "back_height": (0.44, 0.66),
-            "back_gap": (0.14, 0.24),
-            "lean": (0.12, 0.26),
-            "pad": (0.05, 0.095, "bulk"),
-            "corners": (8.0, 14.0),
-        },
+        LOW,
         {
             "back": BACK,
             "arms": {"none": 1, "tube": 1},
             "cushion": {"padded": 6, "none": 1},
             "stretchers": {"none": 3, "side": 1},
         },
+        (*MODERN, "office_black"),
+    ),
+    Family(
+        "cantilever_lounge",
+        "Cantilever lounge",
+        1.5,
+        cantilever,
+        {**LOW, "splay": (0.0, 0.04)},
+        {"back": BACK, "arms": {"none": 1, "tube": 2}, "cushion": {"padded": 9, "none": 1}},
         (*MODERN, "office_black"),
     ),
     Family(

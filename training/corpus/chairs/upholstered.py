@@ -39,7 +39,9 @@ class Body:
 
         def surface(u: Floats, v: Floats) -> Floats:
             y = np.where(v < 0, self.half_depth, rear) * v
-            return xyz(u * (self.half_width + 0.02), y, (top + self.bottom) / 2)
+            return xyz(
+                u * (self.half_width + 0.016 + 0.25 * d.softness), y, (top + self.bottom) / 2
+            )
 
         member = slab(
             surface,
@@ -76,7 +78,7 @@ class Body:
         def surface(u: Floats, v: Floats) -> Floats:
             t = (v + 1) / 2
             z = low + (d.seat_height + d.back_height - d.arch * u**2 - low) * t
-            x = u * (self.half_width + 0.026 + d.flare * t**2)
+            x = u * (self.half_width + 0.022 + 0.25 * d.softness + d.flare * t**2)
             return xyz(x, self.back_y(z) - d.wrap * u**2 * t, z)
 
         member = slab(
@@ -291,10 +293,10 @@ LEGGY: Ranges = {
 DINING: Ranges = {
     **LEGGY,
     "seat_height": (0.46, 0.5),
-    "seat_width": (0.39, 0.52, "size"),
+    "seat_width": (0.39, 0.55, "size"),
     "seat_depth": (0.39, 0.5, "size"),
     "leg_height": (0.3, 0.38),
-    "back_height": (0.33, 0.68),
+    "back_height": (0.32, 0.6),
     "back_thickness": (0.055, 0.095, "bulk"),
     "lean": (0.04, 0.13),
     "arch": (0.0, 0.04, "sweep"),
@@ -313,7 +315,7 @@ FAMILIES = (
     Family(
         "upholstered_dining",
         "Upholstered dining",
-        8,
+        7,
         square,
         DINING,
         {
@@ -321,6 +323,27 @@ FAMILIES = (
             "arms": {"none": 7, "sloped": 1.5, "track": 1.2},
             "base": {"legs": 1},
             "legs": {"square": 5, "round": 2, "vase": 0.7},
+            "stretchers": {"none": 5, "h": 1},
+        },
+        LOUNGE,
+    ),
+    Family(
+        "high_back",
+        "High-back dining",
+        2,
+        square,
+        {
+            **DINING,
+            "seat_width": (0.39, 0.47, "size"),
+            "seat_depth": (0.39, 0.48, "size"),
+            "back_height": (0.56, 0.76),
+            "lean": (0.04, 0.12),
+        },
+        {
+            "back": BACK,
+            "arms": {"none": 12, "sloped": 1},
+            "base": {"legs": 1},
+            "legs": {"square": 5, "round": 1, "vase": 0.7},
             "stretchers": {"none": 5, "h": 1},
         },
         LOUNGE,
