@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from array import array
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def _claim(folder: Path, run: dict[str, object]) -> None:
                 "run.json). Choose another folder."
             )
         return
-    for pattern in (f"[0-9]*.{run['file_format']}", "manifest*.jsonl", LIBRARY):
+    for pattern in (f"[0-9]*.{run['file_format']}", "manifest.jsonl", LIBRARY):
         # Another shard of the same run may have claimed the folder since the check above.
         if (found := next(folder.glob(pattern), None)) and not record.exists():
             raise ShapewrightError(f"{found} would be overwritten. Choose another folder.")
@@ -51,10 +52,18 @@ def _claim(folder: Path, run: dict[str, object]) -> None:
     _write(record, text.encode())
 
 
-def _entries(manifest: Path) -> Iterator[dict[str, object]]:
-    if manifest.exists():
-        with manifest.open(encoding="utf-8") as lines:
-            yield from map(json.loads, lines)
+def _listed(manifest: Path, count: int) -> bytearray:
+    """Which of the first `count` shapes the manifest has. A line cut short lists nothing."""
+    listed = bytearray(count)
+    with manifest.open("a+b") as lines:
+        lines.seek(0)
+        line = b"\n"
+        for line in lines:
+            with suppress(ValueError, LookupError):
+                listed[json.loads(line)["index"]] = True
+        if not line.endswith(b"\n"):
+            lines.write(b"\n")
+    return listed
 
 
 def generate(
@@ -67,7 +76,7 @@ def generate(
 ) -> int:
     """Write shapes 0 to `count` - 1, or every Nth of them from I for the shard (I, N).
 
-    Returns how many were written.
+    Shapes that the folder has already are left as they are. Returns how many were written.
     """
     number, shards = shard
     if not 1 <= count <= MOST_FILES:
@@ -82,13 +91,22 @@ def generate(
         "model": description.name,
         "model_version": description.version,
     }
-    _claim(folder, identity | {"file_format": file_format, "shards": shards} | asdict(request))
+    _claim(folder, identity | {"file_format": file_format} | asdict(request))
     if file_format == "obj":
         _write(folder / LIBRARY, obj.library_text(description.materials).encode())
 
-    indices = range(number, count, shards)
-    manifest = folder / ("manifest.jsonl" if shards == 1 else f"manifest-{number}.jsonl")
-    with replacing(manifest) as partial, partial.open("w", encoding="utf-8") as lines:
+    manifest = folder / "manifest.jsonl"
+    listed = _listed(manifest, count)
+    indices = array(
+        "l",
+        (
+            i
+            for i in range(number, count, shards)
+            if not (listed[i] and (folder / f"{i:06}.{file_format}").exists())
+        ),
+    )
+    # Unbuffered and appending, so that each line is one write and shards can share the file.
+    with manifest.open("ab", buffering=0) as lines:
         for index, shape in zip(indices, sampler.shapes(indices), strict=True):
             file = f"{index:06}.{file_format}"
             _write(
@@ -104,9 +122,6 @@ def generate(
                 "parts": [part.label for part in shape.layout.parts],
                 "finish": shape.finish,
             }
-            lines.write(json.dumps(entry) + "\n")
-        # A longer run into this folder made more shapes, and they are still there.
-        for earlier in _entries(manifest):
-            if earlier["index"] not in indices:
-                lines.write(json.dumps(earlier) + "\n")
+            if not listed[index]:
+                lines.write(json.dumps(entry).encode() + b"\n")
     return len(indices)

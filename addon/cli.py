@@ -42,7 +42,7 @@ def _generate(model: Model, args: argparse.Namespace) -> None:
         },
     )
     written = generate(model, request, args.count, args.out, args.format, args.shard)
-    print(f"Wrote {written} to {args.out}, on {model.runtime.device.title}")
+    print(f"Wrote {written} new to {args.out}, on {model.runtime.device.title}")
 
 
 def _complete(model: Model, args: argparse.Namespace) -> None:

@@ -51,6 +51,30 @@ def toggle(seed: int) -> float:
     return milliseconds(lambda: bpy.ops.shapewright.toggle_part(part="arms"))
 
 
+def slide(seed: int) -> float:
+    sample(1, seed)
+    bpy.ops.shapewright.explore()
+    return milliseconds(lambda: bpy.ops.shapewright.explore(amounts=(1, 0, 0, 0, 0, 0)))
+
+
+def stranger(seed: int) -> float:
+    """A chair without its tags, subdivided to about 100,000 triangles and cut in two."""
+    sample(1, seed)
+    mesh, edited = bpy.context.object.data, bmesh.new()
+    mesh.attributes.remove(mesh.attributes["shapewright_part"])
+    edited.from_mesh(mesh)
+    bmesh.ops.bisect_plane(
+        edited,
+        geom=[*edited.verts, *edited.edges, *edited.faces],
+        plane_no=(0, -1, 0),
+        clear_outer=True,
+    )
+    cuts = round((50_000 / len(edited.faces)) ** 0.5) - 1
+    bmesh.ops.subdivide_edges(edited, edges=edited.edges[:], cuts=cuts, use_grid_fill=True)
+    edited.to_mesh(mesh)
+    return milliseconds(bpy.ops.shapewright.complete)
+
+
 def write(file_format: str, count: int = 200) -> float:
     with tempfile.TemporaryDirectory() as folder:
         return (
@@ -78,6 +102,8 @@ def main() -> None:
         "to an OBJ file": write("obj"),
         "complete the rear half": statistics.median(map(complete, range(20))),
         "toggle the arms": statistics.median(map(toggle, range(20))),
+        "one step of a slider": statistics.median(map(slide, range(20))),
+        "complete someone else's mesh": statistics.median(map(stranger, range(5))),
     }
     shapewright.blender.unregister()
     base, against = times["into the scene, batch of 100"], "the batch of 100"

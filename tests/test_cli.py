@@ -50,10 +50,8 @@ def test_shards_together_make_the_whole_run(tmp_path):
             "--shard",
             shard,
         )
-    entries = [e for i in (0, 1) for e in listed(tmp_path / "shards" / f"manifest-{i}.jsonl")]
-    assert sorted(entries, key=lambda e: e["index"]) == listed(
-        tmp_path / "whole" / "manifest.jsonl"
-    )
+    entries, whole = (listed(tmp_path / f / "manifest.jsonl") for f in ("shards", "whole"))
+    assert sorted(entries, key=lambda entry: entry["index"]) == whole
     one, other = (obj.read((tmp_path / f / "000003.obj").read_bytes()) for f in ("whole", "shards"))
     np.testing.assert_allclose(one.positions, other.positions, atol=1e-5)
 
@@ -66,6 +64,19 @@ def test_a_folder_with_other_work_is_left_alone(tmp_path, capsys):
     assert run("generate", "--out", tmp_path) == 1
     assert capsys.readouterr().err.count("Choose another folder") == 2
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_an_interrupted_run_is_finished_without_touching_what_it_had_written(tmp_path):
+    run("generate", "--count", 3, "--out", tmp_path)
+    manifest = tmp_path / "manifest.jsonl"
+    whole = manifest.read_text().splitlines()
+    manifest.write_text("\n".join(whole)[:-20])
+    (tmp_path / "000000.glb").write_text("edited since")
+    (tmp_path / "000001.glb").unlink()
+    assert run("generate", "--count", 3, "--out", tmp_path) == 0
+    assert [line for line in manifest.read_text().splitlines() if line in whole] == whole
+    assert (tmp_path / "000000.glb").read_text() == "edited since"
+    assert (tmp_path / "000001.glb").exists()
 
 
 def test_a_shorter_rerun_keeps_the_longer_runs_entries(tmp_path):

@@ -57,11 +57,12 @@ class _Back:
         return self.arched(u, self.d.back_gap + (self.top - self.d.back_gap) * np.asarray(share))
 
     def rungs(self, count: int) -> list[Member]:
+        """Those below the top rail, sized from the room there so that they never meet."""
         d = self.d
-        lowest = d.back_gap + (0.42 - 0.09 * count)
-        height = d.top_rail * (0.95 - 0.07 * count)
-        places = steps(count - 1, lowest, self.top)[:-1]
-        return [self.rail(t, height, 0.5 * d.arch) for t in places]
+        low, high = 0.8 * d.back_gap + 0.27 - 0.055 * count, self.top - d.top_rail / 2 / self.height
+        pitch = (high - low) / (count - 1)
+        height = pitch * self.height * (0.1 * count + 0.06) * (0.4 + 0.6 * d.infill)
+        return [self.rail(low + (i + 0.25) * pitch, height, 0.3 * d.arch) for i in range(count - 1)]
 
     def slats(self, count: int) -> list[Member]:
         members = []

@@ -120,9 +120,9 @@ def _pedestal(d: Design, z: float) -> Built:
 
 def _star(d: Design, z: float, wheel_role: str, *, castors: bool) -> Iterator[Built]:
     out, tip = (Y, 0.072) if castors else ((X + Y) / np.sqrt(2), 0.022)
-    hub = tip + 0.012 + d.star_rise
+    hub = 0.6 * tip + 0.044 + d.star_rise
     # Four feet must reach further than five, for the same margin against tipping.
-    t, reach = steps(5), d.star * (1.0 if castors else 1.13)
+    t, reach = steps(5), d.star * (1.0 if castors else 1.05)
     path = along(0.018 * out, (reach + 0.014) * out, t)
     path[:, 2] = tip + (hub - tip) * (1 - t**1.6)
     across = np.cross(out, Z)
