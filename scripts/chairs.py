@@ -11,7 +11,7 @@ from mathutils import Vector
 import shapewright.blender
 
 TILT = math.radians(22)
-CELL = (1.12, 1.38)  # metres of picture for each chair
+CELL = (1.26, 1.38)  # metres of picture for each chair
 
 
 def add(scene: Any, name: str, data: Any, location: Any, rotation: tuple[float, ...]) -> Any:

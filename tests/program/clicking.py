@@ -128,6 +128,13 @@ def session():
 
 
 def dialogs():
+    """Draw whatever is folded away, too: an error there shows only as a traceback."""
+    for name in ("dimensions", "options", "form", "device"):
+        with in_region("WINDOW"):
+            bpy.ops.wm.call_panel(name=f"SHAPEWRIGHT_PT_{name}")
+        yield from range(3)
+        yield from screenshot(name)
+        yield from press("ESC")
     for name in ("set_dimensions", "explore"):
         with in_region("WINDOW"):
             getattr(bpy.ops.shapewright, name)("INVOKE_DEFAULT")

@@ -45,7 +45,7 @@ def test_blender_serves_the_command_line(environment, tmp_path):
     assert shapewright("generate", "--style", "throne", "--out", tmp_path).returncode == 1
 
 
-def test_the_three_features_work_by_clicking(environment, tmp_path):
+def test_the_three_features_work_by_clicking(environment, tmp_path, capfd):
     script = Path(__file__).with_name("clicking.py")
     read, write = os.pipe()
     screen = ["Xvfb", "-displayfd", str(write), "-screen", "0", "1500x950x24", "-nolisten", "tcp"]
@@ -73,6 +73,7 @@ def test_the_three_features_work_by_clicking(environment, tmp_path):
 
     record = json.loads((tmp_path / "record.json").read_text())
     assert "error" not in record, record["error"]
+    assert "Traceback" not in "".join(capfd.readouterr())
     (ROOT / "out").mkdir(exist_ok=True)
     shutil.copy(tmp_path / "panel.png", ROOT / "out")
     assert record["sampled"]["objects"] == 9
