@@ -123,7 +123,7 @@ class Rebuild(_Fitting):
         _, found = yield from self.fit(context, model := settings.running_model(context, name))
         with object_mode(context):
             maker = objects.ObjectMaker(context, model, name)
-            made = maker.make(found.shape(), f"{context.object.name} rebuilt")
+            made = maker.make(found.shape, f"{context.object.name} rebuilt")
             matrix = found.matrix()
             matrix[:3, 3] *= maker.scale
             made.matrix_world = matrix.T.tolist()  # Blender takes a list of columns

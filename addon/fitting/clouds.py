@@ -15,10 +15,12 @@ def cell_keys(points: Floats, spacing: float) -> Ints:
     return cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
 
 
-def scatter(positions: Floats, triangles: Ints, spacing: float) -> tuple[Ints, Floats, Floats]:
+def scatter(
+    positions: Floats, triangles: Ints, spacing: float
+) -> tuple[Floats, Ints, Floats, Floats]:
     """About one point in each cell of that size, for each way that the surface there faces.
 
-    Returns each point's triangle, its barycentric weights [N, 3] and its normal.
+    Returns the points, and each one's triangle, its barycentric weights [N, 3] and its normal.
     """
     normals = area_normals(positions, triangles)
     area = np.cumsum(length(normals), dtype=float)
@@ -30,14 +32,13 @@ def scatter(positions: Floats, triangles: Ints, spacing: float) -> tuple[Ints, F
     normals = unit(normals[chosen])
     keys = 2 * cell_keys(points, spacing) + (normals @ [0.41, 0.53, 0.74] > 0)
     kept = np.sort(np.unique(keys, return_index=True)[1])
-    return chosen[kept], weights[kept], normals[kept]
+    return points[kept], chosen[kept], weights[kept], normals[kept]
 
 
 def surface_points(mesh: Polygons, spacing: float) -> tuple[Floats, Ints]:
     """Points on a mesh, and the face of each."""
     fans = mesh.fans()
-    chosen, weights, _ = scatter(mesh.positions, mesh.corners[fans], spacing)
-    points = np.einsum("nc,nci->ni", weights, mesh.positions[mesh.corners[fans[chosen]]])
+    points, chosen, _, _ = scatter(mesh.positions, mesh.corners[fans], spacing)
     return points, mesh.corner_faces[fans[chosen, 0]]
 
 

@@ -70,7 +70,7 @@ def _past_the_cut(
 ) -> list[Piece]:
     """The mesh's own reflection where that reaches, and the fitted shape elsewhere."""
     rims = found.scan.rims
-    if abs(cut.normal @ symmetry.normal) > 0.98:
+    if cut.is_square_to(symmetry.normal):
         middle = fitted.beyond(cut).beyond(Plane(-cut.normal, cut.offset - 2 * symmetry.offset))
         return [own.mirrored(symmetry).beyond(cut), _meeting(found, middle, cut, rims)]
     # A member with no stump at the cut would hang in the air, so it goes on to the mesh.
@@ -104,7 +104,7 @@ def _past_the_tear(
     """As past a cut, but each member is cut where the mesh's own ends."""
     scan, pieces = found.scan, [own.faces(np.zeros(len(own.origins), bool))]
     present, rims = scan.cloud(SPACING).points, scan.rims
-    if sideways := abs(tear.normal @ symmetry.normal) > 0.98:
+    if sideways := tear.is_square_to(symmetry.normal):
         twin = own.mirrored(symmetry)
         twin = twin.faces(tear.height(twin.mesh.face_centres()) > -PRESENT)
         centres, theirs = twin.mesh.face_centres(), own.mesh.face_centres()
@@ -153,7 +153,7 @@ def _delivered(scan: Scan, pieces: list[Piece]) -> Piece:
 @one_thread()
 def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
     """Whatever the mesh has lost. Its own `uvs` [C, 2] go with what is mirrored from it."""
-    scan, fitted = found.scan, _as_piece(found, found.shape())
+    scan, fitted = found.scan, _as_piece(found, found.shape)
     own = Piece.whole(scan.mesh, np.zeros((len(scan.mesh.corners), 2)) if uvs is None else uvs)
     symmetry = symmetry_plane(scan, found.pose, SPACING)
     if scan.cut:
@@ -172,7 +172,7 @@ def extra_part(found: Recognised, group: str, option: str = "") -> Piece:
             "already. Rebuild it to change or remove parts."
         )
     wanted = toggled(found.model.description.styles[current.style], current, group, option)
-    shape = found.shape(wanted)
+    shape = found.shape_in(wanted)
     is_new = shape.layout.per_face([name not in current.parts for name in wanted.parts]) > 0
     return _delivered(found.scan, [_as_piece(found, shape).faces(is_new)])
 

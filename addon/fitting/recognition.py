@@ -36,9 +36,12 @@ class Recognised:
     scan: Scan
     estimate: Estimate
 
-    def shape(self, arrangement: Arrangement | None = None) -> Shape:
-        """The fitted shape in the model's frame, or the same shape in another arrangement."""
-        arrangement = arrangement or self.estimate.arrangements[0]
+    @cached_property
+    def shape(self) -> Shape:
+        """The fitted shape, in the model's frame."""
+        return self.shape_in(self.estimate.arrangements[0])
+
+    def shape_in(self, arrangement: Arrangement) -> Shape:
         codes = self.model.decode(self.decoder, [arrangement], self.estimate.latents).codes
         finish = self.model.description.styles[arrangement.style].finishes[0]
         return build_shapes(self.model, [arrangement], list(codes), [finish], "high")[0]
@@ -54,7 +57,7 @@ class Recognised:
     @cached_property
     def error(self) -> float:
         """The mean distance from the mesh to the fitted shape, in metres."""
-        ours = surface_points(self.placed(self.shape()), SPACING)[0]
+        ours = surface_points(self.placed(self.shape), SPACING)[0]
         theirs = self.scan.cloud(SPACING).points
         return float(nearest(theirs[:: len(theirs) // 1500 + 1], ours)[1].mean())
 
@@ -65,7 +68,7 @@ class Recognised:
 
     def face_labels(self) -> tuple[list[str], Ints]:
         """The fitted parts' labels, and for each of the mesh's faces, the one that it lies on."""
-        shape = self.shape()
+        shape = self.shape
         points, faces = surface_points(self.placed(shape), SPACING)
         parts = shape.layout.per_face(np.arange(len(shape.layout.parts)))
         labels = [part.label for part in shape.layout.parts]

@@ -28,6 +28,10 @@ class Plane:
     def height(self, points: Floats) -> Floats:
         return np.asarray(points @ self.normal - self.offset)
 
+    def is_square_to(self, direction: Floats) -> bool:
+        """Whether its normal is that direction or the opposite, give or take a fit's error."""
+        return bool(abs(self.normal @ direction) > 0.98)
+
     def mirror(self, points: Floats) -> Floats:
         return np.asarray(points - 2 * self.height(points)[..., None] * self.normal)
 
@@ -92,8 +96,7 @@ class Scan:
 
     def cloud(self, spacing: float) -> Cloud:
         if spacing not in self._clouds:
-            chosen, weights, normals = scatter(self.mesh.positions, self.triangles, spacing)
-            points = np.einsum("nc,nci->ni", weights, self.mesh.positions[self.triangles[chosen]])
+            points, chosen, _, normals = scatter(self.mesh.positions, self.triangles, spacing)
             self._clouds[spacing] = Cloud(points, normals, self._faces[chosen])
         return self._clouds[spacing]
 

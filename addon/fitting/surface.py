@@ -39,7 +39,7 @@ class _Probes:
 def _probes(model: Model, name: str, spacing: float) -> _Probes:
     mesh, form = model.parts[name].meshes[1], model.linear_form(model.parts[name])
     triangles = mesh.places[triangulate(mesh.quads)]
-    chosen, weights, normals = scatter(form[..., -1], triangles, spacing)
+    _, chosen, weights, normals = scatter(form[..., -1], triangles, spacing)
     mixed = np.einsum("nc,ncik->nik", weights.astype(np.float32), form[triangles[chosen]])
     return _Probes(mixed.reshape(-1, form.shape[-1]), normals.astype(np.float32))
 

@@ -67,10 +67,10 @@ def _twinned_offsets(scan: Scan, normal: Floats, around: float) -> list[tuple[fl
 def symmetry_plane(scan: Scan, pose: Floats, spacing: float) -> Plane:
     """The fitted shape's centre plane, shifted to where the mesh best matches its reflection."""
     normal, cut, centre = turn(pose[0])[:, 0], scan.cut, from_model(np.zeros(3), pose)
-    if cut and abs(cut.normal @ normal) < 0.98:
+    if cut and not cut.is_square_to(normal):
         return Plane(normal, float(centre @ normal))
     squared_up = [cut.normal] if cut else [turn(heading)[:, 0] for heading in scan.headings]
-    normal = next((n for n in squared_up if abs(n @ normal) > 0.98), normal)
+    normal = next((n for n in squared_up if Plane(n, 0).is_square_to(normal)), normal)
     fitted, end = float(centre @ normal), cut.offset if cut else np.inf
 
     @cache
