@@ -7,6 +7,9 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .errors import ShapewrightError
 from .finishes import Finish, Material
 
@@ -58,6 +61,28 @@ class Style:
         return [group for group, options in self.groups.items() if len(options) > 1]
 
     @cached_property
+    def usual(self) -> Arrangement:
+        return max(self.arrangements, key=lambda arrangement: arrangement.probability)
+
+    @cached_property
+    def _options(self) -> NDArray[np.str_]:
+        return np.array([[*arrangement.options.values(), ""] for arrangement in self.arrangements])
+
+    def neighbours(self, arrangement: Arrangement) -> list[Arrangement]:
+        """For each option that it lacks, the arrangement with that option that is most like it."""
+        if arrangement not in self._neighbours:
+            differs = self._options != [*arrangement.options.values(), ""]
+            order = np.argsort(differs.sum(1), kind="stable")
+            firsts = (np.unique(column, return_index=True)[1] for column in self._options[order].T)
+            found = sorted({int(i) for first in firsts for i in order[first]})
+            self._neighbours[arrangement] = [self.arrangements[i] for i in found]
+        return self._neighbours[arrangement]
+
+    @cached_property
+    def _neighbours(self) -> dict[Arrangement, list[Arrangement]]:
+        return {}
+
+    @cached_property
     def slot_numbers(self) -> dict[str, int]:
         return {name: slot for slot, name in enumerate(self.slots)}
 
@@ -88,7 +113,6 @@ class Description:
     styles: Mapping[str, Style]
     finishes: Mapping[str, Finish]
     dimensions: Sequence[Dimension]
-    credits: Sequence[str]
 
     def style(self, name: str) -> Style:
         if name not in self.styles:
@@ -123,7 +147,6 @@ class Description:
             "format": FORMAT,
             "name": self.name,
             "version": self.version,
-            "credits": self.credits,
             "parts": {name: [role, self.ranks[name]] for name, role in self.roles.items()},
             "dimensions": [asdict(dimension) for dimension in self.dimensions],
             "materials": [asdict(material) for material in self.materials],
@@ -151,8 +174,8 @@ class Description:
         styles = {style["name"]: _style_from_json(style) for style in data["styles"]}
         roles, ranks = ({name: part[i] for name, part in data["parts"].items()} for i in (0, 1))
         dimensions = [Dimension(**{**d, "parts": tuple(d["parts"])}) for d in data["dimensions"]]
-        name, version, credits = data["name"], data["version"], data["credits"]
-        return Description(name, version, roles, ranks, styles, finishes, dimensions, credits)
+        name, version = data["name"], data["version"]
+        return Description(name, version, roles, ranks, styles, finishes, dimensions)
 
 
 def _style_to_json(style: Style) -> dict[str, Any]:

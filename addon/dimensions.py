@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
@@ -15,9 +16,10 @@ from .measuring import KINDS
 from .model import Model
 from .shape import Layout, layout_of
 from .solver import Estimate, Observation, solve, start
+from .template import DETAILS, Part
 
 REACH = 3.0  # deviations from typical within which a shape still holds together
-STEPS = 12
+STEPS, SETTLING = 6, 12
 
 
 def tolerance(dimension: Dimension) -> float:
@@ -67,14 +69,19 @@ def measure(
     return KINDS[dimension.kind](positions[chosen], own.quads)[0]
 
 
+@lru_cache(maxsize=1024)
+def _form(model: Model, part: Part, detail: str) -> Floats:
+    return model.linear_form(part)[part.meshes[DETAILS.index(detail)].places]
+
+
 def reading(
-    model: Model, dimension: Dimension, estimate: Estimate, row: int
+    model: Model, dimension: Dimension, estimate: Estimate, row: int, detail: str = "high"
 ) -> tuple[float, Floats]:
     """One candidate's dimension, and its gradient [L] in the latents."""
     arrangement, decoded = estimate.arrangements[row], estimate.decoded
     numbers = model.description.styles[arrangement.style].slot_numbers
-    layout = layout_of(model, measured_parts(dimension, arrangement), "high")
-    forms = [model.linear_form(part) for part in layout.parts]
+    layout = layout_of(model, measured_parts(dimension, arrangement), detail)
+    forms = [_form(model, part, detail) for part in layout.parts]
     slots = [numbers[part.name] for part in layout.parts]
     points = [
         form.reshape(-1, form.shape[-1])
@@ -99,8 +106,8 @@ def reading(
 class Dimensions:
     """Values that every candidate is to have."""
 
-    def __init__(self, model: Model, values: Mapping[str, float]) -> None:
-        self.model = model
+    def __init__(self, model: Model, values: Mapping[str, float], detail: str) -> None:
+        self.model, self.detail = model, detail
         self.wanted = {named(model.description, name): value for name, value in values.items()}
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
@@ -109,17 +116,25 @@ class Dimensions:
         for column, (dimension, wanted) in enumerate(self.wanted.items()):
             noise = tolerance(dimension) / 5
             for row in range(len(slopes)):
-                value, gradient = reading(self.model, dimension, estimate, row)
+                value, gradient = reading(self.model, dimension, estimate, row, self.detail)
                 slopes[row, column], gaps[row, column] = gradient / noise, (wanted - value) / noise
         return slopes.swapaxes(1, 2) @ slopes, np.einsum("bd,bdl->bl", gaps, slopes)
+
+
+@lru_cache(maxsize=256)
+def _typical_estimate(model: Model, style: str) -> Estimate:
+    return start(model, "fa", [model.description.styles[style].usual])
 
 
 @lru_cache(maxsize=4096)
 def _typical(
     model: Model, dimension: Dimension, style: str, parts: tuple[str, ...]
 ) -> tuple[float, Floats]:
-    arrangement = Arrangement(style, {}, parts, 1.0)
-    return reading(model, dimension, start(model, "fa", [arrangement]), 0)
+    typical = replace(
+        _typical_estimate(model, style), arrangements=[Arrangement(style, {}, parts, 1)]
+    )
+    # A top may be any part's, so every arrangement is measured; its coarsest mesh will do.
+    return reading(model, dimension, typical, 0, "low" if dimension.kind == "top" else "high")
 
 
 def _ranges(
@@ -188,9 +203,18 @@ def meet(
     decoder: str,
     estimate: Estimate,
     values: Mapping[str, float],
+    detail: str,
     others: Sequence[Observation] = (),
 ) -> Estimate:
-    """The candidates, changed as little as will give them these dimensions."""
-    return solve(
-        model, decoder, estimate, [Dimensions(model, values), *others], STEPS, estimate.latents
-    )
+    """The candidates, changed as little as will give them these dimensions at that detail."""
+    observations = [Dimensions(model, values, detail), *others]
+    estimate = solve(model, decoder, estimate, observations, STEPS, estimate.latents)
+    # Where two vertices vie to be the highest, steps from one centre would swap them for ever.
+    for _ in range(SETTLING):
+        before, estimate = (
+            estimate,
+            solve(model, decoder, estimate, observations, 1, estimate.latents),
+        )
+        if np.abs(estimate.latents - before.latents).max() < 0.01:
+            break
+    return estimate

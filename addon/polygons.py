@@ -8,7 +8,18 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, area_normals, components, length, pair_keys, starts, sum_by
+from .arrays import (
+    Flags,
+    Floats,
+    Ints,
+    area_normals,
+    components,
+    length,
+    pair_keys,
+    starts,
+    sum_by,
+    unit,
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,11 @@ class Polygons:
         fans = self.fans()
         areas = length(area_normals(self.positions, self.corners[fans]))
         return sum_by(self.corner_faces[fans[:, 0]], areas[:, None], len(self.face_sizes))[:, 0]
+
+    def vertex_normals(self) -> Floats:
+        triangles = self.corners[self.fans()]
+        faces = np.repeat(unit(area_normals(self.positions, triangles)), 3, axis=0)
+        return unit(sum_by(triangles.ravel(), faces, len(self.positions)))
 
     def fans(self) -> Ints:
         """The corners [T, 3] of triangles that cover the faces, if those are convex."""

@@ -43,6 +43,11 @@ def onnxruntime() -> Any:
     return ort
 
 
+def cores() -> int:
+    """How many this process is allowed."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 @cache
 def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController

@@ -113,7 +113,7 @@ class Sampler:
             if self.request.dimensions:
                 first = start(self.model, decoder, own, latents)
                 decoded = dimensions.meet(
-                    self.model, decoder, first, self.request.dimensions
+                    self.model, decoder, first, self.request.dimensions, self.request.detail
                 ).decoded
             else:
                 decoded = self.model.decode(decoder, own, latents)

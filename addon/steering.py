@@ -132,9 +132,11 @@ class Steering:
         model, now = self.model, self._now()
         dimensions.able(model, [[self.saved.arrangement]], values)
         aims, estimate = dict(values), self.estimate
-        # Hand edits and coarse levels measure a little off the model's own shape, so aim off.
+        # Hand edits measure a little off the model's own shape, so aim off.
         for _ in range(4):
-            estimate = dimensions.meet(model, self.decoder, self.estimate, aims, self._locks())
+            estimate = dimensions.meet(
+                model, self.decoder, self.estimate, aims, self.saved.detail, self._locks()
+            )
             change = np.where(self.locked[:, None], 0, self._decode(estimate) - self.before)
             reached = self._measure(now + change)
             wrong = [

@@ -80,6 +80,13 @@ class Part:
     def keypoint_count(self) -> int:
         return int(self.sources.max()) // len(self.copies) + 1
 
+    @cached_property
+    def keypoint_places(self) -> Ints:
+        """For each keypoint, the vertex that is its first copy."""
+        return np.unique(self.sources, return_index=True)[1][
+            np.unique(self.sources) % len(self.copies) == 0
+        ]
+
     def vertices(self, keypoints: Floats) -> Floats:
         """[..., K, 3] to [..., V, 3]."""
         copied = np.einsum("cij,...kj->...kci", self.copies, keypoints)

@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 import trimesh
 from carpentry import box_chair, cut
+from scipy.spatial import KDTree
 
 from shapewright.cli import main
 from shapewright.files import obj
 from shapewright.files.axes import y_up
+from shapewright.files.meshes import read_mesh
 from shapewright.sampling import Request, Sampler
 
 
@@ -129,6 +131,18 @@ def test_complete_writes_kept_and_added_geometry_in_the_inputs_frame(tmp_path, s
     assert whole.kdtree.query(kept.vertices)[0].max() < 1e-6
     if source == target == "obj":
         assert (tmp_path / "out.obj").read_bytes().startswith((tmp_path / "in.obj").read_bytes())
+
+
+@pytest.mark.parametrize(("source", "target"), [("ply", "obj"), ("obj", "glb")])
+def test_complete_takes_a_point_cloud_that_is_z_up(tmp_path, source, target):
+    points = trimesh.sample.sample_surface(cut(box_chair(), (0, 0, 0.25), (0, 0, 1)), 8000, seed=0)[
+        0
+    ]
+    trimesh.PointCloud(points).export(tmp_path / f"in.{source}")
+    assert run("complete", tmp_path / f"in.{source}", "--out", tmp_path / f"out.{target}") == 0
+    whole = read_mesh(tmp_path / f"out.{target}")
+    assert KDTree(whole.positions).query(points)[0].max() < 1e-6
+    assert whole.positions[whole.corners, 2].min() == pytest.approx(0, abs=0.002)
 
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n"

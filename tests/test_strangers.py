@@ -5,13 +5,15 @@ from carpentry import BOXES, box_chair, coverage, cut
 
 from shapewright.errors import ShapewrightError
 from shapewright.fitting.completion import missing
+from shapewright.fitting.planes import Plane
 from shapewright.fitting.recognition import recognise
+from shapewright.fitting.rims import Rims
 from shapewright.polygons import Polygons
 from shapewright.steps import finish
 
 
 def completed(model, mesh, decoder="vae"):
-    polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces))
+    polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces).reshape(-1, 3))
     added = missing(finish(recognise(model, decoder, polygons, polygons.fans()))).mesh
     return trimesh.Trimesh(added.positions, added.corners[added.fans()], process=False)
 
@@ -106,12 +108,82 @@ def test_a_whole_chair_gets_nothing_added(model):
     assert len(completed(model, box_chair()).faces) == 0
 
 
+def test_a_tray_on_one_side_is_not_mirrored(model):
+    post = trimesh.creation.box(bounds=[[0.22, -0.02, 0.4], [0.24, 0.02, 0.68]])
+    tray = trimesh.creation.box(bounds=[[0.2, -0.25, 0.68], [0.42, 0.05, 0.695]])
+    assert len(completed(model, box_chair() + post + tray).faces) == 0
+
+
+def test_a_deleted_seat_comes_back(model):
+    added = completed(model, box_chair(without=["seat"]))
+    assert coverage(box_chair(without=BOXES.keys() - {"seat"}), added, 0.04) > 0.9
+
+
+def test_a_mesh_that_is_inside_out_is_completed_the_same(model):
+    kept = cut(box_chair(), (0, 0, 0.25), (0, 0, 1))
+    right_way = completed(model, kept)
+    kept.invert()
+    assert coverage(completed(model, kept), right_way, 0.01) > 0.95
+
+
+def test_a_stump_that_the_model_has_no_member_for_goes_on_to_the_floor(model):
+    fifth_leg = trimesh.creation.box(bounds=[[-0.015, -0.015, 0], [0.015, 0.015, 0.43]])
+    added = completed(model, cut(box_chair() + fifth_leg, (0, 0, 0.25), (0, 0, 1)))
+    assert coverage(cut(fifth_leg, (0, 0, 0.25), (0, 0, -1)), added, 0.005) > 0.95
+
+
+def test_half_a_stool_gets_its_own_reflection(model):
+    legs = [
+        trimesh.creation.box([0.04, 0.04, 0.43]).apply_translation([x, y, 0.215])
+        for x in (-0.14, 0.14)
+        for y in (-0.14, 0.14)
+    ]
+    stool = sum(legs, trimesh.creation.box(bounds=[[-0.17, -0.17, 0.43], [0.17, 0.17, 0.46]]))
+    added = completed(model, cut(stool, (0, 0.03, 0), (0, -1, 0)))
+    assert coverage(added, cut(stool, (0, 0.03, 0), (0, 1, 0)), 0.005) > 0.99
+
+
+@pytest.mark.parametrize("place", [0.03, -0.07, 0.12])
+def test_cut_triangles_point_at_their_lost_corners(place):
+    kept = cut(trimesh.creation.box([0.44, 0.4, 0.03]), (place, 0, 0), (-1, 0, 0))
+    rims = Rims.of(np.array(kept.vertices), np.array(kept.faces))
+    corners = rims.lost_corners(Plane(np.array([1.0, 0, 0]), place))
+    assert np.isclose(np.abs(corners), [0.22, 0.2, 0.015]).all(1).sum() >= 4
+
+
+@pytest.mark.parametrize(
+    ("origin", "keep", "count"),
+    [
+        ((0.04, 0, 0), (-1, 0, 0), 20_000),
+        ((0, 0, 0.25), (0, 0, 1), 20_000),
+        ((0, 0, 0.25), (0, 0, 1), 2_000),
+    ],
+    ids=["side", "legs", "sparse"],
+)
+def test_a_bare_point_cloud_gets_the_surface_that_it_lacks(model, origin, keep, count):
+    kept, lost = (cut(box_chair(), origin, np.multiply(keep, s)) for s in (1, -1))
+    points = trimesh.sample.sample_surface(kept, count, seed=0)[0]
+    points += np.random.default_rng(0).normal(0, 0.0005, points.shape)
+    added = completed(model, trimesh.Trimesh(points, np.empty((0, 3)), process=False))
+    assert coverage(lost, added, 0.04) > 0.75
+    assert coverage(added, lost, 0.04) > 0.75
+
+
+def test_a_whole_point_cloud_gets_nothing_added(model):
+    points = trimesh.sample.sample_surface(box_chair(), 10_000, seed=0)[0]
+    assert (
+        len(completed(model, trimesh.Trimesh(points, np.empty((0, 3)), process=False)).faces) == 0
+    )
+
+
 @pytest.mark.parametrize(
     ("mesh", "message"),
     [
         (box_chair().apply_scale(1e5), "life size"),
         (box_chair().apply_scale([1, 1, 1e-6]), "flat"),
         (trimesh.creation.icosphere(2, 0.9), "does not look like"),
+        (trimesh.creation.cone(0.3, 0.9), "does not look like"),
+        (trimesh.Trimesh(np.eye(3), np.empty((0, 3)), process=False), "at least 500 points"),
         (
             trimesh.Trimesh([[0, 0, 0], [1, 0, 0], [0, np.nan, 1]], [[0, 1, 2]], process=False),
             "not a number",

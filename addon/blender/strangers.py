@@ -76,21 +76,25 @@ class Stranger:
         )
         extra = meshes.new_mesh("added", added.mesh, sides[first], edges)
         extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
-        meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
-        flat = self._per_face("sharp_face", "BOOLEAN")[added.origins]
-        meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
+        if len(self.triangles):  # a cloud has no faces to look like
+            meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
+            flat = self._per_face("sharp_face", "BOOLEAN")[added.origins]
+            meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
         if name := meshes.uv_name(mesh):
             meshes.write(extra, name, "FLOAT2", "CORNER", added.uvs)
         meshes.append(mesh, extra, {}, np.empty(0, int))
 
     def label(self, labels: list[str], face_labels: Ints) -> None:
         """A vertex group for each part, beside any groups that the objects have."""
-        for target, own in zip(
-            self.objects, np.split(face_labels, self.face_starts[1:-1]), strict=True
-        ):
+        bounds = self.face_starts
+        if not len(self.triangles):
+            bounds = starts([len(target.data.vertices) for target in self.objects])
+        for target, own in zip(self.objects, np.split(face_labels, bounds[1:-1]), strict=True):
             if target.data.library:
                 continue
             mesh = meshes.read_polygons(target.data)
             for index in np.unique(own).tolist():
-                vertices = np.unique(mesh.corners[own[mesh.corner_faces] == index])
+                vertices = np.flatnonzero(own == index)
+                if len(self.triangles):
+                    vertices = np.unique(mesh.corners[own[mesh.corner_faces] == index])
                 target.vertex_groups.new(name=labels[index]).add(vertices.tolist(), 1, "REPLACE")

@@ -1,10 +1,7 @@
 """Complete a mesh file."""
 
-import io
 import os
 from pathlib import Path
-
-import numpy as np
 
 from ..errors import ShapewrightError
 from ..fitting.completion import missing, report
@@ -14,39 +11,12 @@ from ..polygons import Polygons
 from ..steps import finish
 from . import glb, obj
 from .atomic import replacing
-from .axes import y_up, z_up
-
-SUFFIXES = (".obj", ".glb")
-MOST_BYTES = 500_000_000
-
-
-def _read_glb(content: bytes) -> Polygons:
-    import trimesh  # slow to import, and only this needs it
-
-    scene = trimesh.load_scene(io.BytesIO(content), "glb", process=False, skip_materials=True)
-    solids = [solid for solid in scene.dump() if isinstance(solid, trimesh.Trimesh)]
-    if not solids:
-        raise ValueError("it has no triangles")
-    return Polygons.joined([Polygons.of(np.array(s.vertices), np.array(s.faces)) for s in solids])
-
-
-def _read(path: Path) -> tuple[bytes, Polygons]:
-    """The file, and its faces in its own axes."""
-    if path.stat().st_size > MOST_BYTES:
-        raise ShapewrightError(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB.")
-    content = path.read_bytes()
-    try:
-        mesh = (obj.read if path.suffix.lower() == ".obj" else _read_glb)(content)
-    except Exception as error:  # trimesh raises whatever it runs into
-        raise ShapewrightError(f"{path} cannot be read: {error}.") from error
-    if not len(mesh.corners):
-        raise ShapewrightError(f"{path} has no faces, or is not saved as UTF-8 or ASCII text.")
-    return content, mesh
+from .meshes import parse, read_bytes, suffix_of
 
 
 def _extended(content: bytes, vertices: int, suffix: str, name: str, mesh: Polygons) -> bytes:
     """A file's content, which may be empty, with one more object after its `vertices`."""
-    if not len(mesh.corners):
+    if not len(mesh.positions):
         return content
     if suffix == ".obj":
         return content + obj.appended_text(name, mesh, vertices).encode()
@@ -57,22 +27,19 @@ def _extended(content: bytes, vertices: int, suffix: str, name: str, mesh: Polyg
 
 def complete_file(model: Model, decoder: str, source: Path, out: Path) -> str:
     """In the same format, `out` is `source` as it was, plus one object. Returns a report."""
-    for path in (source, out):
-        if path.suffix.lower() not in SUFFIXES:
-            raise ShapewrightError(f"{path} must be an OBJ or a GLB file.")
-    content, kept = _read(source)
-    found = finish(recognise(model, decoder, kept.moved(z_up(kept.positions)), kept.fans()))
+    if (suffix := out.suffix.lower()) not in (".obj", ".glb"):
+        raise ShapewrightError(f"{out} must be an OBJ or a GLB file.")
+    kept = parse(source, content := read_bytes(source))
+    found = finish(recognise(model, decoder, kept, kept.fans(), y_up=True))
     piece = missing(found)
-    suffix = out.suffix.lower()
-    if suffix != source.suffix.lower():
+    if suffix != suffix_of(source):
         content = _extended(b"", 0, suffix, "kept", kept)
     elif suffix == ".obj" and source.resolve().parent != out.resolve().parent:
         # There is no relative path between two Windows drives.
         home, there = source.resolve().parent, out.resolve().parent
         way = os.path.relpath(home, there) if home.anchor == there.anchor else home
         content = obj.relocated(content, f"{Path(way).as_posix()}/")
-    added = piece.mesh.moved(y_up(piece.mesh.positions))
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as partial:
-        partial.write_bytes(_extended(content, len(kept.positions), suffix, "added", added))
+        partial.write_bytes(_extended(content, len(kept.positions), suffix, "added", piece.mesh))
     return f"{report(found, piece)}; wrote {out}"

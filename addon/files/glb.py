@@ -52,6 +52,8 @@ class Document:
         attributes = {name: self.accessor(a.astype(np.float32)) for name, a in others.items()}
         indices = triangles.ravel().astype(np.uint16 if len(points) < 0xFFFF else np.uint32)
         attributes["POSITION"] = self.accessor(points, **bounds)
+        if not len(indices):
+            return {"attributes": attributes, "mode": 0}  # points
         return {"attributes": attributes, "indices": self.accessor(indices)}
 
     def material(self, material: Material, texture: Callable[[str], bytes]) -> int:

@@ -15,14 +15,27 @@ def cell_keys(points: Floats, spacing: float) -> Ints:
     return cells[:, 0] << 42 | cells[:, 1] << 21 | cells[:, 2]
 
 
+def cells_near(points: Floats, size: float) -> Ints:
+    """The cells that hold a point or come within half a cell of one."""
+    shifts = size * (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5)
+    return np.concatenate([cell_keys(points + shift, size) for shift in shifts])
+
+
+def thinned(keys: Ints) -> Ints:
+    """The first with each key, in their own order."""
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
 def scatter(
-    positions: Floats, triangles: Ints, spacing: float
+    positions: Floats, triangles: Ints, spacing: float, normals: Floats | None = None
 ) -> tuple[Floats, Ints, Floats, Floats]:
     """About one point in each cell of that size, for each way that the surface there faces.
 
     Returns the points, and each one's triangle, its barycentric weights [N, 3] and its normal.
+    `normals` are the triangles' `area_normals`, if they are at hand.
     """
-    normals = area_normals(positions, triangles)
+    if normals is None:
+        normals = area_normals(positions, triangles)
     area = np.cumsum(length(normals), dtype=float)
     draws = min(int(DRAWS_A_CELL * area[-1] / spacing**2) + 16, 400_000)
     random = np.random.default_rng(0)
@@ -31,13 +44,14 @@ def scatter(
     points = np.einsum("nc,nci->ni", weights, positions[triangles[chosen]])
     normals = unit(normals[chosen])
     keys = 2 * cell_keys(points, spacing) + (normals @ [0.41, 0.53, 0.74] > 0)
-    kept = np.sort(np.unique(keys, return_index=True)[1])
+    kept = thinned(keys)
     return points[kept], chosen[kept], weights[kept], normals[kept]
 
 
 def surface_points(mesh: Polygons, spacing: float) -> tuple[Floats, Ints]:
     """Points on a mesh, and the face of each."""
-    fans = mesh.fans()
+    if not len(fans := mesh.fans()):
+        return mesh.positions[:0], fans[:, 0]
     points, chosen, _, _ = scatter(mesh.positions, mesh.corners[fans], spacing)
     return points, mesh.corner_faces[fans[chosen, 0]]
 

@@ -4,135 +4,91 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components
+from ..arrays import Floats
 from ..description import NONE
 from ..editing import toggled
 from ..errors import ShapewrightError
-from ..polygons import Polygons
 from ..runtime import one_thread
 from ..shape import Shape
-from .clouds import cell_keys, nearest, surface_points
+from . import seams
+from .clouds import cell_keys, cells_near, nearest, surface_points
+from .gaps import PRESENT, gaps
 from .pieces import Piece
-from .recognition import SPACING, Recognised
-from .scan import Plane, Scan
-from .seams import meet, points_along
-from .surface import from_model, to_model, turn
-from .symmetry import symmetry_plane
+from .planes import Plane
+from .recognition import Recognised
+from .rims import Rims
+from .scan import SPACING, Scan
+from .surface import from_model, plane_to_model, to_model
+from .symmetry import mirror_near
 
-PRESENT = 0.025  # surface this near the mesh's own is there already
-MISSING = 0.06  # and a region is missing only if it gets this far from it
-
-
-def _missing_regions(piece: Piece, present: Floats) -> tuple[Ints, Flags]:
-    """Label the connected regions of faces that lie away from `present`, and say which labels
-    get far enough from it to be more than misfit. Other faces have the label -1."""
-    mesh = piece.mesh
-    gap = nearest(mesh.positions, present)[1]
-    face_gap = np.maximum.reduceat(gap[mesh.corners], mesh.face_starts[:-1])
-    face_gap = np.maximum(face_gap, nearest(mesh.face_centres(), present)[1])
-    away = face_gap > PRESENT
-    region = components(mesh.sides[away[mesh.corner_faces]], len(gap))
-    label = region[mesh.corners[mesh.face_starts[:-1]]]
-    far = np.bincount(label[away], face_gap[away] > MISSING, len(gap) + 1) > 0
-    return np.where(away, label, -1), far
+TWO_FACED = 0.85  # the share of a shape that its front must mirror of its rear, as a stool's does
 
 
-def _whole_members(piece: Piece, chosen: Flags) -> Flags:
-    """The chosen faces, and the rest of any member that is mostly chosen, such as its tenons."""
-    member, areas = piece.mesh.face_members(), piece.mesh.face_areas()
-    return chosen | (np.bincount(member, areas * chosen) > 0.7 * np.bincount(member, areas))[member]
+def _mirror_across(found: Recognised, opening: Plane, fitted: Piece) -> Plane | None:
+    """The plane that reflects the mesh into its own missing side, if the fitted shape has one."""
+    sides, ends = found.middle(0), found.middle(1)
+    if opening.is_square_to(sides.normal):
+        return mirror_near(found.scan, sides)
+    if opening.is_square_to(ends.normal):
+        points = surface_points(fitted.mesh, 2 * SPACING)[0]
+        middle = Plane(ends.normal, float(np.mean(np.quantile(points @ ends.normal, [0, 1]))))
+        if np.mean(nearest(middle.mirror(points), points)[1] < 0.035) > TWO_FACED:
+            return mirror_near(found.scan, middle)
+    return None
 
 
-def _without_a_cut(scan: Scan, own: Piece, fitted: Piece, symmetry: Plane) -> list[Piece]:
-    """What the other side has and this one lacks; then what the model has and the mesh has lost,
-    as a hole nearby or a missing foot shows."""
-    present, rims, pieces = scan.cloud(SPACING).points, points_along(scan.rims, SPACING), []
-    if np.mean(nearest(symmetry.mirror(present[::7]), present)[1] < PRESENT) > 0.3:
-        twin = own.mirrored(symmetry)
-        region, far = _missing_regions(twin, present)
-        if far.any():
-            pieces.append(twin.faces(_whole_members(twin, far[region])))
-            mirrored = surface_points(pieces[0].mesh, SPACING)[0]
-            present = np.concatenate([present, mirrored])
-            rims = rims[nearest(rims, mirrored)[1] > PRESENT]
-    region, far = _missing_regions(fitted, present)
-    positions = fitted.mesh.positions
-    telling = positions[:, 2] < positions[:, 2].min() + 0.005
-    telling &= nearest(positions, present)[1] > 2 * MISSING
-    if len(rims):
-        telling |= nearest(positions, rims)[1] < PRESENT
-    lost = np.isin(region, region[fitted.mesh.corner_faces][telling[fitted.mesh.corners]])
-    return [*pieces, fitted.faces(_whole_members(fitted, far[region] & lost))]
-
-
-def _past_the_cut(
-    found: Recognised, cut: Plane, own: Piece, fitted: Piece, symmetry: Plane
-) -> list[Piece]:
-    """The mesh's own reflection where that reaches, and the fitted shape elsewhere."""
-    rims = found.scan.rims
-    if cut.is_square_to(symmetry.normal):
-        middle = fitted.beyond(cut).beyond(Plane(-cut.normal, cut.offset - 2 * symmetry.offset))
-        return [own.mirrored(symmetry).beyond(cut), _meeting(found, middle, cut, rims)]
-    # A member with no stump at the cut would hang in the air, so it goes on to the mesh.
-    points, faces = surface_points(fitted.mesh, SPACING)
-    member, height = fitted.mesh.face_members(), cut.height(points)
-    present = (nearest(points, found.scan.cloud(SPACING).points)[1] < PRESENT) & (height < 0)
-    pieces, stumped = [], np.ones(len(member), bool)
-    for label in np.unique(member[faces[height > 0]]):
-        depth = height[present & (member[faces] == label)].max(initial=-10)
-        if depth < -PRESENT:
-            stumped &= member != label
-            deeper = Plane(cut.normal, cut.offset + depth - 1.5 * PRESENT)
-            pieces.append(fitted.faces(member == label).beyond(deeper))
-    return [*pieces, _meeting(found, fitted.faces(stumped).beyond(cut), cut, rims)]
-
-
-def _meeting(found: Recognised, piece: Piece, cut: Plane, rims: Floats) -> Piece:
+def _met(found: Recognised, piece: Piece, cut: Plane, rims: Rims) -> Piece:
     """Seams are matched in the model's frame, in which members are square to the axes."""
-    if not len(piece.origins):
-        return piece
     pose = found.pose
-    normal = cut.normal @ turn(pose[0])
-    plane = Plane(normal, float(cut.offset + pose[1:] @ normal))
-    met = meet(piece.moved(to_model(piece.mesh.positions, pose)), plane, to_model(rims, pose))
-    return met.moved(from_model(met.mesh.positions, pose))
+    piece = piece.moved(to_model(piece.mesh.positions, pose))
+    piece = seams.met(piece, plane_to_model(cut, pose), rims.moved(to_model(rims.positions, pose)))
+    return piece.moved(from_model(piece.mesh.positions, pose))
 
 
-def _past_the_tear(
-    found: Recognised, tear: Plane, own: Piece, fitted: Piece, symmetry: Plane
-) -> list[Piece]:
+def _past_the_cut(found: Recognised, cut: Plane, own: Piece, fitted: Piece) -> list[Piece]:
+    """The mesh's own reflection where that reaches, and the fitted shape elsewhere."""
+    scan, pose = found.scan, found.pose
+    if not len(own.origins):  # a cloud has neither faces to mirror nor stumps to meet
+        return [fitted.beyond(cut)]
+    if mirror := _mirror_across(found, cut, fitted):
+        middle = fitted.beyond(cut).beyond(Plane(-cut.normal, cut.offset - 2 * mirror.offset))
+        return [own.mirrored(mirror).beyond(cut), _met(found, middle, cut, scan.rims)]
+    pieces = seams.continued(
+        fitted.moved(to_model(fitted.mesh.positions, pose)),
+        plane_to_model(cut, pose),
+        scan.rims.moved(to_model(scan.rims.positions, pose)),
+        to_model(scan.cloud().points, pose),
+    )
+    return [piece.moved(from_model(piece.mesh.positions, pose)) for piece in pieces]
+
+
+def _past_the_tear(found: Recognised, tear: Plane, own: Piece, fitted: Piece) -> list[Piece]:
     """As past a cut, but each member is cut where the mesh's own ends."""
     scan, pieces = found.scan, [own.faces(np.zeros(len(own.origins), bool))]
-    present, rims = scan.cloud(SPACING).points, scan.rims
-    if sideways := tear.is_square_to(symmetry.normal):
-        twin = own.mirrored(symmetry)
+    present = scan.cloud().points
+    if mirror := _mirror_across(found, tear, fitted):
+        twin = own.mirrored(mirror)
         twin = twin.faces(tear.height(twin.mesh.face_centres()) > -PRESENT)
         centres, theirs = twin.mesh.face_centres(), own.mesh.face_centres()
-        pieces = [twin.faces(~np.isin(cell_keys(centres, 0.002), _cells_near(theirs, 0.002)))]
-        if len(pieces[0].origins):
-            present = np.concatenate([present, surface_points(pieces[0].mesh, SPACING)[0]])
+        pieces = [twin.faces(~np.isin(cell_keys(centres, 0.002), cells_near(theirs, 0.002)))]
+        present = np.concatenate([present, surface_points(pieces[0].mesh, SPACING)[0]])
     member = fitted.mesh.face_members()
     for label in np.unique(member):
         piece = fitted.faces(member == label)
         points = surface_points(piece.mesh, SPACING)[0]
-        if sideways and np.abs(symmetry.height(points)).min() > PRESENT:
+        if mirror and np.abs(mirror.height(points)).min() > PRESENT:
             continue  # only what crosses the middle can be missing from both sides
         past = points[tear.height(points) > 0]
         if not len(past) or np.mean(nearest(past, present)[1] > PRESENT) < 0.4:
             continue
-        own_rims = rims[nearest(rims.mean(1), points)[1] < PRESENT]
-        if np.mean(nearest(points, present)[1] > PRESENT) < 0.75 and len(own_rims):
-            cut = Plane(tear.normal, float(np.quantile(own_rims @ tear.normal, 0.1)))
-            flattened = own_rims - cut.height(own_rims)[..., None] * cut.normal
-            piece = _meeting(found, piece.beyond(cut), cut, flattened)
+        rims = scan.rims.only(nearest(scan.rims.edges.mean(1), points)[1] < PRESENT)
+        if np.mean(nearest(points, present)[1] > PRESENT) < 0.75 and len(rims):
+            cut = Plane(tear.normal, float(np.quantile(rims.edges @ tear.normal, 0.1)))
+            flat = rims.positions.copy()
+            flat[rims.triangles[:, :2]] = cut.flattened(rims.edges)
+            piece = _met(found, piece.beyond(cut), cut, rims.moved(flat))
         pieces.append(piece)
     return pieces
-
-
-def _cells_near(points: Floats, size: float) -> Ints:
-    """The cells that hold a point or come within half a cell of one."""
-    shifts = size * (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5)
-    return np.concatenate([cell_keys(points + shift, size) for shift in shifts])
 
 
 def _as_piece(found: Recognised, shape: Shape) -> Piece:
@@ -143,11 +99,10 @@ def _as_piece(found: Recognised, shape: Shape) -> Piece:
 
 def _delivered(scan: Scan, pieces: list[Piece]) -> Piece:
     """As one piece in the mesh's own frame, each face with the mesh's face to look like."""
-    added = Polygons.joined([piece.mesh for piece in pieces])
-    like, cloud = np.concatenate([piece.origins for piece in pieces]), scan.cloud(SPACING)
-    like[like < 0] = cloud.faces[nearest(added.face_centres()[like < 0], cloud.points)[0]]
-    uvs = np.concatenate([piece.uvs for piece in pieces])
-    return Piece(added.moved(scan.to_source(added.positions)), uvs, like)
+    added, cloud = Piece.joined(pieces), scan.cloud()
+    like, new = added.origins.copy(), added.origins < 0
+    like[new] = cloud.faces[nearest(added.mesh.face_centres()[new], cloud.points)[0]]
+    return Piece(added.mesh.moved(scan.to_source(added.mesh.positions)), added.uvs, like)
 
 
 @one_thread()
@@ -155,12 +110,11 @@ def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
     """Whatever the mesh has lost. Its own `uvs` [C, 2] go with what is mirrored from it."""
     scan, fitted = found.scan, _as_piece(found, found.shape)
     own = Piece.whole(scan.mesh, np.zeros((len(scan.mesh.corners), 2)) if uvs is None else uvs)
-    symmetry = symmetry_plane(scan, found.pose, SPACING)
     if scan.cut:
-        return _delivered(scan, _past_the_cut(found, scan.cut, own, fitted, symmetry))
+        return _delivered(scan, _past_the_cut(found, scan.cut, own, fitted))
     if scan.opening:
-        return _delivered(scan, _past_the_tear(found, scan.opening, own, fitted, symmetry))
-    return _delivered(scan, _without_a_cut(scan, own, fitted, symmetry))
+        return _delivered(scan, _past_the_tear(found, scan.opening, own, fitted))
+    return _delivered(scan, gaps(found, own, fitted))
 
 
 def extra_part(found: Recognised, group: str, option: str = "") -> Piece:

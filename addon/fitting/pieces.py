@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, pair_keys, starts
 from ..polygons import Polygons
-from .scan import FLUSH, Plane
+from .planes import FLUSH, Plane
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class Piece:
     @staticmethod
     def whole(mesh: Polygons, uvs: Floats) -> Piece:
         return Piece(mesh, uvs, np.arange(len(mesh.face_sizes)))
+
+    @staticmethod
+    def joined(pieces: Sequence[Piece]) -> Piece:
+        return Piece(
+            Polygons.joined([piece.mesh for piece in pieces]),
+            np.concatenate([piece.uvs for piece in pieces]),
+            np.concatenate([piece.origins for piece in pieces]),
+        )
 
     def moved(self, positions: Floats) -> Piece:
         return Piece(self.mesh.moved(positions), self.uvs, self.origins)

@@ -15,18 +15,23 @@ from ..polygons import Polygons
 from ..shape import Shape, build_shapes
 from ..solver import Estimate
 from ..steps import Steps
-from .clouds import nearest, surface_points
-from .scan import Scan, checked_size
+from .clouds import cell_keys, nearest, surface_points
+from .planes import Plane
+from .point_scan import PointScan
+from .scan import SPACING, MeshScan, Scan, checked_size
 from .search import search
-from .surface import from_model
+from .surface import RIGID, from_model, turn
+from .warp import waist_of, warped
 
-SPACING = 0.014  # metres between the points that say where there is surface
 UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres
 SIZES = (0.3, 2.0)  # metres; the longest side of what could be a life-size piece
 Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-CONVINCING = 0.015  # a mean distance, in metres, that no mesh lying on its back fits within
-WORST_FIT = 0.06  # beyond this, the mesh is not of the model's class
-LYING_DOWN = 60  # nats against the mesh being Y up
+# Costs, in nats, that no mesh lying on its back fits within: without a cut, and with one.
+CONVINCING = (125, 230)
+WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
+POOR_FIT, UNLIKELY = 0.025, (260, 400)  # nor is it beyond this, if the fit also costs that much
+LYING_DOWN = 40  # nats against the less usual way up
+WHOLE_AFTER_ALL = 10  # and against an opening being none
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,17 @@ class Recognised:
     def shape_in(self, arrangement: Arrangement) -> Shape:
         codes = self.model.decode(self.decoder, [arrangement], self.estimate.latents).codes
         finish = self.model.description.styles[arrangement.style].finishes[0]
-        return build_shapes(self.model, [arrangement], list(codes), [finish], "high")[0]
+        shape = build_shapes(self.model, [arrangement], list(codes), [finish], "high")[0]
+        return warped(shape, waist_of(self.model, arrangement.style), self.pose[RIGID:])
 
     @property
     def pose(self) -> Floats:
         return self.estimate.pose[0]
+
+    def middle(self, axis: int) -> Plane:
+        """The plane in which the model's x or y is 0, in the scan's frame."""
+        normal = turn(self.pose[0])[:, axis]
+        return Plane(normal, float(from_model(np.zeros(3), self.pose) @ normal))
 
     def placed(self, shape: Shape) -> Polygons:
         """In the scan's frame."""
@@ -56,10 +67,14 @@ class Recognised:
 
     @cached_property
     def error(self) -> float:
-        """The mean distance from the mesh to the fitted shape, in metres."""
-        ours = surface_points(self.placed(self.shape), SPACING)[0]
-        theirs = self.scan.cloud(SPACING).points
-        return float(nearest(theirs[:: len(theirs) // 1500 + 1], ours)[1].mean())
+        """The mean distance between the mesh and the fitted shape, both ways, in metres. What lies
+        past an opening is left out."""
+        ours, theirs = surface_points(self.placed(self.shape), SPACING)[0], self.scan.cloud().points
+        if opening := self.scan.opening:
+            heights = opening.height(ours)
+            ours = ours[heights <= max(heights.min(), 0)]
+        both = ((ours, theirs), (theirs, ours))
+        return float(np.mean([nearest(a[:: len(a) // 800 + 1], b)[1].mean() for a, b in both]))
 
     @property
     def summary(self) -> str:
@@ -67,12 +82,17 @@ class Recognised:
         return f"nearest style: {style.title}, within {1000 * self.error:.0f} mm"
 
     def face_labels(self) -> tuple[list[str], Ints]:
-        """The fitted parts' labels, and for each of the mesh's faces, the one that it lies on."""
+        """The fitted parts' labels, and for each of the mesh's faces, or a cloud's points, the one
+        that it lies on."""
         shape = self.shape
         points, faces = surface_points(self.placed(shape), SPACING)
         parts = shape.layout.per_face(np.arange(len(shape.layout.parts)))
         labels = [part.label for part in shape.layout.parts]
-        return labels, parts[faces[nearest(self.scan.mesh.face_centres(), points)[0]]]
+        mesh = self.scan.mesh
+        theirs = mesh.face_centres() if len(mesh.corners) else mesh.positions
+        # One lookup for each cell, so that a dense mesh takes no longer than a plain one.
+        _, first, cell = np.unique(cell_keys(theirs, SPACING / 3), True, True)
+        return labels, parts[faces[nearest(theirs[first], points)[0]]][cell]
 
     def matrix(self) -> Floats:
         """[4, 4] from the model's frame to the mesh's own, for column vectors."""
@@ -92,10 +112,13 @@ def _scaled(
         return done.value
 
 
-def recognise(model: Model, decoder: str, mesh: Polygons, triangles: Ints) -> Steps[Recognised]:
+def recognise(
+    model: Model, decoder: str, mesh: Polygons, triangles: Ints, *, y_up: bool = False
+) -> Steps[Recognised]:
     """`triangles` [T, 3] are corners of the mesh, and cover its faces.
 
-    Every unit that makes the mesh life-size is tried; Y up only if Z up does not convince.
+    Every unit that makes the mesh life-size is tried; the other way up only if the first does not
+    convince. A mesh with no faces is a point cloud.
     """
     size = checked_size(mesh, triangles)
     if not (units := [unit for unit in UNITS if SIZES[0] < unit * size < SIZES[1]]):
@@ -104,16 +127,21 @@ def recognise(model: Model, decoder: str, mesh: Polygons, triangles: Ints) -> St
             "millimetres or inches. Scale it."
         )
     found: list[tuple[float, Recognised]] = []
-    for up, odds in ((np.eye(3), 0), (Y_UP, LYING_DOWN)):
+    ups = (Y_UP, np.eye(3)) if y_up else (np.eye(3), Y_UP)
+    for up, odds in zip(ups, (0, LYING_DOWN), strict=True):
         for unit in units:
-            scan = Scan(mesh, triangles, unit * up)
-            left = 0.25 ** len(found)  # how many tries are needed is not known yet
-            estimate, cost = yield from _scaled(search(model, decoder, scan), 1 - left, 0.75 * left)
-            found.append((cost + odds, Recognised(model, decoder, scan, estimate)))
-        best = min(found, key=lambda pair: pair[0])[1]
-        if best.error < CONVINCING:
+            scan = (MeshScan if len(triangles) else PointScan)(mesh, triangles, unit * up)
+            doubted = scan.opening is not None and not scan.is_surely_open
+            for reading in [scan] + [scan.as_whole()] * doubted:
+                left = 0.25 ** len(found)  # how many tries are needed is not known yet
+                steps = search(model, decoder, reading)
+                estimate, cost = yield from _scaled(steps, 1 - left, 0.75 * left)
+                cost += odds + WHOLE_AFTER_ALL * reading.is_whole
+                found.append((cost, Recognised(model, decoder, reading, estimate)))
+        least, best = min(found, key=lambda pair: pair[0])
+        if least < CONVINCING[best.scan.cut is not None]:
             break
-    if best.error > WORST_FIT:
+    if best.error > (POOR_FIT if least > UNLIKELY[best.scan.cut is not None] else WORST_FIT):
         raise ShapewrightError(
             f"This does not look like a {model.description.name}: the nearest one is "
             f"{1000 * best.error:.0f} mm from it on average."

@@ -1,78 +1,203 @@
-"""Make new geometry meet a stranger's mesh at the cut."""
+"""Make a fitted shape go on from a stranger's mesh at the cut. All is in the model's frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, components, length, starts
-from ..blending import spread
-from .clouds import nearest
+from ..arrays import Flags, Floats, Ints, components, length
+from ..blending import spread, squared_distances
+from .clouds import cell_keys, nearest, surface_points
 from .pieces import Piece
-from .scan import FLUSH, Plane
+from .planes import Plane
+from .rims import Rims
+from .scan import SPACING
+from .stumps import Stump, stumps_of
 
-FURTHEST = 0.05  # metres; a rim further off than this belongs to something else
-RIM_STEP = 0.003
-SNAP_REACH = 0.05  # how far from the cut the exact outline of a rim is still felt
+FURTHEST = 0.06  # metres; a stump further off than this belongs to something else
+BESIDE = 0.02
+SNAP_REACH = 0.05  # how far from the cut the exact outline of a stump is still felt
+STEERING = 0.7  # how much of the difference in course a member takes from its stump
+LONGEST_STEERED = 0.3
+STRADDLING = 0.06  # a member that begins this near the cut may just be misplaced
+FADE = 10
+LONG = 0.07
+SHORTER, LONGER = 0.4, 0.6
 
 
-def points_along(edges: Floats, step: float = RIM_STEP) -> Floats:
-    """Points along edges [E, 2, 3], no further apart than `step`."""
-    counts = (length(edges[:, 1] - edges[:, 0]) / step).astype(int) + 1
-    edge = np.repeat(np.arange(len(edges)), counts)
-    share = (np.arange(len(edge)) - starts(counts)[edge]) / counts[edge]
-    return np.asarray(edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0]))
+@dataclass(frozen=True)
+class _End:
+    """Where a fitted member crosses the cut, and the part of the mesh's rim that it continues."""
+
+    own: Stump
+    theirs: Floats
+    course: Floats | None = None
+
+    @property
+    def ring(self) -> Ints:
+        return np.unique(self.own.rims.triangles[:, :2])
 
 
-def _stretch(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
+def _paired(ours: list[Stump], theirs: list[Stump]) -> list[_End]:
+    """Bars pair off one to one, nearest first. Broader members share out what rim is left."""
+    ends, free, unpaired = [], dict(enumerate(theirs)), dict(enumerate(ours))
+    bars = [
+        (float(length(a.centre - b.centre)), i, j)
+        for i, a in unpaired.items()
+        for j, b in free.items()
+        if a.is_bar and b.is_bar
+    ]
+    for apart, i, j in sorted(bars):
+        if apart < FURTHEST and i in unpaired and j in free:
+            stump = free.pop(j)
+            ends.append(_End(unpaired.pop(i), stump.outline, stump.course))
+    broad = [stump for stump in free.values() if not stump.is_bar]
+    owners = [own for own in unpaired.values() if not own.is_bar] or list(unpaired.values())
+    if broad and owners:
+        rim = np.concatenate([stump.outline for stump in broad])
+        index, gap = nearest(rim, np.concatenate([own.outline for own in owners]))
+        owner = np.repeat(np.arange(len(owners)), [len(own.outline) for own in owners])[index]
+        for number, own in enumerate(owners):
+            if len(share := rim[(owner == number) & (gap < FURTHEST)]) > len(own.outline) / 4:
+                ends.append(_End(own, share))
+    return ends
+
+
+def _laid(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
     """The scale along each axis, and the shift, that lay one outline on another."""
-    moved, centre = ours, ours.mean(0)
+    centre, shift = ours.mean(0), theirs.mean(0) - ours.mean(0)
+    moved = ours + shift * (np.ptp(ours, axis=0).max() < 0.1)
     for _ in range(6):
         a = np.concatenate([ours, ours[nearest(theirs, moved)[0]]])
         b = np.concatenate([theirs[nearest(moved, theirs)[0]], theirs])
-        scale = ((b.var(0) + 1e-5) / (a.var(0) + 1e-5)) ** 0.5
-        scale = scale.clip(0.5, 2.0)
+        scale = (((b.var(0) + 1e-5) / (a.var(0) + 1e-5)) ** 0.5).clip(0.4, 2.5)
         shift = b.mean(0) - centre - scale * (a.mean(0) - centre)
         moved = centre + scale * (ours - centre) + shift
     return scale, shift
 
 
-def meet(piece: Piece, plane: Plane, rims: Floats) -> Piece:
-    """Shift and thicken each cut member to continue the rim that it is nearest.
-
-    `piece` lies in the model's frame, beyond `plane`; `rims` [E, 2, 3] are the mesh's open edges.
-    """
+def _conformed(piece: Piece, cut: Plane, ends: list[_End]) -> Piece:
+    """Each member takes its stump's place, thickness and course; the others go with them."""
     mesh = piece.mesh
-    edges = mesh.open_edges[(np.abs(plane.height(mesh.positions)) < FLUSH)[mesh.open_edges].all(1)]
-    rims = rims[(np.abs(plane.height(rims)) < 2 * FLUSH).all(1)]
-    if not len(edges) or not len(rims):
+    if not ends:
         return piece
-    loop, member = (components(pairs, len(mesh.positions)) for pairs in (edges, mesh.sides))
-    loops = np.unique(loop[edges])
-    outlines = [
-        points_along(mesh.positions[edges[loop[edges[:, 0]] == each]], 2 * RIM_STEP)
-        for each in loops
-    ]
-    theirs = points_along(rims, 2 * RIM_STEP)
-    index, gap = nearest(theirs, np.concatenate(outlines))
-    owner = np.repeat(loops, [len(outline) for outline in outlines])[index]
-
-    coarse, fine = np.zeros((2, *mesh.positions.shape))
-    for each, outline in zip(loops, outlines, strict=True):
-        own = theirs[(owner == each) & (gap < FURTHEST)]
-        if len(own) < len(outline) / 3:
-            continue
-        ring, centre = mesh.positions[loop == each], outline.mean(0)
-        scale, shift = _stretch(outline, own)
-        laid = centre + scale * (ring - centre) + shift
-        closest, distance = nearest(laid, own)
-        coarse[loop == each] = laid - ring
-        fine[loop == each] = (own[closest] - laid) * (distance < FURTHEST / 4)[:, None]
-
-    positions, seam = mesh.positions.copy(), np.unique(edges)
+    positions, member = mesh.positions, components(mesh.sides, len(mesh.positions))
+    normals, height = mesh.vertex_normals(), cut.height(positions)
+    moves, girths, weights = np.zeros((3, *positions.shape))
+    targets = positions.copy()
+    for end in ends:
+        outline, own = end.own.outline, member == member[end.ring[0]]
+        scale, shift = _laid(outline, end.theirs)
+        laid = outline.mean(0) + scale * (positions[end.ring] - outline.mean(0)) + shift
+        closest, gap = nearest(laid, end.theirs)
+        targets[end.ring] = np.where((gap < 0.015)[:, None], end.theirs[closest], laid)
+        girth = ((scale - 1) * np.ptp(outline, axis=0) / 2).clip(-0.02, 0.02)
+        slant = np.zeros(3) if end.course is None else STEERING * (end.course - end.own.course)
+        run = np.minimum(height[own], LONGEST_STEERED)[:, None]
+        weight = 1 / (nearest(positions[own], outline[::4])[1][:, None] + 0.01) ** 3
+        moves[own] += weight * (shift + slant.clip(-0.3, 0.3) * run)
+        girths[own] += weight * girth * normals[own]
+        weights[own] += weight
+    led = weights[:, 0] > 0
+    moves[led] /= weights[led]
+    girths[led] /= weights[led]
+    points, _ = surface_points(piece.faces(led[mesh.corners[mesh.face_starts[:-1]]]).mesh, 0.03)
+    points = np.concatenate([points, positions[led]])
+    moves[~led] = spread(
+        points, spread(positions[led], moves[led], points, 10), positions[~led], 10
+    )
+    moves = (moves + girths) * np.exp(-((height / FADE) ** 2))[:, None]
+    moves[:, 2] *= np.minimum(positions[:, 2] / 0.15, 1)  # feet stay on the floor
+    moved = positions + moves
+    seam = np.concatenate([end.ring for end in ends])
     for each in np.unique(member[seam]):
-        anchors, own = seam[member[seam] == each], member == each
-        for offsets, reach in ((coarse, 0.2), (fine, SNAP_REACH)):
-            positions[own] += spread(
-                mesh.positions[anchors], offsets[anchors], mesh.positions[own], reach
-            )
-    # A member must neither leave the cut nor the floor.
-    positions[seam] -= plane.height(positions[seam])[:, None] * plane.normal
-    return piece.moved(positions)
+        ring, own = seam[member[seam] == each], member == each
+        moved[own] += spread(moved[ring], (targets - moved)[ring], moved[own], SNAP_REACH)
+    on_the_cut = np.abs(height) < 1e-4
+    moved[on_the_cut] = cut.flattened(moved[on_the_cut])
+    return piece.moved(moved)
+
+
+def _rims(piece: Piece) -> Rims:
+    return Rims.of(piece.mesh.positions, piece.mesh.corners[piece.mesh.fans()], weld=False)
+
+
+def met(piece: Piece, cut: Plane, rims: Rims) -> Piece:
+    """`piece` lies beyond the cut, and is made to continue the stumps that it is near."""
+    if not len(piece.origins):
+        return piece
+    return _conformed(piece, cut, _paired(stumps_of(_rims(piece), cut), stumps_of(rims, cut)))
+
+
+def _stretched(fitted: Piece, cut: Plane, corners: Floats) -> Piece:
+    """Long triangles tend to end where their member does, so their lost corners give its length."""
+    corners = corners[cut.height(corners) > LONG]
+    if len(corners) < 2 or cut.normal[2] < -0.5:  # the floor gives a leg's
+        return fitted
+    points = surface_points(fitted.mesh, SPACING)[0]
+    points, theirs = points[cut.height(points) > -SPACING], cut.height(corners)
+    in_line = squared_distances(cut.flattened(corners), cut.flattened(points)) < 0.06**2
+    ours = np.where(in_line, cut.height(points), 0).max(1, initial=0)
+    agreeing = (np.abs(theirs[:, None] - theirs) < 0.002).sum(1)
+    change = np.log(theirs / np.maximum(ours, 1e-3))
+    likely = (agreeing > 1) & (change > -SHORTER) & (change < LONGER)
+    if not likely.any():
+        return fitted
+    # Rails end short of the legs that they join, so the longest says most.
+    best = np.flatnonzero(likely)[(theirs + 0.02 * np.log(agreeing))[likely].argmax()]
+    ramp = np.clip(cut.height(fitted.mesh.positions) / (0.7 * ours[best]), 0, 1)
+    extra = (theirs[best] - ours[best]) * ramp[:, None] * cut.normal
+    return fitted.moved(fitted.mesh.positions + extra)
+
+
+def _held(pieces: list[Piece], present: Floats) -> list[Piece]:
+    """Without any member that nothing joins to the mesh."""
+    joined = Piece.joined(pieces)
+    points, faces = surface_points(joined.mesh, SPACING)
+    member = joined.mesh.face_members()
+    mesh_itself = len(joined.mesh.positions)
+    owners = np.concatenate([member[faces], np.full(len(present), mesh_itself)])
+    points, pairs = np.concatenate([points, present]), []
+    for shift in (0.0, 0.012):
+        _, first, cell = np.unique(cell_keys(points + shift, 0.024), True, True)
+        pairs.append(np.stack([owners, owners[first[cell]]], axis=1))
+    group = components(np.concatenate(pairs), mesh_itself + 1)
+    return [joined.faces(group[member] == group[mesh_itself])]
+
+
+def continued(fitted: Piece, cut: Plane, rims: Rims, present: Floats) -> list[Piece]:
+    """What the whole `fitted` shape has past the cut, where that agrees with the stumps.
+
+    A member that the mesh would have a stump of, and has not, is left out. A stump that no member
+    continues goes on by itself.
+    """
+    fitted, members = _stretched(fitted, cut, rims.lost_corners(cut)), fitted.mesh.face_members()
+    beyond = Piece(fitted.mesh, fitted.uvs, members).beyond(cut)
+    stumps, ours = stumps_of(rims, cut), stumps_of(_rims(beyond), cut)
+    ends = _paired(ours, stumps)
+    member = np.zeros(len(beyond.mesh.positions), int)
+    member[beyond.mesh.corners] = beyond.origins[beyond.mesh.corner_faces]
+    rim = np.concatenate([stump.outline for stump in stumps] or [present[:1] + 10])
+    backed = {member[end.ring[0]] for end in ends}
+    crossing = {member[own.rims.triangles[0, 0]] for own in ours}
+    for own in ours:
+        if np.mean(nearest(own.outline, rim)[1] < BESIDE) > 0.5:
+            backed.add(member[own.rims.triangles[0, 0]])
+    points, faces = surface_points(fitted.mesh, SPACING)
+    whole = []
+    for label in crossing - backed:
+        heights = cut.height(points[members[faces] == label])
+        if len(heights) and (heights.min() > -STRADDLING or np.mean(heights > 0) > 0.75):
+            whole.append(label)
+    stray: Flags = np.isin(beyond.origins, list(crossing - backed))
+    rest = fitted.faces(np.isin(members, whole))
+    combined = _conformed(Piece.joined([beyond, rest]), cut, ends)
+    combined = combined.faces(~np.append(stray, np.zeros(len(rest.origins), bool)))
+    pieces = [Piece(combined.mesh, combined.uvs, np.full(len(combined.origins), -1))]
+    added = surface_points(combined.mesh, SPACING)[0]
+    seam = np.concatenate([end.theirs for end in ends] or [rim[:1] + 10])
+    for stump in stumps:
+        if np.mean(nearest(stump.outline, seam)[1] < 1e-6) < 0.4:
+            pieces.append(stump.swept(stump.run(added)))
+    return _held(pieces, present[cut.height(present) > -0.15])

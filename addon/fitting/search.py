@@ -8,6 +8,7 @@ of a style's parts at once; the decoder asked for has the last word.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,13 +20,17 @@ from ..polygons import Polygons
 from ..runtime import one_thread
 from ..solver import Estimate, solve, start
 from ..steps import Steps
-from .scan import Scan
-from .surface import Surface, turn
+from . import warp
+from .planes import Plane
+from .scan import MeshScan, Scan
+from .surface import Surface, plane_to_model, turn
+from .symmetry import own_mirror
 
-COARSE = 0.11  # metres between points
+COARSE = 0.1  # metres between points
+SYMMETRIC, LOPSIDED = 0.2, 0.45  # mismatches of a mesh with its own reflection
 BULKY = 1.3  # m² of surface
 # For each later round: its spacing, how many candidates enter, and the solver's steps.
-ROUNDS = ((0.065, 16, 3), (0.04, 6, 3), (0.028, 2, 3))
+ROUNDS = ((0.06, 16, 3), (0.037, 6, 3), (0.025, 2, 3))
 
 
 @dataclass(frozen=True)
@@ -39,36 +44,53 @@ class Fit:
         return start(model, decoder, [self.arrangement], self.latents[None], self.pose[None])
 
 
-def _first_pose(scan: Scan, heading: float, floor: float, points: Floats) -> Floats:
+def _headings(scan: Scan, mirror: Plane, mismatch: float) -> list[float]:
+    """Turns about the vertical that may bring the mesh to face the front.
+
+    A mesh that does not mirror itself across an upright cut has lost its left or its right.
+    """
+    angle = math.atan2(mirror.normal[1], mirror.normal[0])
+    lopsided = mismatch > LOPSIDED and scan.opening and scan.opening.is_upright
+    angles = [angle] * (not lopsided) + [angle + np.pi / 2] * (mismatch > SYMMETRIC)
+    if mismatch > SYMMETRIC and not lopsided and np.cos(4 * (angle - scan.square)) < 0.7:
+        angles += [scan.square, scan.square + np.pi / 2]
+    return [half - angle for angle in angles for half in (0, np.pi)]
+
+
+def _first_pose(surface: Surface, heading: float, floor: float, points: Floats) -> Floats:
     """Line the bounding boxes up: by their middles, or by the side away from the cut."""
-    rotation = turn(heading)
-    targets = scan.cloud(COARSE).points @ rotation
-    towards_cut = scan.opening.normal @ rotation if scan.opening else np.zeros(3)
+    rotation, opening = turn(heading), surface.scan.opening
+    targets = surface.targets @ rotation
+    towards_cut = opening.normal @ rotation if opening else np.zeros(3)
     low, high = points.min(0) - targets.min(0), points.max(0) - targets.max(0)
     shift = low + (high - low) * (0.5 - 0.5 * np.rint(towards_cut))
-    return np.array([heading, shift[0], shift[1], -floor])
+    if surface.mirror:
+        centre = plane_to_model(surface.mirror, np.array([heading, 0, 0, 0]))
+        shift[0] = -centre.offset * centre.normal[0]
+    return np.array([heading, shift[0], shift[1], -floor, *np.zeros(warp.TERMS)])
 
 
 @one_thread()
-def _coarse_fits(surface: Surface, style: Style) -> list[Fit]:
-    model, scan = surface.model, surface.scan
-    usual = max(style.arrangements, key=lambda arrangement: arrangement.probability)
+def _coarse_fits(surface: Surface, style: Style, headings: list[float]) -> list[Fit]:
+    model, scan, usual = surface.model, surface.scan, style.usual
     points = surface.points(start(model, "fa", [usual]), 0, usual.parts)
     floors = [0.0] if scan.opening and scan.opening.normal[2] < -0.5 else scan.floors
-    poses = np.array(
-        [_first_pose(scan, h, floor, points) for h in scan.headings for floor in floors]
-    )
-    estimate = solve(
-        model, "fa", start(model, "fa", [usual] * len(poses), pose=poses), [surface], 3
-    )
+    poses = np.array([_first_pose(surface, h, floor, points) for h in headings for floor in floors])
+    estimate = start(model, "fa", [usual] * len(poses), pose=poses)
+    estimate = solve(model, "fa", estimate, [surface], 3)
     return [_best_arrangement(surface, estimate, row) for row in range(len(poses))]
 
 
 def _best_arrangement(surface: Surface, estimate: Estimate, row: int) -> Fit:
-    arrangements = surface.model.description.styles[estimate.arrangements[row].style].arrangements
-    costs = surface.costs(estimate, row, arrangements)
-    best = int(costs.argmin())
-    return Fit(arrangements[best], estimate.latents[row], estimate.pose[row], float(costs[best]))
+    """Change one option at a time, for as long as that helps."""
+    best, costs = estimate.arrangements[row], surface.costs(estimate, row)
+    style = surface.model.description.styles[best.style]
+    while True:
+        nearby = [best, *style.neighbours(best)]
+        scores = costs(nearby)
+        if not (index := int(scores.argmin())):
+            return Fit(best, estimate.latents[row], estimate.pose[row], float(scores[0]))
+        best = nearby[index]
 
 
 @one_thread()
@@ -79,17 +101,22 @@ def _refined(surface: Surface, fit: Fit, steps: int) -> Fit:
     return fit
 
 
-def search(model: Model, decoder: str, scan: Scan) -> Steps[tuple[Estimate, float]]:
+def search(
+    model: Model, decoder: str, scan: Scan, rounds: Sequence[tuple[float, int, int]] = ROUNDS
+) -> Steps[tuple[Estimate, float]]:
     """The best fit, and its cost."""
     # Bulky shapes get sparser clouds, since a comparison costs the product of two clouds' sizes.
     thinning = 1.35 ** max(0, math.ceil(math.log(scan.area / BULKY, 1.35**2)))
-    surface, styles = Surface(model, scan, thinning * COARSE), model.description.styles
-    progress, fits = iter(np.linspace(0, 1, len(styles) + sum(r[1] for r in ROUNDS))), []
+    plane, mismatch = own_mirror(scan)
+    mirror, headings = plane if mismatch <= SYMMETRIC else None, _headings(scan, plane, mismatch)
+    styles = model.description.styles
+    surface = Surface(model, scan, thinning * COARSE, mirror)
+    progress, fits = iter(np.linspace(0, 1, len(styles) + sum(r[1] for r in rounds))), []
     for style in styles.values():
         yield next(progress)
-        fits += _coarse_fits(surface, style)
-    for spacing, count, steps in ROUNDS:
-        surface = Surface(model, scan, thinning * spacing)
+        fits += _coarse_fits(surface, style, headings)
+    for spacing, count, steps in rounds:
+        surface = Surface(model, scan, thinning * spacing, mirror)
         entrants, fits = sorted(fits, key=lambda fit: fit.cost)[:count], []
         for fit in entrants:
             yield next(progress)
@@ -103,11 +130,11 @@ def search(model: Model, decoder: str, scan: Scan) -> Steps[tuple[Estimate, floa
 def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> Floats:
     """Latents [1, L] that bring a shape near another that stands in the same place, and that stay
     as likely as a sample's."""
-    scan = Scan(other, other.fans(), np.eye(3))
+    scan = MeshScan(other, other.fans(), np.eye(3))
     estimate = start(
         model, decoder, estimate.arrangements, estimate.latents, np.append(0, scan.centre)[None]
     )
-    for spacing in (2 * COARSE, COARSE, COARSE / 2):
+    for spacing in (0.22, 0.11, 0.055):
         estimate = solve(model, decoder, estimate, [Surface(model, scan, spacing)], 5)
     spread = np.sqrt(np.mean(estimate.latents**2))
     return estimate.latents / max(spread, 1.0)

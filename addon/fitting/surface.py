@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -14,34 +14,56 @@ from ..blending import squared_distances
 from ..description import Arrangement
 from ..model import Model
 from ..solver import Estimate
+from . import warp
 from .clouds import scatter
+from .planes import Plane
 from .scan import Scan
 
 MEASUREMENTS = 500  # how many independent ones a whole surface counts as, against the prior
-RARITY = 5.0  # the weight of an arrangement's log probability, since misfits are far from random
+RARITY = 2.5  # the weight of an arrangement's log probability, since misfits are far from random
+STYLE_RARITY = 1.0
 LEAST_CUT = 0.12  # metres; a shape that ends nearer the cut than this has not explained it
 FACING = 0.3  # in spacings: what it costs to match surfaces that face different ways
 SLIDING = 0.12  # the weight of a misfit along the surface, against one through it
-UNSEEN = 0.7  # the cost of model surface that the mesh lacks, against the reverse
+UNSEEN = 0.6  # the cost of model surface that the mesh lacks, against the reverse
+INSIDE = 0.25  # its share for surface behind the mesh's, such as a tenon, which may not be modelled
 UNSEEN_UNCUT = 0.35  # the same where no cut says which side is missing
 AT_THE_CUT = 3.0  # extra weight there, since every member that the cut crosses must go on
+RIGID = 4  # a pose is a turn about the vertical, a shift along x, y and z, and then any warp
+STIFFNESS = 1.0
+APART = 0.5
+SHARP = 0.8
 
 
 @dataclass(frozen=True)
 class _Probes:
-    """Points on a part, which like its vertices are linear in its code."""
+    """Points on some parts, which like their vertices are linear in the parts' codes."""
 
-    form: Floats  # [3 N, rank + 1]
-    normals: Floats  # [N, 3], of the part's mean shape
+    forms: list[Floats]  # for each part, [3 N, rank]
+    means: Floats  # [M, 3]
+    normals: Floats  # [M, 3], of the parts' mean shapes
+    bounds: Ints  # where each part's points begin
 
 
-@lru_cache(maxsize=2048)
-def _probes(model: Model, name: str, spacing: float) -> _Probes:
+@lru_cache(maxsize=4096)
+def _part_probes(model: Model, name: str, spacing: float, half: bool) -> tuple[Floats, Floats]:
     mesh, form = model.parts[name].meshes[1], model.linear_form(model.parts[name])
     triangles = mesh.places[triangulate(mesh.quads)]
-    _, chosen, weights, normals = scatter(form[..., -1], triangles, spacing)
-    mixed = np.einsum("nc,ncik->nik", weights.astype(np.float32), form[triangles[chosen]])
-    return _Probes(mixed.reshape(-1, form.shape[-1]), normals.astype(np.float32))
+    points, chosen, weights, normals = scatter(form[..., -1], triangles, spacing)
+    kept = points[:, 0] >= (min(0, points[:, 0].max()) if half else -np.inf)
+    mixed = np.einsum("nc,ncik->nik", weights[kept], form[triangles[chosen[kept]]])
+    return mixed.astype(np.float32), normals[kept].astype(np.float32)
+
+
+@lru_cache(maxsize=256)
+def _probes(model: Model, parts: tuple[str, ...], spacing: float, half: bool) -> _Probes:
+    forms, normals = zip(*(_part_probes(model, name, spacing, half) for name in parts), strict=True)
+    return _Probes(
+        [form.reshape(-1, form.shape[-1])[:, :-1] for form in forms],
+        np.concatenate([form[..., -1] for form in forms]),
+        np.concatenate(normals),
+        starts([len(form) for form in forms]),
+    )
 
 
 def turn(heading: float) -> Floats:
@@ -51,73 +73,120 @@ def turn(heading: float) -> Floats:
 
 
 def to_model(points: Floats, pose: Floats) -> Floats:
-    """A pose is a turn about the vertical and then a shift along x, y and z."""
-    return np.asarray(points @ turn(pose[0]) + pose[1:])
+    return np.asarray(points @ turn(pose[0]) + pose[1:RIGID])
 
 
 def from_model(points: Floats, pose: Floats) -> Floats:
-    return np.asarray((points - pose[1:]) @ turn(pose[0]).T)
+    return np.asarray((points - pose[1:RIGID]) @ turn(pose[0]).T)
+
+
+def plane_to_model(plane: Plane, pose: Floats) -> Plane:
+    normal = plane.normal @ turn(pose[0])
+    return Plane(normal, float(plane.offset + pose[1:RIGID] @ normal))
 
 
 @dataclass(frozen=True)
 class _Match:
-    points: Floats  # [M, 3] the model's
+    heights: Floats  # of all the model's points, above the opening
+    chosen: Ints  # [M] those that ought to be on the mesh
+    points: Floats  # [M, 3]
     normals: Floats
+    by_warp: Floats  # [M, 3, terms]
+    seen: Floats  # [M] how much each one matters
     targets: Floats  # [N, 3] the mesh's, in the model's frame
     target_normals: Floats
     squares: Floats  # [N, M]
-    seen: Floats  # [M] how much each model point ought to be on the mesh
+    partners: Ints  # [M] the nearest target
 
 
 class Surface:
-    """Compares candidates of one style with a scan, as clouds of the same spacing."""
+    """Compares candidates of one style with a scan, as clouds of the same spacing.
 
-    def __init__(self, model: Model, scan: Scan, spacing: float) -> None:
-        self.model, self.scan, self.spacing = model, scan, spacing
-        self.cloud = scan.cloud(spacing)
-        self.weight = MEASUREMENTS / len(self.cloud.points)
-        self.importance = np.maximum(self._importance(self.cloud.points), 1)
+    Given the scan's `mirror` plane it compares one half, and leaves the candidates square to it.
+    """
 
-    def _importance(self, points: Floats) -> Floats:
-        if not self.scan.opening:
-            return np.ones(len(points))
-        height = self.scan.opening.height(points)
-        return np.asarray(
-            (height <= 0) * (1 + AT_THE_CUT * np.exp(-((height / self.spacing) ** 2)))
-        )
+    def __init__(
+        self, model: Model, scan: Scan, spacing: float, mirror: Plane | None = None
+    ) -> None:
+        self.model, self.scan, self.spacing, self.mirror = model, scan, spacing, mirror
+        cloud = scan.cloud(spacing)
+        half = mirror.height(cloud.points) >= 0 if mirror else slice(None)
+        self.targets, self.normals = cloud.points[half], cloud.normals[half]
+        self.weight = MEASUREMENTS / len(self.targets)
+        self.importance = self._importance(self._heights(self.targets, scan.opening))
 
-    def _apply(self, estimate: Estimate, parts: Sequence[str], per_slot: Floats) -> Floats:
+    def _heights(self, points: Floats, opening: Plane | None) -> Floats:
+        return opening.height(points) if opening else np.full(len(points), -1e3)
+
+    def _importance(self, heights: Floats) -> Floats:
+        return np.asarray(1 + AT_THE_CUT * np.exp(-((heights / self.spacing) ** 2)))
+
+    def _probes(self, parts: tuple[str, ...]) -> _Probes:
+        return _probes(self.model, parts, self.spacing, self.mirror is not None)
+
+    def _apply(self, estimate: Estimate, parts: tuple[str, ...], per_slot: Floats) -> Floats:
         """Map [S, R, ...] through the parts' probes, to [M, 3, ...]."""
         numbers = self.model.description.styles[estimate.arrangements[0].style].slot_numbers
-        forms = [_probes(self.model, name, self.spacing).form for name in parts]
-        rows = [
-            f[:, :-1] @ per_slot[numbers[n], : f.shape[1] - 1]
-            for n, f in zip(parts, forms, strict=True)
-        ]
+        forms = zip(parts, self._probes(parts).forms, strict=True)
+        rows = [form @ per_slot[numbers[name], : form.shape[1]] for name, form in forms]
         return np.concatenate(rows).reshape(-1, 3, *per_slot.shape[2:])
 
-    def points(self, estimate: Estimate, row: int, parts: Sequence[str]) -> Floats:
-        means = np.concatenate([_probes(self.model, n, self.spacing).form[:, -1] for n in parts])
-        return self._apply(estimate, parts, estimate.decoded.codes[row]) + means.reshape(-1, 3)
+    def points(self, estimate: Estimate, row: int, parts: tuple[str, ...]) -> Floats:
+        """Before any warp."""
+        return self._apply(estimate, parts, estimate.decoded.codes[row]) + self._probes(parts).means
 
-    def _match(self, estimate: Estimate, row: int, parts: Sequence[str]) -> _Match:
-        pose, cut = estimate.pose[row], self.scan.opening
-        points = self.points(estimate, row, parts)
-        normals = np.concatenate([_probes(self.model, n, self.spacing).normals for n in parts])
-        targets = to_model(self.cloud.points, pose).astype(np.float32)
-        facing = (self.cloud.normals @ turn(pose[0])).astype(np.float32)
+    def _match(self, estimate: Estimate, row: int, parts: tuple[str, ...]) -> _Match:
+        pose, opening = estimate.pose[row], self.scan.opening
+        points, normals = self.points(estimate, row, parts), self._probes(parts).normals
+        waist = warp.waist_of(self.model, estimate.arrangements[0].style)
+        by_warp = warp.terms(points, normals, waist)[..., : len(pose) - RIGID] / STIFFNESS
+        points = points + by_warp @ pose[RIGID:].astype(np.float32)
+        heights = self._heights(points, opening and plane_to_model(opening, pose))
+        # What lies past the opening must not explain the mesh, or it would be drawn towards it.
+        chosen = np.flatnonzero(heights <= max(heights.min(), 0.25 * self.spacing))
+        points, normals = points[chosen], normals[chosen]
+        targets = to_model(self.targets, pose).astype(np.float32)
+        facing = (self.normals @ turn(pose[0])).astype(np.float32)
+        if self.mirror and plane_to_model(self.mirror, pose).normal[0] < 0:
+            targets[:, 0], facing[:, 0] = -targets[:, 0], -facing[:, 0]
         reach = np.float32(FACING * self.spacing)
         squares = squared_distances(
             np.hstack([targets, reach * facing]), np.hstack([points, reach * normals])
         )
-        seen = (UNSEEN if cut else UNSEEN_UNCUT) * self._importance(from_model(points, pose))
-        return _Match(points, normals, targets, facing, squares, seen)
+        unseen = UNSEEN if opening or self.scan.is_whole else UNSEEN_UNCUT
+        seen = unseen * self._importance(heights[chosen])
+        seen *= heights[chosen] <= 0
+        partners = squares.argmin(0)
+        behind = np.einsum("pi,pi->p", targets[partners] - points, facing[partners]) > 0
+        seen *= np.where(behind, INSIDE, 1)
+        return _Match(
+            heights,
+            chosen,
+            points,
+            normals,
+            by_warp[chosen],
+            seen,
+            targets,
+            facing,
+            squares,
+            partners,
+        )
 
     def _misfit(self, gaps: Floats, normals: Floats) -> Floats:
         """Squared, in units of the distance at which a match is half believed."""
         through = np.einsum("...i,...i->...", gaps, normals)
-        along = np.einsum("...i,...i->...", gaps, gaps)
-        return np.asarray((through**2 + SLIDING * along) / (0.55 * self.spacing) ** 2)
+        # Points on one surface are this far apart by chance.
+        along = np.maximum(np.einsum("...i,...i->...", gaps, gaps) - (APART * self.spacing) ** 2, 0)
+        return np.asarray((through**2 + SLIDING * along) / (SHARP * self.spacing) ** 2)
+
+    def _by_pose(self, match: _Match, pose: Floats) -> Floats:
+        """The floor stays where the candidate put it, and so does a known mirror plane."""
+        by_pose = np.zeros((len(match.points), 3, RIGID), np.float32)
+        by_pose[:, 1, 2] = -1
+        if not self.mirror:
+            by_pose[:, 0, 1] = -1
+            by_pose[:, :2, 0] = (match.points - pose[1:RIGID])[:, 1::-1] * [1, -1]
+        return by_pose
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
         curvatures, gradients, parts = [], [], estimate.arrangements[0].parts
@@ -126,35 +195,31 @@ class Surface:
             match = self._match(estimate, row, parts)
             count = len(match.points)
             ours = np.concatenate([match.squares.argmin(1), np.arange(count)])
-            theirs = np.concatenate([np.arange(len(match.targets)), match.squares.argmin(0)])
+            theirs = np.concatenate([np.arange(len(match.targets)), match.partners])
             gaps = match.targets[theirs] - match.points[ours]
             # The weights that make least squares minimise the Geman-McClure loss of `costs`.
-            weights = np.concatenate([self.importance, match.seen])
-            weights *= (
-                2
-                * self.weight
-                / (0.55 * self.spacing * (1 + self._misfit(gaps, match.normals[ours]))) ** 2
-            )
+            scale = SHARP * self.spacing * (1 + self._misfit(gaps, match.normals[ours]))
+            weights = np.concatenate([self.importance, match.seen]) * 2 * self.weight / scale**2
             pull, total = sum_by(ours, gaps * weights[:, None], count), np.bincount(ours, weights)
 
-            by_pose = np.zeros((count, 3, 4), np.float32)
-            by_pose[:, :, 1:] = -np.eye(3)
-            by_pose[:, :2, 0] = (match.points - pose[1:])[:, 1::-1] * [1, -1]
-            by_pose[:, 2, 3] = 0  # the floor stays where the candidate put it
-            jacobian = np.concatenate([jacobians[row % len(jacobians)], by_pose], axis=2)
+            by_latents = jacobians[row % len(jacobians)][match.chosen]
+            jacobian = np.concatenate([by_latents, self._by_pose(match, pose), match.by_warp], 2)
             through = (match.normals[:, None] @ jacobian)[:, 0]
             rows = np.concatenate([np.float32(SLIDING**0.5) * jacobian, through[:, None]], axis=1)
             rows = (rows * np.sqrt(total, dtype=np.float32)[:, None, None]).reshape(4 * count, -1)
             curvatures.append(rows.T @ rows)
             pull = SLIDING * pull + match.normals * (pull * match.normals).sum(1, keepdims=True)
-            gradients.append(pull.ravel().astype(np.float32) @ jacobian.reshape(3 * count, -1))
+            gradient = pull.ravel().astype(np.float32) @ jacobian.reshape(3 * count, -1)
+            gradient[by_latents.shape[2] + RIGID :] -= pose[RIGID:]  # the warp's own prior
+            gradients.append(gradient)
         return np.array(curvatures), np.array(gradients)
 
-    def costs(self, estimate: Estimate, row: int, arrangements: Sequence[Arrangement]) -> Floats:
-        """Minus the log posterior of one candidate's unknowns, in each of these arrangements."""
-        parts = sorted({name for arrangement in arrangements for name in arrangement.parts})
-        match = self._match(estimate, row, parts)
-        bounds = starts([len(_probes(self.model, name, self.spacing).normals) for name in parts])
+    def costs(self, estimate: Estimate, row: int) -> Callable[[Sequence[Arrangement]], Floats]:
+        """Minus the log posterior of one candidate's unknowns, in any of its style's
+        arrangements."""
+        style = self.model.description.styles[estimate.arrangements[row].style]
+        match, every = self._match(estimate, row, style.slots), self._probes(style.slots).bounds
+        bounds = match.chosen.searchsorted(every)
 
         def loss(ours: Ints, theirs: Ints) -> Floats:
             misfit = self._misfit(match.targets[theirs] - match.points[ours], match.normals[ours])
@@ -162,23 +227,20 @@ class Surface:
             misfit += 0.15 * (1 - facing**2)
             return misfit / (1 + misfit)
 
-        closest = np.array([a + match.squares[:, a:b].argmin(1) for a, b in pairwise(bounds)])
-        unexplained = loss(closest, np.arange(len(match.targets))[None]) * self.importance
-        unseen = loss(np.arange(len(match.points)), match.squares.argmin(0)) * match.seen
-        unseen = np.add.reduceat(unseen, bounds[:-1])
-        slots = [[parts.index(name) for name in arrangement.parts] for arrangement in arrangements]
-        misfit = np.array([unexplained[s].min(0).sum() + unseen[s].sum() for s in slots])
-        if cut := self.scan.opening:
-            height = cut.height(from_model(match.points, estimate.pose[row]))
-            depths = np.maximum.reduceat(height, bounds[:-1])
-            misfit += [
-                MEASUREMENTS / self.weight * 0.3 * max(1 - depths[s].max() / LEAST_CUT, 0)
-                for s in slots
-            ]
-        share = self.model.description.styles[arrangements[0].style].share
-        prior = np.log([share * arrangement.probability for arrangement in arrangements])
-        return np.asarray(
-            self.weight * misfit
-            + estimate.latents[row] @ estimate.latents[row] / 2
-            - RARITY * prior
-        )
+        closest = [a + match.squares[:, a:b].argmin(1) for a, b in pairwise(bounds) if a < b]
+        unexplained = np.ones((len(style.slots), len(match.targets)), np.float32)
+        unexplained[np.diff(bounds) > 0] = loss(np.array(closest), np.arange(len(match.targets)))
+        unseen = loss(np.arange(len(match.points)), match.partners) * match.seen
+        unseen = np.diff(np.append(0, np.cumsum(unseen))[bounds])
+        short = np.maximum(1 - np.maximum.reduceat(match.heights, every[:-1]) / LEAST_CUT, 0)
+        short *= 0.3 * MEASUREMENTS * bool(self.scan.opening)
+        unknowns = np.append(estimate.latents[row], estimate.pose[row, RIGID:])
+        prior = unknowns @ unknowns / 2 - STYLE_RARITY * np.log(style.share)
+
+        def cost(arrangement: Arrangement) -> float:
+            slots = style.slots_of(arrangement)
+            misfit = unexplained[slots].min(0) @ self.importance + unseen[slots].sum()
+            rarity = -RARITY * np.log(arrangement.probability)
+            return float(self.weight * misfit + short[slots].min() + rarity + prior)
+
+        return lambda arrangements: np.array([cost(each) for each in arrangements])

@@ -1,0 +1,66 @@
+"""Read anyone's mesh or point cloud."""
+
+import gzip
+import io
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import ShapewrightError
+from ..polygons import Polygons
+from . import obj
+
+SUFFIXES = (".obj", ".glb", ".gltf", ".ply", ".stl")
+MOST_BYTES = 500_000_000
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_bytes(path: Path) -> bytes:
+    """Unpacked, if the name ends in .gz."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content: bytes = file.read(MOST_BYTES + 1)
+    except (EOFError, gzip.BadGzipFile) as error:
+        raise ShapewrightError(f"{path} cannot be read: {error}.") from error
+    if len(content) > MOST_BYTES:
+        raise ShapewrightError(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB.")
+    return content
+
+
+def _objects(path: Path, content: bytes) -> list[tuple[str, Polygons]]:
+    import trimesh  # slow to import, and OBJ does without it
+
+    resolver = trimesh.resolvers.FilePathResolver(str(path))
+    scene = trimesh.load_scene(
+        io.BytesIO(content), suffix_of(path)[1:], resolver, process=False, skip_materials=True
+    )
+    objects = []
+    for node in scene.graph.nodes_geometry:
+        matrix, name = scene.graph[node]
+        item = scene.geometry[name].copy().apply_transform(matrix)
+        faces = np.array(getattr(item, "faces", np.empty((0, 3))), int)
+        objects.append((str(node), Polygons.of(np.array(item.vertices), faces)))
+    return objects
+
+
+def parse(path: Path, content: bytes) -> Polygons:
+    """In the file's own axes."""
+    if suffix_of(path) not in SUFFIXES:
+        raise ShapewrightError(f"{path} must be one of: {', '.join(SUFFIXES)}.")
+    try:
+        if suffix_of(path) == ".obj":
+            mesh = obj.read(content)
+        else:
+            mesh = Polygons.joined([mesh for _, mesh in _objects(path, content)])
+    except Exception as error:  # trimesh raises whatever it runs into
+        raise ShapewrightError(f"{path} cannot be read: {error}.") from error
+    if not len(mesh.positions):
+        raise ShapewrightError(f"{path} has no vertices, or is not saved as UTF-8 or ASCII text.")
+    return mesh
+
+
+def read_mesh(path: Path) -> Polygons:
+    return parse(path, read_bytes(path))

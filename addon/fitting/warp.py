@@ -1,0 +1,61 @@
+"""Freedoms that a fit has beyond the model's own: a smooth warp of space, and a swelling.
+
+Members that share a joint move together under a warp, so joints stay closed. Each term keeps the
+floor and the mirror symmetry, and bends an upright member only at the shape's waist, which is the
+height at which most of it faces up: a chair's seat, or a table's top.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ..arrays import Floats, Ints, area_normals
+from ..model import Model
+from ..polygons import Polygons
+from ..shape import Shape, layout_of, positions_of
+from ..solver import start
+from .planes import FLUSH
+
+TERMS = 12  # their weights are in deviations of the prior, and the swelling's comes last
+SWELLING = 0.004  # metres along the normal
+_AXES = (0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2)
+
+
+def waist(positions: Floats, quads: Ints) -> float:
+    heights = positions[quads, 2].mean(1)
+    facing_up = np.maximum(area_normals(positions, quads)[:, 2], 0)
+    areas, edges = np.histogram(heights, 60, weights=facing_up)
+    best = np.convolve(areas, [1, 2, 3, 2, 1], "same").argmax()
+    return float(max(edges[best + 1], 0.1 * positions[:, 2].max()))
+
+
+@lru_cache(maxsize=256)
+def waist_of(model: Model, style: str) -> float:
+    usual = model.description.styles[style].usual
+    layout = layout_of(model, usual.parts, "high")
+    codes = start(model, "fa", [usual]).decoded.codes[0]
+    return waist(positions_of(model, usual, layout, codes), layout.quads)
+
+
+def terms(points: Floats, normals: Floats, waist: float) -> Floats:
+    """[N, 3, TERMS] how far each term moves each point."""
+    x, y, z = points.T
+    below, above = np.maximum(1 - z / waist, 0), np.maximum(z - waist, 0)
+    widen = (0.07 * x, 0.25 * x * y, 0.06 * x * below, 0.15 * x * above)
+    deepen = (0.07 * y, 0.06 * y * below, 0.07 * above, x * x * above)
+    lift = (0.06 * (z - above), 0.1 * above, 0.04 * y * (1 - below))
+    moves = np.zeros((len(points), 3, TERMS), points.dtype)
+    moves[:, _AXES, range(TERMS - 1)] = np.stack([*widen, *deepen, *lift], axis=1)
+    moves[..., -1] = SWELLING * normals
+    return moves
+
+
+def warped(shape: Shape, waist: float, weights: Floats) -> Shape:
+    """Members never get more than a little thinner, which could turn a thin one inside out."""
+    positions = shape.positions
+    normals = Polygons.of(positions, shape.layout.quads).vertex_normals()
+    weights = np.append(weights[:-1], max(weights[-1], -0.25))
+    moved = positions + terms(positions, normals, waist) @ weights
+    moved[:, 2] = np.where(positions[:, 2] < FLUSH, positions[:, 2], np.maximum(moved[:, 2], 0))
+    return replace(shape, positions=moved, uvs=shape.layout.unwrap(moved))
