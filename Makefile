@@ -26,8 +26,9 @@ test-blender: $(VENV)/.test | libraries
 extension: $(VENV)/.blender
 	$(BIN)/python scripts/build_extension.py
 
+# REAL holds the options for real meshes, as docs/training.md gives them.
 model: $(VENV)/.test
-	$(BIN)/shapewright-train corpus --out onnx_models/chair
+	$(BIN)/shapewright-train corpus --out onnx_models/chair $(REAL)
 
 benchmark: $(VENV)/.blender | libraries
 	$(BIN)/python benchmarks/speed.py

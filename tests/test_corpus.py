@@ -59,4 +59,4 @@ def test_designs_are_sound_and_their_tenons_are_hidden(family):
 
 def test_held_out_shapes_come_from_another_stream_than_training_shapes(family):
     training, held_out = (family.draw_sizes(_random(family, s)) for s in (TRAINING, HELD_OUT))
-    assert training["seat_height"] != held_out["seat_height"]
+    assert training["seat_width"] != held_out["seat_width"]

@@ -17,7 +17,8 @@ from shapewright_training.models.graphs import vae_graph
 from shapewright_training.models.shape_fa import StyleCodes, existences, fit_top
 from shapewright_training.models.shape_vae import Architecture, neutral
 from shapewright_training.models.vae_training import Batches, Schedule, make_vae, train
-from shapewright_training.pipeline import Settings, build_model
+from shapewright_training.pipeline import Settings
+from shapewright_training.shipped import Recipe
 
 TWO = replace(CHAIRS, families=tuple(f for f in CHAIRS.families if f.name in ("folding", "sled")))
 
@@ -25,9 +26,13 @@ TWO = replace(CHAIRS, families=tuple(f for f in CHAIRS.families if f.name in ("f
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("training")
-    settings = Settings(shapes=120, latents=12, em_steps=20, schedule=Schedule(steps=300))
-    fa, vae, run = build_model(TWO, settings, folder / "model", folder / "runs")
-    return fa, vae, run, load_model(folder / "model", "cpu")
+    settings = Settings(latents=12, em_steps=20, schedule=Schedule(steps=300))
+    recipe = Recipe(TWO, folder / "runs", 120, settings=settings)
+    return (
+        *recipe.train(folder / "model"),
+        recipe.run.folder / "300-steps",
+        load_model(folder / "model", "cpu"),
+    )
 
 
 def curved_data():

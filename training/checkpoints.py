@@ -1,5 +1,6 @@
 """A folder of finished stages, from which an interrupted run goes on."""
 
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +10,14 @@ import torch
 from shapewright.files.atomic import replacing
 
 T = TypeVar("T")
+
+
+def source_digest(*packages: str) -> bytes:
+    """Of the code in those packages, to tell a run's checkpoints from those of other code."""
+    paths = sorted(
+        path for name in packages for path in (Path(__file__).parent / name).rglob("*.py")
+    )
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
 
 
 class Checkpoints:

@@ -1,64 +1,96 @@
-"""The `shapewright-train` command."""
+"""The `shapewright-train` command. PyTorch is imported only by the commands that need it."""
+
+from __future__ import annotations
 
 import argparse
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shapewright.errors import ShapewrightError
 from shapewright.model import load_model
 
-from .corpus.catalogue import Catalogue
 from .corpus.chairs import CHAIRS
-from .experiments.report import report
-from .models.vae_training import Schedule
-from .pipeline import Settings, build_model
+from .real.listing import read_listing
+from .real.sweet_home import collect
+
+if TYPE_CHECKING:
+    from .shipped import Recipe
 
 
-def _catalogue(names: Iterable[str]) -> Catalogue:
+def _recipe(args: argparse.Namespace, names: Iterable[str]) -> Recipe:
+    from .shipped import Recipe
+
     families = {family.name: family for family in CHAIRS.families}
     if unknown := set(names) - families.keys():
         raise ShapewrightError(f"No family {min(unknown)!r}. Choose from: {', '.join(families)}.")
-    return replace(
-        CHAIRS, families=tuple(families[name] for name in dict.fromkeys(names or families))
-    )
+    if args.shapes < 50:
+        raise ShapewrightError("Training needs at least 50 shapes of each family.")
+    chosen = tuple(family for name, family in families.items() if name in (names or families))
+    real = read_listing(args.real, CHAIRS.kinds, args.leave_out) if args.real else ()
+    return Recipe(replace(CHAIRS, families=chosen), args.runs, args.shapes, real)
 
 
 def _evaluate(args: argparse.Namespace) -> None:
+    from .experiments.report import report
+
     model = load_model(args.model, "cpu")
-    print(report(model, _catalogue(model.description.styles), args.shapes, args.figure))
+    print(report(model, _recipe(args, model.description.styles), args.figure))
 
 
 def _corpus(args: argparse.Namespace) -> None:
-    if args.shapes < 50 or args.steps < 1:
-        raise ShapewrightError("Training needs at least 50 shapes of each family, and one step.")
-    settings = Settings(shapes=args.shapes, schedule=Schedule(steps=args.steps))
-    run = build_model(_catalogue(args.families), settings, args.out, args.runs)[2]
-    print(f"Wrote {args.out}. Checkpoints and the loss curve are in {run}.")
+    if args.steps < 1:
+        raise ShapewrightError("Training needs at least one step.")
+    recipe = _recipe(args, args.families)
+    schedule = replace(recipe.settings.schedule, steps=args.steps)
+    recipe = replace(recipe, settings=replace(recipe.settings, schedule=schedule))
+    recipe.train(args.out)
+    print(f"Wrote {args.out}. Checkpoints, fits and the loss curve are in {recipe.run.folder}.")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _collect(args: argparse.Namespace) -> None:
+    print(f"Listed {collect(args.libraries, args.out)} seats in {args.out / 'catalog.csv'}.")
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="shapewright-train", description="Train shape models.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    recipe = argparse.ArgumentParser(add_help=False)
+    add = recipe.add_argument
+    add("--shapes", type=int, default=1000, help="of each family")
+    add("--real", type=Path, metavar="CSV", help="a listing of real meshes to learn from as well")
+    add("--leave-out", nargs="+", default=[], metavar="PATTERN", help="of those meshes' file names")
+    add("--runs", type=Path, default=Path("runs"), metavar="DIR", help="where checkpoints go")
+
     command = commands.add_parser(
-        "corpus", help="train on the procedural chairs; resumes if stopped"
+        "corpus", parents=[recipe], help="train on the procedural corpus; resumes if stopped"
     )
     command.set_defaults(run=_corpus)
     add = command.add_argument
     add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
     add("--families", nargs="+", default=[], metavar="NAME", help="by default, all")
-    add("--shapes", type=int, default=Settings.shapes, help="of each family")
-    add("--steps", type=int, default=Schedule.steps, help="of ShapeVAE's training")
-    add("--runs", type=Path, default=Path("runs"), metavar="DIR", help="where checkpoints go")
+    add("--steps", type=int, default=4000, help="of ShapeVAE's training")
 
-    command = commands.add_parser("evaluate", help="measure completion and novelty")
+    command = commands.add_parser(
+        "evaluate", parents=[recipe], help="measure completion and novelty"
+    )
     command.set_defaults(run=_evaluate)
     add = command.add_argument
-    add("--model", default="chair", help="a model trained on the procedural chairs")
-    add("--shapes", type=int, default=Settings.shapes, help="of each family, as in its training")
+    add("--model", default="chair", help="a model that `corpus` made with the same options")
     add("--figure", type=Path, required=True, metavar="PNG", help="samples and their nearest")
-    args = parser.parse_args(argv)
+
+    command = commands.add_parser("collect", help="list the seats in Sweet Home 3D's libraries")
+    command.set_defaults(run=_collect)
+    command.add_argument("libraries", nargs="+", type=Path, metavar="SH3F")
+    command.add_argument("--out", type=Path, required=True, metavar="DIR")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
     try:
         args.run(args)
     except (ShapewrightError, OSError) as error:

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
 
-from shapewright.description import Description
+from shapewright.description import Description, Dimension
 from shapewright.files.atomic import replacing
 from shapewright.finishes import Finish
 from shapewright.model import Model
@@ -16,18 +18,23 @@ from shapewright.solver import start
 from shapewright.template import Part, save_template
 from shapewright.thumbnail import thumbnail
 
-from .corpus.catalogue import Catalogue
 from .models.graphs import fa_graph, parts_graph, vae_graph
 from .models.shape_fa import ShapeFA
 from .models.shape_vae import ShapeVAE
 from .textures import texture
 
-CREDITS = ("Trained on Shapewright's own procedural corpus, and on nothing else.",)
+
+@dataclass(frozen=True)
+class About:
+    """What a model folder holds that is not learnt."""
+
+    name: str
+    finishes: Mapping[str, Finish]
+    dimensions: Sequence[Dimension]
+    credits: Sequence[str]
 
 
-def export(
-    folder: Path, catalogue: Catalogue, parts: list[Part], fa: ShapeFA, vae: ShapeVAE
-) -> None:
+def export(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: ShapeVAE) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     graphs = {
         "parts": parts_graph([fa.parts[part.name] for part in parts]),
@@ -39,15 +46,15 @@ def export(
         digest.update(content := graph.SerializeToString())
         (folder / f"{name}.onnx").write_bytes(content)
     description = Description(
-        catalogue.name,
+        about.name,
         digest.hexdigest()[:12],
         {part.name: part.role for part in parts},
         {name: analyser.W.shape[-1] for name, analyser in fa.parts.items()},
         fa.styles,
-        catalogue.finishes,
-        catalogue.dimensions,
-        CREDITS,
+        about.finishes,
+        about.dimensions,
     )
+    (folder / "CREDITS.txt").write_text("\n\n".join(about.credits) + "\n", encoding="utf-8")
     save_template(parts, folder / "template.npz")
     for name in {material.texture for material in description.materials} - {""}:
         texture(name).save(folder / f"{name}.png", optimize=True)
@@ -62,7 +69,7 @@ def _write_thumbnails(folder: Path) -> None:
     shutil.rmtree(folder / "thumbnails", ignore_errors=True)
     (folder / "thumbnails").mkdir()
     for style in model.description.styles.values():
-        arrangement = max(style.arrangements, key=lambda a: a.probability)
+        arrangement = style.usual
         codes = start(model, "vae", [arrangement]).decoded.codes
         # Pale finishes show best against Blender's dark interface.
         finish = max(style.finishes, key=lambda name: _lightness(model.description.finishes[name]))

@@ -1,9 +1,8 @@
-"""From a catalogue of families to a model folder, in stages that resume."""
+"""From shapes in correspondence to a model folder, in stages that resume."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,17 +13,16 @@ from shapewright.description import Style
 from shapewright.template import Part
 
 from .checkpoints import Checkpoints
-from .corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
-from .export import export
+from .export import About, export
 from .models.factor_analysis import FactorAnalyser
 from .models.shape_fa import ShapeFA, StyleCodes, encode, fit_parts, fit_top
 from .models.shape_vae import Architecture, ShapeVAE
 from .models.vae_training import Batches, Schedule, make_vae, train
+from .shapes import ShapeSet
 
 
 @dataclass(frozen=True)
 class Settings:
-    shapes: int = 1000  # of each style
     rank: int = 36  # the most factors that a part has
     latents: int = 32
     noise: float = 0.0003  # metres; detail finer than this is not modelled
@@ -35,7 +33,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Encoded:
-    """The corpus after the first layer of the greedy training."""
+    """The shapes after the first layer of the greedy training."""
 
     styles: list[Style]
     template: list[Part]
@@ -44,25 +42,14 @@ class Encoded:
     held_out: list[StyleCodes]
 
 
-def _encode_corpus(catalogue: Catalogue, settings: Settings) -> Encoded:
-    corpus = Corpus(catalogue)
-    shapes = corpus.draw(settings.shapes, TRAINING)
+def _encode(shapes: ShapeSet, unseen: ShapeSet, settings: Settings) -> Encoded:
     parts = fit_parts(shapes, settings.rank, settings.noise)
     training, held_out = (
         [encode(parts, style, settings.rank, settings.noise) for style in drawn.styles]
-        for drawn in (shapes, corpus.draw(settings.shapes // 20, HELD_OUT))
+        for drawn in (shapes, unseen)
     )
     styles = [style.style for style in shapes.styles]
-    return Encoded(styles, list(corpus.parts.values()), parts, training, held_out)
-
-
-def _run_name(catalogue: Catalogue, settings: Settings) -> str:
-    """Checkpoints are only ever resumed by the code and the settings that made them."""
-    digest = hashlib.sha256(repr((settings, [f.name for f in catalogue.families])).encode())
-    for package in ("corpus", "models"):
-        for path in sorted((Path(__file__).parent / package).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return f"{catalogue.name}-{digest.hexdigest()[:10]}"
+    return Encoded(styles, list(shapes.parts.values()), parts, training, held_out)
 
 
 def _plot(curve: Sequence[tuple[int, float, float]], path: Path) -> None:
@@ -77,11 +64,15 @@ def _plot(curve: Sequence[tuple[int, float, float]], path: Path) -> None:
 
 
 def build_model(
-    catalogue: Catalogue, settings: Settings, out: Path, runs: Path
-) -> tuple[ShapeFA, ShapeVAE, Path]:
-    """Train both models and write them to `out`. Returns them, and the run's own folder."""
-    run = Checkpoints(runs / _run_name(catalogue, settings))
-    data = run.stage("codes", lambda: _encode_corpus(catalogue, settings))
+    shapes: Callable[[], tuple[ShapeSet, ShapeSet]],
+    about: About,
+    settings: Settings,
+    out: Path,
+    run: Checkpoints,
+) -> tuple[ShapeFA, ShapeVAE]:
+    """Train both models and write them to `out`. `shapes` gives those to train on and those held
+    out, and is not called if the run is past that."""
+    data = run.stage("codes", lambda: _encode(*shapes(), settings))
     tops = run.stage(
         "analysers",
         lambda: [
@@ -98,5 +89,5 @@ def build_model(
     batches = (Batches(tops, codes) for codes in (data.training, data.held_out))
     _plot(train(vae, next(batches), next(batches), settings.schedule, run), run.folder / "loss.png")
 
-    export(out, catalogue, data.template, fa, vae)
-    return fa, vae, run.folder
+    export(out, about, data.template, fa, vae)
+    return fa, vae

@@ -24,12 +24,19 @@ class StyleShapes:
     def __len__(self) -> int:
         return len(self.arrangements)
 
+    def known(self, row: int) -> dict[str, Floats]:
+        """Every part in which that shape is known."""
+        places = {name: np.searchsorted(rows, row) for name, rows in self.rows.items()}
+        return {
+            name: self.keypoints[name][place]
+            for name, place in places.items()
+            if row in self.rows[name][place : place + 1]
+        }
+
     def shape(self, row: int) -> tuple[Arrangement, dict[str, Floats]]:
         arrangement = self.style.arrangements[self.arrangements[row]]
-        return arrangement, {
-            name: self.keypoints[name][np.searchsorted(self.rows[name], row)]
-            for name in arrangement.parts
-        }
+        known = self.known(row)
+        return arrangement, {name: known[name] for name in arrangement.parts}
 
 
 @dataclass(frozen=True)

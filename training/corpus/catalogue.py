@@ -5,25 +5,21 @@ from __future__ import annotations
 import itertools
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from shapewright.arrays import Floats, Ints
 from shapewright.description import Arrangement, Dimension, Style
 from shapewright.finishes import Finish
 from shapewright.template import Part
 
+from ..parallel import each
 from ..shapes import ShapeSet, StyleShapes
 from .family import Built, Design, Family
 from .lattice import make_part, surface_points
-
-T = TypeVar("T")
 
 TEMPLATE_EXAMPLES = 12
 TEMPLATE, TRAINING, HELD_OUT = range(3)  # separate random streams, so the sets share no shape
@@ -33,6 +29,7 @@ TEMPLATE, TRAINING, HELD_OUT = range(3)  # separate random streams, so the sets 
 class Catalogue:
     name: str
     families: tuple[Family, ...]
+    kinds: tuple[str, ...]  # what a listing of real meshes may call this class
     finishes: Mapping[str, Finish]
     dimensions: tuple[Dimension, ...]
 
@@ -72,17 +69,12 @@ def variants(family: Family) -> list[Variant]:
     return [replace(v, probability=v.probability / total) for v in found.values()]
 
 
-def _each(work: Callable[[Family], T], families: Sequence[Family], title: str) -> list[T]:
-    with ProcessPoolExecutor() as pool:
-        return list(tqdm(pool.map(work, families), title, len(families), disable=None))
-
-
 class Corpus:
     """A catalogue's template, and shapes in correspondence with it."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        found = _each(variants, catalogue.families, "arrangements")
+        found = each(variants, catalogue.families, "arrangements")
         self.variants = {f.name: kinds for f, kinds in zip(catalogue.families, found, strict=True)}
         examples: dict[str, list[Built]] = defaultdict(list)
         for family in catalogue.families:
@@ -147,4 +139,4 @@ class Corpus:
 
     def draw(self, count: int, stream: int) -> ShapeSet:
         draw = partial(self.draw_style, count=count, stream=stream)
-        return ShapeSet(self.parts, _each(draw, self.catalogue.families, "corpus"))
+        return ShapeSet(self.parts, each(draw, self.catalogue.families, "corpus"))

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import BSpline, CubicSpline
 
 from shapewright.arrays import Floats, length, unit
 
@@ -46,6 +46,12 @@ def _spline_weights(count: int) -> CubicSpline:
 def spline(values: Sequence[Point] | Sequence[float] | Floats, t: Scalars) -> Floats:
     """The smooth curve through `values`, which lie evenly over 0 <= t <= 1."""
     return np.asarray(_spline_weights(len(values))(t) @ np.asarray(values))
+
+
+def bspline(points: Sequence[Point] | Floats, t: Scalars) -> Floats:
+    """A curve that follows the polygon without overshooting it, and shares its ends."""
+    knots = np.pad(steps(len(points) - 3), 3, mode="edge")
+    return np.asarray(BSpline(knots, np.asarray(points), 3)(t))
 
 
 def bezier(points: Sequence[Point], t: Scalars) -> Floats:

@@ -10,7 +10,8 @@ from shapewright.arrays import Floats
 from shapewright.model import DECODERS, Model
 from shapewright.sampling import Request, Sampler
 
-from ..corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
+from ..corpus.catalogue import HELD_OUT, TRAINING
+from ..shipped import Recipe
 from . import completion
 from .generalisation import draw_pairs, nearest_training
 
@@ -18,17 +19,22 @@ SHAPES_A_STYLE = 10
 FIGURE_COLUMNS = 8
 
 
-def report(model: Model, catalogue: Catalogue, shapes: int, figure: Path) -> str:
-    """`shapes` is the count of each family that the model was trained with."""
-    corpus, random = Corpus(catalogue), np.random.default_rng(0)
+def report(model: Model, recipe: Recipe, figure: Path) -> str:
+    """`recipe` is the one that the model was trained by."""
+    corpus, lessons, random = recipe.corpus, recipe.learnt[1], np.random.default_rng(0)
     errors: dict[str, list[Floats]] = {decoder: [] for decoder in DECODERS}
     distances: dict[str, list[float]] = {name: [] for name in ("held out", *DECODERS)}
     unpicked, pairs = list(Sampler(model, Request()).shapes(range(FIGURE_COLUMNS))), []
-    for family in tqdm(catalogue.families, "measuring", disable=None):
-        training = corpus.draw_style(family, shapes, TRAINING)
+    for family in tqdm(recipe.catalogue.families, "measuring", disable=None):
+        training = corpus.draw_style(family, recipe.shapes, TRAINING)
         odds = [variant.probability for variant in corpus.variants[family.name]]
         chosen = random.choice(len(odds), SHAPES_A_STYLE, p=odds)
         held_out, rows = corpus.draw_variants(family, chosen, HELD_OUT), list(range(SHAPES_A_STYLE))
+        if lesson := lessons.get(family.name):
+            training, held_out = (
+                lesson.taught(training, TRAINING),
+                lesson.taught(held_out, HELD_OUT),
+            )
 
         tried = {
             "held out": [

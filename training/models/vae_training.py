@@ -20,7 +20,7 @@ CHECKPOINT_EVERY = 250
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int = 5000
+    steps: int = 4000
     batch: int = 16  # shapes of each style
     rate: float = 3e-3
 

@@ -214,6 +214,13 @@ class Frame:
         yield from backs.between_posts(self.d, self.back, kind)
 
 
+class StoolFrame(Frame):
+    """The rear legs are as the front ones."""
+
+    def post(self, t: Scalars) -> Floats:
+        return along(self.knee, self.foot, -np.asarray(t)) * [1, -1, 1]
+
+
 class OvalFrame(Frame):
     """Short posts curve in to hold a medallion."""
 
@@ -299,6 +306,10 @@ def _assemble(frame: Frame) -> Iterator[Built]:
 
 def joined(d: Design) -> Iterator[Built]:
     return _assemble(Frame(d))
+
+
+def joint_stool(d: Design) -> Iterator[Built]:
+    return _assemble(StoolFrame(d))
 
 
 def round_back(d: Design) -> Iterator[Built]:

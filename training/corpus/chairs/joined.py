@@ -2,7 +2,7 @@
 
 from ..family import Family, Ranges, fixed
 from ..finishes import ANTIQUE, COUNTRY, MODERN
-from .frames import joined, medallion, round_back
+from .frames import joined, joint_stool, medallion, round_back
 
 DINING: Ranges = {
     "seat_height": (0.41, 0.49),
@@ -276,6 +276,30 @@ FAMILIES = (
             "cushion": {"pad": 1, "none": RARE / 4},
         },
         MODERN,
+    ),
+    Family(
+        "joint_stool",
+        "Joint stool",
+        0.8,
+        joint_stool,
+        {
+            **DINING,
+            "seat_height": (0.4, 0.6),
+            "seat_width": (0.3, 0.44, "size"),
+            "seat_depth": (0.27, 0.38, "size"),
+            "leg": (0.03, 0.05, "bulk"),
+            "foot": (0.8, 1.0),
+            "splay": (0.0, 0.05),
+            "overhang": (0.006, 0.03),
+            "stretcher": (0.25, 0.45),
+            **fixed(narrowing=0.0, front_bow=0.0, seat_drop=0.0, tip=1.0),
+        },
+        {
+            "legs": {"square": 3, "round": 1},
+            "stretchers": {"box": 3, "h": 1, "side": 1, "none": 2},
+            "seat": {"board": 3, "padded": 1},
+        },
+        (*COUNTRY, *MODERN),
     ),
     Family(
         "counter_stool",

@@ -180,6 +180,27 @@ FAMILIES = (
         (*ANTIQUE, "oak_navy", "walnut_tan", "teak_ochre"),
     ),
     Family(
+        "ottoman",
+        "Ottoman",
+        0.4,
+        square,
+        {
+            **EASY,
+            "seat_height": (0.36, 0.46),
+            "seat_width": (0.38, 0.66, "size"),
+            "seat_depth": (0.36, 0.56, "size"),
+            "leg_height": (0.06, 0.2),
+            "cushion": (0.06, 0.1, "bulk"),
+            **fixed(back_thickness=0.0, kick=0.0),
+        },
+        {
+            "cushion": {"none": 2, "loose": 1},
+            "base": {"legs": 1},
+            "legs": {"square": 3, "round": 2, "vase": 1},
+        },
+        LOUNGE,
+    ),
+    Family(
         "tub_dining",
         "Tub dining",
         3,

@@ -1,0 +1,1 @@
+"""Learning from real, openly licensed meshes."""
