@@ -52,8 +52,15 @@ def area_normals(positions: Floats, faces: Ints) -> Floats:
     return np.cross(c - a, d - b) / 2
 
 
+def real_corners(quads: Ints) -> Flags:
+    """A triangle is kept as a quad with one corner twice. Of those two, the second is real."""
+    return np.asarray(quads != quads[:, [1, 2, 3, 0]])
+
+
 def triangulate(quads: Ints) -> Ints:
-    return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    flat = triangles[:, 1] == triangles[:, 2]
+    return triangles[~flat] if flat.any() else triangles
 
 
 def sum_by(index: Ints, vectors: Floats, count: int) -> Floats:

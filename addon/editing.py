@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, components, pair_keys, sides
+from .arrays import Flags, Floats, Ints, components, pair_keys, real_corners, sides
 from .blending import spread
 from .description import NONE, Arrangement, Style
 from .errors import ShapewrightError
@@ -17,6 +17,7 @@ from .shape import Layout, layout_of, positions_of
 from .solver import start
 
 SEAM_REACH = 0.25  # metres over which a hand edit at a seam fades into new geometry
+POINT_REACH = 0.05  # the same for keypoints, whose misfits are partly noise
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Patch:
     vertex: Ints  # [V] the mesh's vertex that each already is, or -1
     corners: Ints  # [F, 4] the mesh's corners that each quad already has, or -1
     added: Flags  # [F] the quads to add
+    points: Flags  # [V] the vertices to add that no face has
     flipped: bool  # whether the mesh's faces wind the other way
     removed: Ints  # the mesh's vertices to delete
 
@@ -68,18 +70,17 @@ def can_drop(style: Style, current: Arrangement, group: str) -> bool:
 
 
 def _match_faces(saved: SavedShape, layout: Layout, vertex: Ints) -> tuple[Ints, bool]:
-    """Find the layout's quads among the mesh's faces, by their diagonals."""
+    """Find the layout's quads among the mesh's faces, by a checksum of their vertices."""
     mesh, quads = saved.mesh, vertex[layout.quads]
-    corners = (mesh.face_starts[:-1][mesh.face_sizes == 4, None] + np.arange(4)).ravel()
     matched = np.full(quads.shape, -1)
-    if len(corners):
-        theirs = mesh.corners[corners].reshape(-1, 4)
-        have, wanted = (
-            pair_keys(np.stack([q.ravel(), np.roll(q, 2, 1).ravel()], 1)) for q in (theirs, quads)
-        )
-        order = np.argsort(have)
+    if len(mesh.corners):
+        codes = np.random.default_rng(0).integers(2**28, size=len(mesh.positions) + 1)
+        theirs = np.add.reduceat(codes[mesh.corners], mesh.face_starts[:-1])[mesh.corner_faces]
+        ours = np.repeat((codes[quads] * real_corners(layout.quads)).sum(1), 4)
+        have = pair_keys(np.stack([theirs, mesh.corners], 1))
+        wanted, order = pair_keys(np.stack([ours, quads.ravel()], 1)), np.argsort(have)
         found = order[have.searchsorted(wanted, sorter=order).clip(max=len(have) - 1)]
-        matched = np.where(have[found] == wanted, corners[found], -1).reshape(-1, 4)
+        matched = np.where(have[found] == wanted, found, -1).reshape(-1, 4)
         matched[(matched < 0).any(1)] = -1
     there = matched[:, 0] >= 0
     if not there.any():
@@ -95,7 +96,8 @@ def _holes(saved: SavedShape, layout: Layout, vertex: Ints, absent: Flags) -> Fl
     absent = absent & ~closed[quads].any(1)
     # A quad between four rim vertices may have been split in two rather than deleted.
     diagonals = vertex[quads[:, [0, 2, 1, 3]]].reshape(-1, 2)
-    absent &= ~np.isin(pair_keys(diagonals), pair_keys(saved.mesh.sides)).reshape(-1, 2).any(1)
+    split = np.isin(pair_keys(diagonals), pair_keys(saved.mesh.sides)).reshape(-1, 2).any(1)
+    absent &= ~(split & real_corners(quads).all(1))
     region = components(sides(quads[absent]), len(vertex))
     on_rim = np.bincount(region, vertex >= 0, len(vertex)) > 0
     piece = components(layout.edges, len(vertex))
@@ -128,6 +130,9 @@ def _positions(
         span = layout.vertex_range(index)
         if not kept[span].any():
             offsets[span] = spread(decoded[kept], misfit[kept], decoded[span], SEAM_REACH)
+        elif not len(mesh.quads):
+            own, new = (np.flatnonzero(flags) + span.start for flags in (kept[span], ~kept[span]))
+            offsets[new] = spread(decoded[own], misfit[own], decoded[new], POINT_REACH)
         elif not kept[span].all():
             offsets[span] = _part_offsets(
                 part.copies,
@@ -169,6 +174,10 @@ def _rim(edges: Ints, inside: Flags) -> Ints:
     return np.unique(edges[inside[edges] & ~inside[edges[:, ::-1]]])
 
 
+def _faceless(layout: Layout) -> Flags:
+    return layout.per_vertex([not len(mesh.quads) for mesh in layout.meshes]) > 0
+
+
 def _dropped(saved: SavedShape, target: Arrangement) -> Ints:
     """The vertices of parts that go, with whatever the user has modelled onto them alone."""
     layout, mesh = saved.layout, saved.mesh
@@ -186,7 +195,8 @@ def complete(saved: SavedShape, decoder: str, alternative: int = 0) -> Patch:
     corners, flipped = _match_faces(saved, layout, vertex)
     added = _holes(saved, layout, vertex, corners[:, 0] < 0)
     rest = _positions(saved, decoder, saved.arrangement, layout, vertex, alternative)
-    return Patch(saved.arrangement, layout, rest, vertex, corners, added, flipped, np.empty(0, int))
+    points, removed = _faceless(layout) & (vertex < 0), np.empty(0, int)
+    return Patch(saved.arrangement, layout, rest, vertex, corners, added, points, flipped, removed)
 
 
 def rearrange(saved: SavedShape, decoder: str, target: Arrangement) -> Patch:
@@ -196,5 +206,6 @@ def rearrange(saved: SavedShape, decoder: str, target: Arrangement) -> Patch:
     vertex = np.where(layout.per_vertex(is_new), -1, saved.find(layout))
     corners, flipped = _match_faces(saved, layout, vertex)
     rest = _positions(saved, decoder, target, layout, vertex)
-    added = layout.per_face(is_new) > 0
-    return Patch(target, layout, rest, vertex, corners, added, flipped, _dropped(saved, target))
+    added, points = layout.per_face(is_new) > 0, _faceless(layout) & (layout.per_vertex(is_new) > 0)
+    removed = _dropped(saved, target)
+    return Patch(target, layout, rest, vertex, corners, added, points, flipped, removed)

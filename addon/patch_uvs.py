@@ -57,6 +57,8 @@ def patch_uvs(patch: Patch, mesh: Polygons, uvs: Floats) -> Floats:
     A cut island is continued. A new one goes into free room, at the density of the rest.
     """
     layout, there = patch.layout, patch.corners[:, 0] >= 0
+    if layout.fixed_uvs is not None:
+        return layout.fixed_uvs[layout.uv_quads[patch.added]]
     fresh = layout.unwrap(patch.rest).astype(float)
     kept = uvs[patch.corners[there]]
     scale = _density(kept) / _density(fresh[layout.uv_quads[there]]) if there.any() else 1.0

@@ -16,6 +16,7 @@ from .arrays import (
     components,
     length,
     pair_keys,
+    real_corners,
     starts,
     sum_by,
     unit,
@@ -34,6 +35,12 @@ class Polygons:
     def of(positions: Floats, faces: Ints) -> Polygons:
         """From faces [F, n] of one size."""
         return Polygons(positions, faces.ravel(), np.arange(0, faces.size + 1, faces.shape[1]))
+
+    @staticmethod
+    def of_quads(positions: Floats, quads: Ints) -> Polygons:
+        """Some of which may stand for triangles."""
+        real = real_corners(quads)
+        return Polygons(positions, quads[real], starts(real.sum(1)))
 
     @staticmethod
     def joined(meshes: Sequence[Polygons]) -> Polygons:

@@ -9,9 +9,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, area_normals, starts, sum_by, unit
+from .arrays import Flags, Floats, Ints, area_normals, real_corners, starts, sum_by, unit
 from .description import Arrangement
 from .model import Model
+from .polygons import Polygons
 from .template import DETAILS, Part
 from .uvs import pack, unwrap
 
@@ -45,7 +46,7 @@ class Layout:
 
     @cached_property
     def quad_edges(self) -> Ints:
-        return self._joined("quad_edges", 2 * self.face_starts)
+        return self._joined("quad_edges", starts([len(mesh.edges) for mesh in self.meshes]))
 
     @cached_property
     def sharp(self) -> Flags:
@@ -62,7 +63,28 @@ class Layout:
 
     @cached_property
     def normal_quads(self) -> Ints:
-        return self._joined("normal_quads", starts([m.normal_quads.max() + 1 for m in self.meshes]))
+        counts = [mesh.normal_quads.max(initial=-1) + 1 for mesh in self.meshes]
+        return self._joined("normal_quads", starts(counts))
+
+    @cached_property
+    def corners(self) -> Ints | slice:
+        """Picks the faces' real corners from a flattened array that has four for each."""
+        real = real_corners(self.quads)
+        return slice(None) if real.all() else np.flatnonzero(real)
+
+    @cached_property
+    def _faces(self) -> Polygons:
+        return Polygons.of_quads(np.empty((0, 3)), self.quads)
+
+    def polygons(self, positions: Floats) -> Polygons:
+        return self._faces.moved(positions)
+
+    @cached_property
+    def fixed_uvs(self) -> Floats | None:
+        """The UV points, unless each shape has its own."""
+        if any(len(mesh.islands) for mesh in self.meshes):
+            return None
+        return np.concatenate([mesh.uvs for mesh in self.meshes])
 
     def per_vertex(self, values: Sequence[int] | Ints | Flags) -> Ints:
         """Spread one value for each part over that part's vertices."""
@@ -87,6 +109,8 @@ class Layout:
         }
 
     def unwrap(self, positions: Floats) -> Floats:
+        if self.fixed_uvs is not None:
+            return self.fixed_uvs
         return self.pack(
             [
                 unwrap(mesh, positions[None, self.vertex_range(i)])
@@ -136,7 +160,7 @@ class Shape:
         """Indexed by the layout's `normal_quads`."""
         corners = self.layout.normal_quads.ravel()
         faces = np.repeat(area_normals(self.positions, self.layout.quads), 4, axis=0)
-        return unit(sum_by(corners, faces, int(corners.max()) + 1))
+        return unit(sum_by(corners, faces, int(corners.max(initial=-1)) + 1))
 
 
 def build_shapes(
@@ -160,13 +184,15 @@ def build_shapes(
     for name, batch in wanted.items():
         mesh = model.parts[name].meshes[DETAILS.index(detail)]
         vertices[name] = model.vertices(model.parts[name], np.array(batch), mesh.places)
-        unwrapped[name] = unwrap(mesh, vertices[name])
+        if len(mesh.islands):
+            unwrapped[name] = unwrap(mesh, vertices[name])
 
     shapes = []
     for arrangement, own, finish in zip(arrangements, rows, finishes, strict=True):
         layout = layout_of(model, arrangement.parts, detail)
         positions = _gather(vertices, arrangement.parts, own)
-        uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
+        if (uvs := layout.fixed_uvs) is None:
+            uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
         shapes.append(Shape(arrangement, layout, positions, uvs, finish))
     return shapes
 

@@ -17,7 +17,6 @@ from .errors import ShapewrightError
 from .fitting.search import imitate
 from .keypoints import STEPS, Keypoints, explain
 from .model import Model
-from .polygons import Polygons
 from .saved import SavedShape
 from .shape import positions_of
 from .solver import Estimate, Observation, solve, start
@@ -167,7 +166,7 @@ class Steering:
             other.model is not self.model
             or other.saved.arrangement.style != self.saved.arrangement.style
         ):
-            surface = Polygons.of(other.before, other.saved.layout.quads)
+            surface = other.saved.layout.polygons(other.before)
             latents = imitate(self.model, self.decoder, self.estimate, surface)
         return self._move_to(self._towards((1 - share) * self.estimate.latents + share * latents))
 

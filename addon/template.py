@@ -9,25 +9,34 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, pair_keys, sides, starts
+from .arrays import Flags, Floats, Ints, pair_keys, real_corners, sides, starts
 
 DETAILS = ("high", "medium", "low")
 
 
 @dataclass(frozen=True, eq=False)
 class PartMesh:
-    """One part at one level of detail, with all its mirrored or turned copies."""
+    """One part at one level of detail, with all its mirrored or turned copies.
+
+    It may have no faces. Its UVs are laid out anew for each shape if it has `islands`.
+    """
 
     places: Ints  # [V] each vertex's index in the part's highest level
-    quads: Ints  # [F, 4]
+    quads: Ints  # [F, 4]; a triangle repeats its last corner
     normal_quads: Ints  # [F, 4] corners with the same number share a normal
     uv_quads: Ints  # [F, 4] indices of UV points, which lie island by island, row by row
     islands: Ints  # [I, 3] rows, columns, and 1 if the island is flat enough to project
+    uvs: Floats  # [U, 2] the UV points themselves, if there are no islands
+
+    @staticmethod
+    def of_points(places: Ints) -> PartMesh:
+        none = np.empty((0, 4), np.int32)
+        return PartMesh(places, none, none, none, none[:, :3], np.empty((0, 2), np.float32))
 
     @cached_property
     def uv_vertices(self) -> Ints:
         """The vertex under each UV point."""
-        vertices = np.empty(self.uv_quads.max() + 1, np.int32)
+        vertices = np.empty(self.uv_quads.max(initial=-1) + 1, np.int32)
         vertices[self.uv_quads] = self.quads
         return vertices
 
@@ -40,25 +49,30 @@ class PartMesh:
         return corners, quads.reshape(-1, 4)
 
     @cached_property
-    def _side_pairs(self) -> Ints:
-        """[E, 2] the two corners at which each edge begins; a closed mesh has exactly two."""
-        return np.argsort(pair_keys(np.sort(sides(self.quads))), kind="stable").reshape(-1, 2)
+    def _edge_table(self) -> tuple[Ints, Ints]:
+        """A corner that each edge leaves, and the edge that leaves each real corner."""
+        corners = np.flatnonzero(real_corners(self.quads))
+        keys = pair_keys(np.sort(sides(self.quads)[corners]))
+        _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        edge = np.zeros(self.quads.size, np.int32)
+        edge[corners] = numbers
+        return corners[first], edge.reshape(-1, 4)
 
     @cached_property
     def edges(self) -> Ints:
-        return self.quads.ravel()[self._side_pairs]
+        return sides(self.quads)[self._edge_table[0]]
 
-    @cached_property
+    @property
     def quad_edges(self) -> Ints:
-        edge = np.empty(self.quads.size, np.int32)
-        edge[self._side_pairs] = np.arange(len(self._side_pairs))[:, None]
-        return edge.reshape(-1, 4)
+        return self._edge_table[1]
 
     @cached_property
     def sharp(self) -> Flags:
-        """Whether the two faces of each edge are shaded apart."""
-        one, other = sides(self.normal_quads)[self._side_pairs.T]
-        return np.asarray((one != other[:, ::-1]).any(axis=1))
+        """Whether the faces of each edge are shaded apart."""
+        first, edge = self._edge_table[0], self.quad_edges.ravel()
+        shading = pair_keys(np.sort(sides(self.normal_quads)))
+        differs = (shading != shading[first][edge]) & real_corners(self.quads).ravel()
+        return np.asarray(np.bincount(edge, differs, len(first)) > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +117,9 @@ def save_template(parts: list[Part], path: Path) -> None:
         columns[field.name] = [getattr(m, field.name) for p in parts for m in p.meshes]
     arrays: dict[str, Any] = {}
     for name, column in columns.items():
-        arrays[name] = np.concatenate(column).astype(np.float32 if name == "copies" else np.int32)
+        arrays[name] = np.concatenate(column).astype(
+            np.float32 if name in ("copies", "uvs") else np.int32
+        )
         arrays[f"{name}_lengths"] = np.array([len(share) for share in column], np.int32)
     np.savez_compressed(path, **arrays)
 

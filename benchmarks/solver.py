@@ -23,11 +23,11 @@ from shapewright.runtime import one_thread
 from shapewright.shape import layout_of, positions_of
 from shapewright_training.corpus.catalogue import HELD_OUT
 from shapewright_training.corpus.chairs import CHAIRS
-from shapewright_training.experiments.completion import vertices
 from shapewright_training.models.shape_fa import ShapeFA, existences
 from shapewright_training.models.shape_vae import ShapeVAE
 from shapewright_training.models.vae_training import Schedule
 from shapewright_training.pipeline import Settings
+from shapewright_training.sheets import as_shape
 from shapewright_training.shipped import Recipe
 
 FAMILIES = ("slat_back", "club", "shell", "office_task")
@@ -83,10 +83,13 @@ def main() -> None:
     for family in catalogue.families:
         held_out = recipe.corpus.draw_variants(family, np.zeros(CHAIRS_A_FAMILY, int), HELD_OUT)
         for arrangement, keypoints in map(held_out.shape, range(CHAIRS_A_FAMILY)):
-            truth = vertices(model, arrangement, keypoints)
+            truth = as_shape(model.parts, arrangement, keypoints).positions
             kept = truth[:, 1] < 0
             runs = [adam(fa, vae, arrangement, keypoints, rate) for rate in RATES]
-            tried = [(t, length(vertices(model, arrangement, k) - truth)) for t, k in runs]
+            tried = [
+                (t, length(as_shape(model.parts, arrangement, k).positions - truth))
+                for t, k in runs
+            ]
             least = min(error[kept].mean() for _, error in tried)
             theirs = min((t for t in tried if t[1][kept].mean() < 1.05 * least), key=lambda t: t[0])
             solver(model, arrangement, truth, kept)  # loads the parts, as Adam's are loaded

@@ -47,7 +47,7 @@ def test_the_back_leans_as_typed(blender):
     for degrees in (8, 14):
         blender.ops.shapewright.set_dimensions(back_angle=np.radians(degrees))
         _, y, z = group(target, "rear_legs").T
-        slope = np.polyfit(z[z > 0.62], y[z > 0.62], 1)[0]
+        slope = np.polyfit(z[z > 0.6 * z.max()], y[z > 0.6 * z.max()], 1)[0]
         assert np.degrees(np.arctan(slope)) == pytest.approx(degrees, abs=1)
 
 

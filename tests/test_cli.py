@@ -172,12 +172,12 @@ def test_a_material_library_is_still_found_from_another_folder():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.obj", b"", "no faces"),
+        ("a.obj", b"", "no vertices"),
         ("a.obj", SQUARE.encode("utf-16"), "UTF-8"),
         ("a.obj", b"v 0,5 1 2\n", "line 1"),
         ("a.obj", b"v 0 0 0\nf 1 2 3\n", "does not have"),
         ("a.glb", b"glTF\x02\0\0\0", "cannot be read"),
-        ("a.fbx", b"", "OBJ or a GLB"),
+        ("a.fbx", b"", "must be one of"),
     ],
 )
 def test_an_unreadable_mesh_is_explained(tmp_path, capsys, name, content, message):

@@ -8,8 +8,11 @@ from shapewright_training.corpus.catalogue import HELD_OUT, TRAINING, _random, b
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.corpus.curves import MIRROR
 from shapewright_training.corpus.lattice import make_part, surface_points
+from shapewright_training.corpus.tables import TABLES
 
-pytestmark = pytest.mark.parametrize("family", CHAIRS.families, ids=lambda family: family.name)
+pytestmark = pytest.mark.parametrize(
+    "family", CHAIRS.families + TABLES.families, ids=lambda family: family.name
+)
 # Turned metal, and tubes clamped under a plate, have ends that are meant to show.
 SHOWING_ENDS = ("column", "castors", "base.disc", "legs.tube", "legs.sled")
 
@@ -59,4 +62,4 @@ def test_designs_are_sound_and_their_tenons_are_hidden(family):
 
 def test_held_out_shapes_come_from_another_stream_than_training_shapes(family):
     training, held_out = (family.draw_sizes(_random(family, s)) for s in (TRAINING, HELD_OUT))
-    assert training["seat_width"] != held_out["seat_width"]
+    assert training != held_out

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from shapewright.arrays import area_normals, length
 from shapewright.errors import ShapewrightError
-from shapewright.model import DECODERS, find_model, load_description
+from shapewright.model import DECODERS, find_model, load_description, load_model
 from shapewright.sampling import Request, Sampler
 from shapewright.shape import layout_of
 from shapewright.template import DETAILS
@@ -132,3 +132,20 @@ def test_the_exported_jacobian_matches_finite_differences(model, decoder):
     )
     jacobian = model.decode(decoder, [arrangement], z, jacobian=True).jacobian[0]
     np.testing.assert_allclose(jacobian, np.moveaxis(ahead - behind, 0, -1) / 0.02, atol=2e-3)
+
+
+@pytest.mark.parametrize("detail", ["high", "low"])
+@pytest.mark.parametrize(("name", "height"), [("chair", 0.88), ("table", 0.75)])
+def test_every_shape_of_a_batch_has_the_height_asked_for(name, height, detail):
+    request = Request(detail=detail, dimensions={"height": height})
+    shapes = Sampler(load_model(name, "cpu"), request).shapes(range(150))
+    assert max(abs(shape.positions[:, 2].max() - height) for shape in shapes) < 0.002
+
+
+@pytest.mark.parametrize("decoder", ["vae", "fa"])
+def test_tables_of_every_style_are_sound(decoder):
+    model = load_model("table", "cpu")
+    assert len(model.description.styles) >= 8
+    for style in model.description.styles:
+        for shape in Sampler(model, Request(decoder=decoder, style=style)).shapes(range(3)):
+            assert faults(shape.positions, shape.layout.quads) == [], style

@@ -134,11 +134,13 @@ def test_a_stump_that_the_model_has_no_member_for_goes_on_to_the_floor(model):
 
 def test_half_a_stool_gets_its_own_reflection(model):
     legs = [
-        trimesh.creation.box([0.04, 0.04, 0.43]).apply_translation([x, y, 0.215])
-        for x in (-0.14, 0.14)
-        for y in (-0.14, 0.14)
+        trimesh.creation.cylinder(
+            0.018, segment=[[0.15 * x, 0.15 * y, 0], [0.085 * x, 0.085 * y, 0.44]]
+        )
+        for x in (-1, 1)
+        for y in (-1, 1)
     ]
-    stool = sum(legs, trimesh.creation.box(bounds=[[-0.17, -0.17, 0.43], [0.17, 0.17, 0.46]]))
+    stool = sum(legs, trimesh.creation.cylinder(0.17, 0.04).apply_translation([0, 0, 0.45]))
     added = completed(model, cut(stool, (0, 0.03, 0), (0, -1, 0)))
     assert coverage(added, cut(stool, (0, 0.03, 0), (0, 1, 0)), 0.005) > 0.99
 

@@ -11,11 +11,10 @@ from shapewright.sampling import Request, Sampler
 from shapewright_training import cli
 from shapewright_training.checkpoints import Checkpoints
 from shapewright_training.corpus.chairs import CHAIRS
-from shapewright_training.models import vae_training
-from shapewright_training.models.factor_analysis import low_rank_log_density
+from shapewright_training.models.factor_analysis import FactorAnalyser, low_rank_log_density
 from shapewright_training.models.graphs import vae_graph
 from shapewright_training.models.shape_fa import StyleCodes, existences, fit_top
-from shapewright_training.models.shape_vae import Architecture, neutral
+from shapewright_training.models.shape_vae import Architecture
 from shapewright_training.models.vae_training import Batches, Schedule, make_vae, train
 from shapewright_training.pipeline import Settings
 from shapewright_training.shipped import Recipe
@@ -111,8 +110,8 @@ def test_an_untrained_vae_has_its_analysers_exact_likelihood():
 
 
 def test_the_papers_configuration_beats_a_linear_model_on_curved_data_and_exports(tmp_path):
-    data, blank = curved_data(), neutral(2, 4, 1)
-    blank = type(blank)(*(a.double() for a in vars(blank).values()))
+    data, zeros = curved_data(), torch.zeros(2, 4).double()
+    blank = FactorAnalyser(zeros[..., None], zeros, zeros + 1)
     vae = make_vae(Architecture(32, 8, "tanh", 1.0), [blank], [data], [[0, 1]])
     batches = Batches([blank], [data])
     train(vae, batches, batches, Schedule(1000, 64, 1e-2), Checkpoints(tmp_path))
@@ -134,8 +133,7 @@ def test_the_papers_configuration_beats_a_linear_model_on_curved_data_and_export
     np.testing.assert_allclose([codes, slopes[0]], torch.stack(expected), atol=1e-4)
 
 
-def test_a_run_that_is_stopped_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(vae_training, "CHECKPOINT_EVERY", 10)
+def test_a_run_that_is_stopped_resumes_to_the_same_weights(tmp_path):
     data = curved_data()
     top = fit_top(data, 1, 5)
     batches = Batches([top], [data])
@@ -147,7 +145,7 @@ def test_a_run_that_is_stopped_resumes_to_the_same_weights(tmp_path, monkeypatch
 
     def run(checkpoints):
         vae = make_vae(Architecture(16, 4), [top], [data], [[0, 1]])
-        train(vae, batches, batches, Schedule(30), checkpoints)
+        train(vae, batches, batches, Schedule(30, every=10), checkpoints)
         return vae.state_dict()
 
     for saved_step in (10, 20):

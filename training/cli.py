@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from shapewright.errors import ShapewrightError
 from shapewright.model import load_model
 
 from .corpus.chairs import CHAIRS
+from .corpus.tables import TABLES
 from .real.listing import read_listing
 from .real.sweet_home import collect
 
@@ -20,34 +22,62 @@ if TYPE_CHECKING:
     from .shipped import Recipe
 
 
-def _recipe(args: argparse.Namespace, names: Iterable[str]) -> Recipe:
+CATALOGUES = {catalogue.name: catalogue for catalogue in (CHAIRS, TABLES)}
+
+
+def _recipe(args: argparse.Namespace, kind: str, names: Iterable[str]) -> Recipe:
     from .shipped import Recipe
 
-    families = {family.name: family for family in CHAIRS.families}
+    if not (catalogue := CATALOGUES.get(kind)):
+        raise ShapewrightError(f"There is no procedural corpus of the class {kind!r}.")
+    families = {family.name: family for family in catalogue.families}
     if unknown := set(names) - families.keys():
         raise ShapewrightError(f"No family {min(unknown)!r}. Choose from: {', '.join(families)}.")
     if args.shapes < 50:
         raise ShapewrightError("Training needs at least 50 shapes of each family.")
     chosen = tuple(family for name, family in families.items() if name in (names or families))
-    real = read_listing(args.real, CHAIRS.kinds, args.leave_out) if args.real else ()
-    return Recipe(replace(CHAIRS, families=chosen), args.runs, args.shapes, real)
+    real = read_listing(args.real, catalogue.kinds, args.leave_out) if args.real else ()
+    return Recipe(replace(catalogue, families=chosen), args.runs, args.shapes, real)
 
 
 def _evaluate(args: argparse.Namespace) -> None:
     from .experiments.report import report
 
     model = load_model(args.model, "cpu")
-    print(report(model, _recipe(args, model.description.styles), args.figure))
+    print(
+        report(model, _recipe(args, model.description.name, model.description.styles), args.figure)
+    )
 
 
 def _corpus(args: argparse.Namespace) -> None:
     if args.steps < 1:
         raise ShapewrightError("Training needs at least one step.")
-    recipe = _recipe(args, args.families)
+    recipe = _recipe(args, args.kind, args.families)
     schedule = replace(recipe.settings.schedule, steps=args.steps)
     recipe = replace(recipe, settings=replace(recipe.settings, schedule=schedule))
     recipe.train(args.out)
     print(f"Wrote {args.out}. Checkpoints, fits and the loss curve are in {recipe.run.folder}.")
+
+
+def _fit(args: argparse.Namespace) -> None:
+    from .own.fit import fit
+
+    report = fit(
+        args.folder, args.out, args.runs, minutes=args.minutes, up=args.up, scale=args.scale
+    )
+    print(f"Wrote {args.out}. Look at {report}.")
+
+
+def _paper(args: argparse.Namespace) -> None:
+    from .paper.run import reproduce
+
+    print(reproduce(args.boxes, args.out, args.runs, args.epochs, args.samples))
+
+
+def _correspondence(_args: argparse.Namespace) -> None:
+    from .experiments.correspondence import report
+
+    print(report(CHAIRS))
 
 
 def _collect(args: argparse.Namespace) -> None:
@@ -58,12 +88,39 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="shapewright-train", description="Train shape models.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    recipe = argparse.ArgumentParser(add_help=False)
+    resuming = argparse.ArgumentParser(add_help=False)
+    resuming.add_argument(
+        "--runs", type=Path, default=Path("runs"), metavar="DIR", help="where checkpoints go"
+    )
+    command = commands.add_parser(
+        "fit", parents=[resuming], help="train on your own part-labelled shapes; resumes if stopped"
+    )
+    command.set_defaults(run=_fit)
+    add = command.add_argument
+    add("folder", type=Path)
+    add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
+    add("--minutes", type=float, default=math.inf, metavar="M", help="finish within about this")
+    add("--up", choices=("y", "z"), default="y", help="the files' upward axis")
+    add("--scale", type=float, default=1.0, help="the metres in one of the files' units")
+
+    command = commands.add_parser(
+        "paper", parents=[resuming], help="run Nash and Williams' experiments on chairs of boxes"
+    )
+    command.set_defaults(run=_paper)
+    add = command.add_argument
+    add("boxes", type=Path, metavar="NPZ")
+    add("--out", type=Path, required=True, metavar="DIR", help="for the tables and figures")
+    add("--epochs", type=int, default=1200)
+    add("--samples", type=int, default=10_000, help="for each importance estimate")
+
+    command = commands.add_parser("correspondence", help="measure keypoints against known truth")
+    command.set_defaults(run=_correspondence)
+
+    recipe = argparse.ArgumentParser(add_help=False, parents=[resuming])
     add = recipe.add_argument
     add("--shapes", type=int, default=1000, help="of each family")
     add("--real", type=Path, metavar="CSV", help="a listing of real meshes to learn from as well")
     add("--leave-out", nargs="+", default=[], metavar="PATTERN", help="of those meshes' file names")
-    add("--runs", type=Path, default=Path("runs"), metavar="DIR", help="where checkpoints go")
 
     command = commands.add_parser(
         "corpus", parents=[recipe], help="train on the procedural corpus; resumes if stopped"
@@ -71,8 +128,9 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(run=_corpus)
     add = command.add_argument
     add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
+    add("--class", dest="kind", choices=CATALOGUES, default="chair")
     add("--families", nargs="+", default=[], metavar="NAME", help="by default, all")
-    add("--steps", type=int, default=4000, help="of ShapeVAE's training")
+    add("--steps", type=int, default=2500, help="of ShapeVAE's training")
 
     command = commands.add_parser(
         "evaluate", parents=[recipe], help="measure completion and novelty"

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from shapewright.description import Description, Dimension
-from shapewright.files.atomic import replacing
+from shapewright.errors import ShapewrightError
 from shapewright.finishes import Finish
 from shapewright.model import Model
 from shapewright.shape import build_shapes
@@ -34,8 +35,22 @@ class About:
     credits: Sequence[str]
 
 
+def check_destination(folder: Path) -> None:
+    if folder.exists() and not (folder / "model.json").exists() and any(folder.iterdir()):
+        raise ShapewrightError(f"{folder} holds files and is not a model. Choose another folder.")
+
+
 def export(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: ShapeVAE) -> None:
+    """A model that is there already stays whole until the new one is."""
     folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder.resolve().parent) as staging:
+        _write(Path(staging), about, parts, fa, vae)
+        shutil.rmtree(folder / "thumbnails", ignore_errors=True)
+        for path in Path(staging).iterdir():
+            path.replace(folder / path.name)
+
+
+def _write(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: ShapeVAE) -> None:
     graphs = {
         "parts": parts_graph([fa.parts[part.name] for part in parts]),
         "fa": fa_graph(vae),
@@ -58,15 +73,14 @@ def export(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: Shap
     save_template(parts, folder / "template.npz")
     for name in {material.texture for material in description.materials} - {""}:
         texture(name).save(folder / f"{name}.png", optimize=True)
-    with replacing(folder / "model.json") as path:
-        path.write_text(json.dumps(description.to_json(), separators=(",", ":")), encoding="utf-8")
+    text = json.dumps(description.to_json(), separators=(",", ":"))
+    (folder / "model.json").write_text(text, encoding="utf-8")
     _write_thumbnails(folder)
 
 
 def _write_thumbnails(folder: Path) -> None:
     """Each style's typical shape, and four of them together for the choice of any style."""
     model, pictures = Model(folder, "cpu"), []
-    shutil.rmtree(folder / "thumbnails", ignore_errors=True)
     (folder / "thumbnails").mkdir()
     for style in model.description.styles.values():
         arrangement = style.usual

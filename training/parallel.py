@@ -1,6 +1,7 @@
 """Work spread over the cores, with a progress bar."""
 
 import multiprocessing
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
@@ -14,9 +15,17 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def _use_one_thread() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that are yet to load
+    threadpool_limits(1)
+
+
 def each(work: Callable[[T], R], items: Sequence[T], title: str) -> list[R]:
     """Workers start afresh, because a forked copy of ONNX Runtime or PyTorch may hang."""
     count = min(len(items), cores())
+    if count < 2:
+        return [work(item) for item in tqdm(items, title, disable=None)]
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(count, context, threadpool_limits, (1,)) as pool:
-        return list(tqdm(pool.map(work, items), title, len(items), disable=None))
+    with ProcessPoolExecutor(count, context, _use_one_thread) as pool:
+        results = pool.map(work, items, chunksize=len(items) // 200 + 1)
+        return list(tqdm(results, title, len(items), disable=None))

@@ -24,6 +24,16 @@ class StyleShapes:
     def __len__(self) -> int:
         return len(self.arrangements)
 
+    def subset(self, rows: Ints) -> StyleShapes:
+        """`rows` ascend."""
+        kept = {name: np.isin(own, rows) for name, own in self.rows.items()}
+        return StyleShapes(
+            self.style,
+            self.arrangements[rows],
+            {name: rows.searchsorted(own[kept[name]]) for name, own in self.rows.items()},
+            {name: points[kept[name]] for name, points in self.keypoints.items()},
+        )
+
     def known(self, row: int) -> dict[str, Floats]:
         """Every part in which that shape is known."""
         places = {name: np.searchsorted(rows, row) for name, rows in self.rows.items()}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .checkpoints import Checkpoints, source_digest
 from .corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
-from .export import About
+from .export import About, check_destination
 from .models.shape_fa import ShapeFA
 from .models.shape_vae import ShapeVAE
 from .models.vae_training import Schedule
@@ -92,5 +92,6 @@ class Recipe:
         return training, held_out
 
     def train(self, out: Path) -> tuple[ShapeFA, ShapeVAE]:
+        check_destination(out)
         final = Checkpoints(self.run.folder / f"{self.settings.schedule.steps}-steps")
         return build_model(self._shapes, self._about(self.learnt[0]), self.settings, out, final)

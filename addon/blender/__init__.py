@@ -4,7 +4,15 @@ from typing import Any
 
 import bpy
 
-from . import form_operators, panels, part_operators, sample_operator, settings
+from . import (
+    collection_export,
+    form_operators,
+    panels,
+    part_operators,
+    sample_operator,
+    settings,
+    skin,
+)
 
 _CLASSES = (
     settings.SceneSettings,
@@ -19,6 +27,8 @@ _CLASSES = (
     form_operators.Blend,
     form_operators.Explore,
     form_operators.Follow,
+    skin.Skin,
+    collection_export.ExportCollection,
     panels.SamplePanel,
     panels.DimensionsPanel,
     panels.OptionsPanel,
@@ -26,6 +36,7 @@ _CLASSES = (
     panels.AddPartMenu,
     panels.EditPanel,
     panels.FormPanel,
+    panels.TrainingPanel,
     panels.DevicePanel,
 )
 _commands: list[Any] = []

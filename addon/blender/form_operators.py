@@ -78,7 +78,7 @@ class SetDimensions(_Steer):
     def draw(self, _context: Any) -> None:
         now = getattr(self, "_now", {})
         self.layout.label(text="Leave at 0 whatever may adapt")
-        for name in settings.DIMENSIONS:
+        for name in (name for name in settings.DIMENSIONS if name in now or not now):
             row = self.layout.split(factor=0.7)
             row.prop(self, name)
             row.label(text=f"now {now[name]}" if name in now else "")

@@ -30,6 +30,8 @@ _TAG_KINDS = {
 
 def write(mesh: Any, name: str, kind: str, domain: str, values: NDArray[Any]) -> None:
     field, dtype, _ = _KINDS[kind]
+    if not len(values):
+        return
     attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
     attribute.data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..model import Model
-from ..polygons import Polygons
 from ..saved import FORMAT, Tags
 from ..shape import Layout, Shape
 from ..thumbnail import thumbnail
@@ -49,10 +48,12 @@ class ObjectMaker:
     def _object(
         self, name: str, shape: Shape, layout: Layout, positions: Floats, uvs: Floats
     ) -> Any:
-        polygons = Polygons.of(positions * np.float32(self.scale), layout.quads)
-        mesh = self._keep(meshes.new_mesh(name, polygons, layout.edges, layout.quad_edges))
+        polygons, real = layout.polygons(positions * np.float32(self.scale)), layout.corners
+        corner_edges = layout.quad_edges.ravel()[real]
+        mesh = self._keep(meshes.new_mesh(name, polygons, layout.edges, corner_edges))
         mesh[MARK] = self.record
-        meshes.write_uvs(mesh, "UVMap", uvs)
+        if uvs.any():
+            meshes.write_uvs(mesh, "UVMap", uvs.reshape(-1, 2)[real])
         meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp)
         meshes.write_tags(mesh, Tags.of(shape.arrangement, layout, positions))
         finish = self.model.description.finishes[shape.finish]

@@ -27,6 +27,7 @@ class SamplePanel(_Sidebar):
 
     def draw(self, context: Any) -> None:
         chosen, layout = context.scene.shapewright, self.layout
+        layout.prop(chosen, "model", text="")
         column = layout.column(align=True)
         column.template_icon_view(chosen, "style", show_labels=True, scale=5.5, scale_popup=4.5)
         column.prop(chosen, "style", text="")
@@ -36,7 +37,9 @@ class SamplePanel(_Sidebar):
         row = layout.row()
         row.scale_y = 1.5
         button = row.operator("shapewright.sample", icon="ADD")
-        for name in (*settings.SAMPLING, *settings.DIMENSIONS):
+        for name in settings.DIMENSIONS:
+            setattr(button, name, 0)
+        for name in (*settings.SAMPLING, *settings.dimensions_of(chosen.model)):
             # A saved style that the model no longer has reads as "".
             if (value := getattr(chosen, name)) != "":
                 setattr(button, name, value)
@@ -50,7 +53,7 @@ class DimensionsPanel(_Sidebar):
 
     def draw(self, context: Any) -> None:
         column = self.layout.column(align=True)
-        for name in settings.DIMENSIONS:
+        for name in settings.dimensions_of(context.scene.shapewright.model):
             column.prop(context.scene.shapewright, name)
 
 
@@ -62,7 +65,7 @@ class OptionsPanel(_Sidebar):
 
     def draw(self, context: Any) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for name in ("finish", "detail", "decoder", "model", "separate_parts", "mark_assets"):
+        for name in ("finish", "detail", "decoder", "separate_parts", "mark_assets"):
             self.layout.prop(context.scene.shapewright, name)
 
 
@@ -140,6 +143,8 @@ class EditPanel(_Sidebar):
             _button(column, context, "rebuild")
             return
         style, arrangement = shape
+        if not context.object.data.polygons:
+            self.layout.operator("shapewright.skin", icon="OUTLINER_OB_META")
         column = self.layout.column(align=True)
         for group in style.toggles:
             now, row = arrangement.option(group), column.split(factor=0.5, align=True)
@@ -173,6 +178,16 @@ class FormPanel(_Sidebar):
                 if group := context.object.vertex_groups.get(name.partition(".")[0]):
                     icon = "LOCKED" if group.lock_weight else "UNLOCKED"
                     grid.prop(group, "lock_weight", text=settings.titled(group.name), icon=icon)
+
+
+class TrainingPanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_training"
+    bl_label = "Your Own Shapes"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        self.layout.label(text=context.collection.name, icon="OUTLINER_COLLECTION", translate=False)
+        self.layout.operator("shapewright.export_collection", icon="EXPORT")
 
 
 class DevicePanel(_Sidebar):

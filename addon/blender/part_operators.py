@@ -44,7 +44,7 @@ class Complete(_Fitting):
         with object_mode(context):
             if saved := patching.read_saved(model, target):
                 patch = editing.complete(saved, self.decoder, self.alternative)
-                if not patch.added.any():
+                if not (patch.added.any() or patch.points.any()):
                     return "Nothing is missing"
                 vertices = patching.apply_patch(target, saved, patch)
                 return f"Added {vertices} vertices and {patch.added.sum()} faces"

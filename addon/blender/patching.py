@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Ints, real_corners
 from ..editing import Patch
 from ..errors import ShapewrightError
 from ..model import Model
@@ -68,17 +68,18 @@ def _added_mesh(mesh: Any, saved: SavedShape, patch: Patch) -> tuple[Any, Ints]:
     uv_name = meshes.uv_name(mesh)
     if uv_name:
         uvs = patch_uvs(patch, saved.mesh, meshes.read(mesh, uv_name, "FLOAT2", len(mesh.loops)))
-    used, corners = np.unique(layout.quads[added][:, corner_order].ravel(), return_inverse=True)
+    quads = layout.quads[added][:, corner_order]
+    used, real = np.union1d(quads, np.flatnonzero(patch.points)), real_corners(quads)
     edges, corner_edges = np.unique(
-        layout.quad_edges[added][:, edge_order].ravel(), return_inverse=True
+        layout.quad_edges[added][:, edge_order][real], return_inverse=True
     )
-    polygons = Polygons.of(saved.from_model(patch.rest[used]), corners.reshape(-1, 4))
+    polygons = Polygons.of_quads(saved.from_model(patch.rest[used]), used.searchsorted(quads))
     extra = meshes.new_mesh("patch", polygons, used.searchsorted(layout.edges[edges]), corner_edges)
     meshes.write(extra, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp[edges])
     meshes.write(extra, "material_index", "INT", "FACE", slots)
     meshes.write_tags(extra, Tags.of(patch.arrangement, layout, patch.rest), used)
     if uv_name:
-        meshes.write(extra, uv_name, "FLOAT2", "CORNER", uvs[:, corner_order])
+        meshes.write(extra, uv_name, "FLOAT2", "CORNER", uvs[:, corner_order][real])
     return extra, used
 
 

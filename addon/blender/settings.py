@@ -106,7 +106,10 @@ DECODER = EnumProperty(
 # `model` comes first, because the styles and finishes on offer depend on it.
 SAMPLING = {
     "model": StringProperty(
-        name="Model", description="A shipped model's name, or a model folder", default="chair"
+        name="Model",
+        description="A shipped model's name, or a model folder",
+        default="chair",
+        search=lambda _self, _context, _text: shipped_models(),
     ),
     "style": EnumProperty(name="Style", description="The kind of shape", items=_choices("styles")),
     "count": IntProperty(
@@ -170,6 +173,15 @@ def dimension_properties(*options: str) -> dict[str, Any]:
 
 
 DIMENSIONS = dimension_properties()
+
+
+def dimensions_of(name: str) -> list[str]:
+    """Those that the model has and there is a property for."""
+    try:
+        description = load_description(model_folder(name))
+    except ShapewrightError:  # Sample reports it
+        return []
+    return [dimension.name for dimension in description.dimensions if dimension.name in _IS_ANGLE]
 
 
 def dimension_values(chosen: Any, metres_a_unit: float) -> dict[str, float]:

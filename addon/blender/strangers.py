@@ -64,7 +64,7 @@ class Stranger:
         return slots
 
     def add(self, added: Piece) -> None:
-        if not len(added.origins):
+        if not len(added.mesh.positions):
             return
         mesh, (linear, shift) = self.objects[0].data, self._frame(self.objects[0])
         added = added.moved((added.mesh.positions - shift) @ np.linalg.inv(linear))

@@ -97,14 +97,17 @@ def shape_bytes(shape: Shape, name: str, finish: Finish, texture: Callable[[str]
     }
     primitives = []
     for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
-        corners, triangles = mesh.split_corners
+        corners, quads = mesh.split_corners
         picked = 4 * layout.face_starts[index] + corners
-        primitive = document.primitive(
-            positions.take(layout.quads.take(picked), axis=0),
-            triangulate(triangles),
-            NORMAL=normals.take(layout.normal_quads.take(picked), axis=0),
-            TEXCOORD_0=uvs.take(layout.uv_quads.take(picked), axis=0),
-        )
+        if len(quads):
+            primitive = document.primitive(
+                positions.take(layout.quads.take(picked), axis=0),
+                triangulate(quads),
+                NORMAL=normals.take(layout.normal_quads.take(picked), axis=0),
+                TEXCOORD_0=uvs.take(layout.uv_quads.take(picked), axis=0),
+            )
+        else:
+            primitive = document.primitive(positions[layout.vertex_range(index)], quads)
         primitives.append(
             primitive | {"material": materials[part.role], "extras": {"part": part.label}}
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import ShapewrightError
 from ..polygons import Polygons
 from . import obj
@@ -30,19 +31,29 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def _objects(path: Path, content: bytes) -> list[tuple[str, Polygons]]:
+def objects_in(
+    path: Path, content: bytes, *, with_uvs: bool = False
+) -> list[tuple[str, Polygons, Floats]]:
+    """For any format but OBJ: each object's name, its mesh, and its corners' UVs."""
     import trimesh  # slow to import, and OBJ does without it
 
-    resolver = trimesh.resolvers.FilePathResolver(str(path))
     scene = trimesh.load_scene(
-        io.BytesIO(content), suffix_of(path)[1:], resolver, process=False, skip_materials=True
+        io.BytesIO(content),
+        suffix_of(path)[1:],
+        trimesh.resolvers.FilePathResolver(str(path)),
+        process=False,
+        skip_materials=not with_uvs,
     )
-    objects = []
-    for node in scene.graph.nodes_geometry:
-        matrix, name = scene.graph[node]
-        item = scene.geometry[name].copy().apply_transform(matrix)
-        faces = np.array(getattr(item, "faces", np.empty((0, 3))), int)
-        objects.append((str(node), Polygons.of(np.array(item.vertices), faces)))
+    objects, parents = [], scene.graph.transforms.parents
+    for name, geometry in scene.geometry.items():
+        for node in scene.graph.geometry_nodes.get(name, []):
+            item = geometry.copy().apply_transform(scene.graph[node][0])
+            faces = np.array(getattr(item, "faces", np.empty((0, 3))), int)
+            uvs = getattr(geometry.visual, "uv", None)
+            uvs = np.zeros((faces.size, 2)) if uvs is None else np.array(uvs)[faces.ravel()]
+            # Each of a mesh's several primitives gets a made-up name, under the mesh's own node.
+            owner = parents[node] if geometry.metadata.get("from_gltf_primitive") else node
+            objects.append((str(owner), Polygons.of(np.array(item.vertices), faces), uvs))
     return objects
 
 
@@ -54,7 +65,7 @@ def parse(path: Path, content: bytes) -> Polygons:
         if suffix_of(path) == ".obj":
             mesh = obj.read(content)
         else:
-            mesh = Polygons.joined([mesh for _, mesh in _objects(path, content)])
+            mesh = Polygons.joined([mesh for _, mesh, _ in objects_in(path, content)])
     except Exception as error:  # trimesh raises whatever it runs into
         raise ShapewrightError(f"{path} cannot be read: {error}.") from error
     if not len(mesh.positions):

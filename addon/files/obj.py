@@ -1,7 +1,7 @@
 """Wavefront OBJ."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def _lines(pattern: str, rows: Floats | Ints) -> str:
 
 
 def _name(text: str) -> str:
-    return "_".join(text.split())
+    return "_".join(re.sub(r"[#\\]", " ", text).split())
 
 
 def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
@@ -32,7 +32,13 @@ def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
     corners = np.stack([layout.quads, layout.uv_quads, layout.normal_quads], axis=-1) + 1
     for index, part in enumerate(layout.parts):
         text.append(f"g {_name(part.label)}\nusemtl {_name(finish[part.role].name)}\n")
-        text.append(_lines("f" + " %d/%d/%d" * 4 + "\n", corners[layout.face_range(index)]))
+        faces = corners[layout.face_range(index)]
+        three = faces[:, 2, 0] == faces[:, 3, 0]
+        for rows in (faces[~three], faces[three, :3]):
+            text.append(_lines("f" + " %d/%d/%d" * rows.shape[1] + "\n", rows))
+        if not len(faces):
+            span = layout.vertex_range(index)
+            text.append(_lines("p %d\n", np.arange(span.start, span.stop) + 1))
     return "".join(text)
 
 
@@ -55,14 +61,20 @@ def appended_text(name: str, mesh: Polygons, earlier: int) -> str:
     return "".join(text)
 
 
+def statements(content: bytes) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line's number, keyword and fields."""
+    text = content.decode("utf-8-sig", errors="replace")
+    for number, line in enumerate(text.replace("\\\r\n", " ").replace("\\\n", " ").splitlines(), 1):
+        if fields := line.partition("#")[0].split():
+            yield number, fields[0], fields[1:]
+
+
 def read(content: bytes) -> Polygons:
     """The file's polygons as they are, where mesh libraries would split and reorder them."""
     points: list[list[float]] = []
     corners: list[int] = []
     sizes = []
-    text = content.decode("utf-8-sig", errors="replace")
-    for number, line in enumerate(text.replace("\\\r\n", " ").replace("\\\n", " ").splitlines(), 1):
-        kind, *fields = line.partition("#")[0].split() or [""]
+    for number, kind, fields in statements(content):
         try:
             if kind == "v":
                 x, y, z = map(float, fields[:3])
@@ -72,7 +84,7 @@ def read(content: bytes) -> Polygons:
                 corners += [i + len(points) if i < 0 else i - 1 for i in indices]
                 sizes.append(len(indices))
         except ValueError as error:
-            raise ValueError(f"line {number} is {line.strip()[:60]!r}") from error
+            raise ValueError(f"line {number} is {' '.join([kind, *fields])[:60]!r}") from error
     if corners and not 0 <= min(corners) <= max(corners) < len(points):
         raise ValueError("a face uses a vertex that the file does not have")
     return Polygons(np.array(points).reshape(-1, 3), np.array(corners, int), starts(sizes))
@@ -82,3 +94,15 @@ def relocated(content: bytes, prefix: str) -> bytes:
     """The file with `prefix` before the path of its material library, unless that is absolute."""
     pattern = rb"(?m)^([ \t]*mtllib[ \t]+)(?![\\/ \t]|\w:)"
     return re.sub(pattern, lambda found: found[1] + prefix.encode(), content)
+
+
+def groups_text(groups: Iterable[tuple[str, Polygons, Floats]]) -> str:
+    """A group for each name, mesh and UVs [C, 2], with its faces in their own order."""
+    text, vertices, corners = [], 1, 1
+    for name, mesh, uvs in groups:
+        text += [f"g {_name(name)}\n", _lines("v %.7g %.7g %.7g\n", y_up(mesh.positions))]
+        pairs = np.stack([mesh.corners + vertices, np.arange(len(uvs)) + corners], axis=1)
+        pattern = "".join("f" + " %d/%d" * size + "\n" for size in mesh.face_sizes.tolist())
+        text += [_lines("vt %.6f %.6f\n", uvs), pattern % tuple(pairs.ravel().tolist())]
+        vertices, corners = vertices + len(mesh.positions), corners + len(uvs)
+    return "".join(text)

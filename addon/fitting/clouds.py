@@ -1,12 +1,15 @@
 """Points spread evenly over a surface."""
 
+import itertools
+
 import numpy as np
 
-from ..arrays import Floats, Ints, area_normals, length, unit
+from ..arrays import Floats, Ints, area_normals, length, sum_by, unit
 from ..blending import squared_distances
 from ..polygons import Polygons
 
 DRAWS_A_CELL = 8
+NEIGHBOURS = 6
 ROWS = 512  # points compared at once, which keeps the distances in the processor's cache
 
 
@@ -49,9 +52,9 @@ def scatter(
 
 
 def surface_points(mesh: Polygons, spacing: float) -> tuple[Floats, Ints]:
-    """Points on a mesh, and the face of each."""
+    """Points on a mesh, and the face of each. With no faces, its vertices and their numbers."""
     if not len(fans := mesh.fans()):
-        return mesh.positions[:0], fans[:, 0]
+        return mesh.positions, np.arange(len(mesh.positions))
     points, chosen, _, _ = scatter(mesh.positions, mesh.corners[fans], spacing)
     return points, mesh.corner_faces[fans[chosen, 0]]
 
@@ -65,3 +68,23 @@ def nearest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
     blocks = np.array_split(points32, len(points) // ROWS + 1)
     index = np.concatenate([squared_distances(block, among32).argmin(1) for block in blocks])
     return index, length(points - among[index])
+
+
+def cell_size(points: Floats, least: float) -> float:
+    """The size of cells that hold enough of the points to show which way their surface faces."""
+    size, enough = least, min(NEIGHBOURS, len(points) / 8)
+    while len(points) < enough * len(np.unique(cell_keys(points, size))):
+        size *= 1.25
+    return size
+
+
+def unsigned_normals(points: Floats, size: float) -> Floats:
+    """The direction in which each point's neighbours spread least, over eight shifted grids."""
+    spread = np.zeros((len(points), 9))
+    for shift in itertools.product((0, size / 2), repeat=3):
+        cell = np.unique(cell_keys(points + shift, size), return_inverse=True)[1]
+        count = np.bincount(cell)
+        offsets = points - (sum_by(cell, points, len(count)) / count[:, None])[cell]
+        squares = (offsets[:, :, None] * offsets[:, None]).reshape(-1, 9)
+        spread += sum_by(cell, squares, len(count))[cell]
+    return np.asarray(np.linalg.eigh(spread.reshape(-1, 3, 3))[1][..., 0])

@@ -91,9 +91,15 @@ def _past_the_tear(found: Recognised, tear: Plane, own: Piece, fitted: Piece) ->
     return pieces
 
 
+def _keypoints(found: Recognised, fitted: Piece) -> Piece:
+    """A model with no faces adds those of its points that lie past the opening."""
+    points, opening = fitted.mesh.positions, found.scan.opening
+    return fitted.moved(points[opening.height(points) > 0] if opening else points[:0])
+
+
 def _as_piece(found: Recognised, shape: Shape) -> Piece:
     """Its faces come from no face of the mesh, which a negative origin marks."""
-    uvs = shape.uvs[shape.layout.uv_quads.ravel()]
+    uvs = shape.uvs[shape.layout.uv_quads.ravel()[shape.layout.corners]]
     return Piece(found.placed(shape), uvs, np.full(len(shape.layout.quads), -1))
 
 
@@ -110,6 +116,8 @@ def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
     """Whatever the mesh has lost. Its own `uvs` [C, 2] go with what is mirrored from it."""
     scan, fitted = found.scan, _as_piece(found, found.shape)
     own = Piece.whole(scan.mesh, np.zeros((len(scan.mesh.corners), 2)) if uvs is None else uvs)
+    if not len(fitted.origins):
+        return _delivered(scan, [_keypoints(found, fitted)])
     if scan.cut:
         return _delivered(scan, _past_the_cut(found, scan.cut, own, fitted))
     if scan.opening:
@@ -127,10 +135,15 @@ def extra_part(found: Recognised, group: str, option: str = "") -> Piece:
         )
     wanted = toggled(found.model.description.styles[current.style], current, group, option)
     shape = found.shape_in(wanted)
-    is_new = shape.layout.per_face([name not in current.parts for name in wanted.parts]) > 0
-    return _delivered(found.scan, [_as_piece(found, shape).faces(is_new)])
+    piece, is_new = _as_piece(found, shape), [name not in current.parts for name in wanted.parts]
+    if len(piece.origins):
+        return _delivered(found.scan, [piece.faces(shape.layout.per_face(is_new) > 0)])
+    points = piece.mesh.positions[shape.layout.per_vertex(is_new) > 0]
+    return _delivered(found.scan, [piece.moved(points)])
 
 
 def report(found: Recognised, added: Piece) -> str:
-    done = f"Added {len(added.origins)} faces" if len(added.origins) else "Nothing is missing"
+    faces, points = len(added.origins), len(added.mesh.positions)
+    done = f"Added {faces} faces" if faces else f"Added {points} points"
+    done = done if points else "Nothing is missing"
     return f"{done} ({found.summary})"

@@ -21,9 +21,9 @@ from .symmetry import mirror_near, own_mirror
 
 PRESENT = 0.025  # surface this near the mesh's own is there already
 MISSING = 0.06  # and a region is missing only if it gets this far from it
-CLOSE_FIT = 0.93  # the share of the mesh that a fit must follow to be believed over it
+CLOSE_FIT = 0.95  # the share of the mesh that a fit must follow to be believed over it
 MOSTLY_MIRRORED = 0.78
-LARGE = 0.08  # m² of surface
+LARGE = 0.05  # m² of surface
 
 
 def _regions(piece: Piece, present: Floats) -> Iterator[tuple[Flags, Floats]]:
@@ -45,12 +45,12 @@ def _regions(piece: Piece, present: Floats) -> Iterator[tuple[Flags, Floats]]:
             yield label == each, points[own]
 
 
-def _whole_members(piece: Piece, regions: list[Flags]) -> Piece:
-    """The regions, and the rest of any member that is mostly in them, such as its tenons."""
+def _whole_members(piece: Piece, regions: list[Flags], share: float) -> Piece:
+    """The regions, and the rest of any member with that `share` in them, such as its tenons."""
     chosen = np.any([np.zeros(len(piece.origins), bool), *regions], axis=0)
     if chosen.any():
         member, areas = piece.mesh.face_members(), piece.mesh.face_areas()
-        chosen |= (np.bincount(member, areas * chosen) > 0.7 * np.bincount(member, areas))[member]
+        chosen |= (np.bincount(member, areas * chosen) > share * np.bincount(member, areas))[member]
     return piece.faces(chosen)
 
 
@@ -94,7 +94,7 @@ def _from_the_other_side(found: Recognised, own: Piece, expected: Floats) -> lis
         or _share_near(holes, points, 2 * PRESENT) > 0.25
         or (points[:, 2].min() < scan.bottom + PRESENT and not stands)
     ]
-    return [_whole_members(twin, lost)]
+    return [_whole_members(twin, lost, 0.7)]
 
 
 def gaps(found: Recognised, own: Piece, fitted: Piece) -> list[Piece]:
@@ -105,7 +105,7 @@ def gaps(found: Recognised, own: Piece, fitted: Piece) -> list[Piece]:
     mirrored = [surface_points(piece.mesh, SPACING)[0] for piece in pieces]
     present, floor = np.concatenate([scan.cloud().points, *mirrored]), expected[:, 2].min()
     stands = _stands(present) and present[:, 2].min() < floor + MISSING
-    close = _share_near(present[::7], expected, SPACING) > CLOSE_FIT
+    close = _share_near(present[::7], expected, 1.4 * SPACING) > CLOSE_FIT
 
     def is_lost(points: Floats) -> bool:
         if points[:, 2].min() < floor + 2 * MISSING:
@@ -113,4 +113,4 @@ def gaps(found: Recognised, own: Piece, fitted: Piece) -> list[Piece]:
         return close and _bare(scan, points).sum() * SPACING**2 > LARGE
 
     lost = [faces for faces, points in _regions(fitted, present) if is_lost(points)]
-    return [*pieces, _whole_members(fitted, lost)]
+    return [*pieces, _whole_members(fitted, lost, 0.35)]

@@ -17,21 +17,22 @@ from ..solver import Estimate
 from ..steps import Steps
 from .clouds import cell_keys, nearest, surface_points
 from .planes import Plane
-from .point_scan import PointScan
-from .scan import SPACING, MeshScan, Scan, checked_size
+from .point_scan import scan_of
+from .scan import SPACING, Scan, checked_size
 from .search import search
 from .surface import RIGID, from_model, turn
-from .warp import waist_of, warped
+from .warp import typical, warped
 
 UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres
-SIZES = (0.3, 2.0)  # metres; the longest side of what could be a life-size piece
+SIZES = (0.55, 1.75)  # what a life-size piece's longest side may be, against the styles' own
 Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 # Costs, in nats, that no mesh lying on its back fits within: without a cut, and with one.
-CONVINCING = (125, 230)
+CONVINCING = (125, 300)
 WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
-POOR_FIT, UNLIKELY = 0.025, (260, 400)  # nor is it beyond this, if the fit also costs that much
-LYING_DOWN = 40  # nats against the less usual way up
-WHOLE_AFTER_ALL = 10  # and against an opening being none
+UNLIKELY = (275, 560)  # nor is it beyond these costs: without an opening, and with one
+LYING_DOWN = 60  # nats against the less usual way up
+CUT_IGNORED = 200  # against a way up in which a clean cut is neither level nor upright
+WHOLE_AFTER_ALL = 25  # and against an opening being none
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Recognised:
         codes = self.model.decode(self.decoder, [arrangement], self.estimate.latents).codes
         finish = self.model.description.styles[arrangement.style].finishes[0]
         shape = build_shapes(self.model, [arrangement], list(codes), [finish], "high")[0]
-        return warped(shape, waist_of(self.model, arrangement.style), self.pose[RIGID:])
+        return warped(shape, typical(self.model, arrangement.style)[0], self.pose[RIGID:])
 
     @property
     def pose(self) -> Floats:
@@ -63,7 +64,7 @@ class Recognised:
 
     def placed(self, shape: Shape) -> Polygons:
         """In the scan's frame."""
-        return Polygons.of(from_model(shape.positions, self.pose), shape.layout.quads)
+        return shape.layout.polygons(from_model(shape.positions, self.pose))
 
     @cached_property
     def error(self) -> float:
@@ -86,7 +87,8 @@ class Recognised:
         that it lies on."""
         shape = self.shape
         points, faces = surface_points(self.placed(shape), SPACING)
-        parts = shape.layout.per_face(np.arange(len(shape.layout.parts)))
+        spread = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
+        parts = spread(np.arange(len(shape.layout.parts)))
         labels = [part.label for part in shape.layout.parts]
         mesh = self.scan.mesh
         theirs = mesh.face_centres() if len(mesh.corners) else mesh.positions
@@ -121,7 +123,9 @@ def recognise(
     convince. A mesh with no faces is a point cloud.
     """
     size = checked_size(mesh, triangles)
-    if not (units := [unit for unit in UNITS if SIZES[0] < unit * size < SIZES[1]]):
+    usual = [typical(model, style)[1] for style in model.description.styles]
+    low, high = SIZES[0] * min(usual), SIZES[1] * max(usual)
+    if not (units := [unit for unit in UNITS if low < unit * size < high]):
         raise ShapewrightError(
             f"The mesh is {size:.3g} units across, which is not life size in metres, centimetres, "
             "millimetres or inches. Scale it."
@@ -130,18 +134,20 @@ def recognise(
     ups = (Y_UP, np.eye(3)) if y_up else (np.eye(3), Y_UP)
     for up, odds in zip(ups, (0, LYING_DOWN), strict=True):
         for unit in units:
-            scan = (MeshScan if len(triangles) else PointScan)(mesh, triangles, unit * up)
+            scan = scan_of(mesh, triangles, unit * up)
             doubted = scan.opening is not None and not scan.is_surely_open
             for reading in [scan] + [scan.as_whole()] * doubted:
                 left = 0.25 ** len(found)  # how many tries are needed is not known yet
                 steps = search(model, decoder, reading)
                 estimate, cost = yield from _scaled(steps, 1 - left, 0.75 * left)
                 cost += odds + WHOLE_AFTER_ALL * reading.is_whole
+                if not reading.is_surely_open and any(f.scan.is_surely_open for _, f in found):
+                    cost += CUT_IGNORED
                 found.append((cost, Recognised(model, decoder, reading, estimate)))
         least, best = min(found, key=lambda pair: pair[0])
         if least < CONVINCING[best.scan.cut is not None]:
             break
-    if best.error > (POOR_FIT if least > UNLIKELY[best.scan.cut is not None] else WORST_FIT):
+    if best.error > WORST_FIT or least > UNLIKELY[best.scan.opening is not None]:
         raise ShapewrightError(
             f"This does not look like a {model.description.name}: the nearest one is "
             f"{1000 * best.error:.0f} mm from it on average."

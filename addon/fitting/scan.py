@@ -117,7 +117,10 @@ class Scan(ABC):
     @property
     def is_surely_open(self) -> bool:
         """Whole chairs have open tubes and tenons too, which may happen to look like an opening."""
-        return self.cut is not None and self.rims.within(self.cut).lengths.sum() > SURE_RIM
+        if not self.cut:
+            return False
+        least = SURE_RIM if self.cut.is_upright else LEAST_RIM
+        return bool(self.rims.within(self.cut).lengths.sum() >= least)
 
     def as_whole(self) -> Self:
         """The same, taken to have lost no side."""

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components, length
-from ..blending import spread, squared_distances
+from ..arrays import Floats, Ints, components, length
+from ..blending import spread
 from .clouds import cell_keys, nearest, surface_points
 from .pieces import Piece
 from .planes import Plane
 from .rims import Rims
 from .scan import SPACING
-from .stumps import Stump, stumps_of
+from .stumps import BAR, Stump, stumps_of
 
 FURTHEST = 0.06  # metres; a stump further off than this belongs to something else
 BESIDE = 0.02
@@ -21,9 +21,8 @@ SNAP_REACH = 0.05  # how far from the cut the exact outline of a stump is still 
 STEERING = 0.7  # how much of the difference in course a member takes from its stump
 LONGEST_STEERED = 0.3
 STRADDLING = 0.06  # a member that begins this near the cut may just be misplaced
-FADE = 10
-LONG = 0.07
-SHORTER, LONGER = 0.4, 0.6
+MOST_GIRTH = 0.025
+SNAP = 0.012
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def _paired(ours: list[Stump], theirs: list[Stump]) -> list[_End]:
 def _laid(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
     """The scale along each axis, and the shift, that lay one outline on another."""
     centre, shift = ours.mean(0), theirs.mean(0) - ours.mean(0)
-    moved = ours + shift * (np.ptp(ours, axis=0).max() < 0.1)
+    moved = ours + shift * (np.ptp(ours, axis=0).max() < BAR)
     for _ in range(6):
         a = np.concatenate([ours, ours[nearest(theirs, moved)[0]]])
         b = np.concatenate([theirs[nearest(moved, theirs)[0]], theirs])
@@ -89,10 +88,13 @@ def _conformed(piece: Piece, cut: Plane, ends: list[_End]) -> Piece:
     for end in ends:
         outline, own = end.own.outline, member == member[end.ring[0]]
         scale, shift = _laid(outline, end.theirs)
+        # No side of a broad member moves further than a bar's would.
+        room = MOST_GIRTH / (np.ptp(outline, axis=0) / 2 + 1e-6)
+        scale = scale.clip(1 - room, 1 + room)
         laid = outline.mean(0) + scale * (positions[end.ring] - outline.mean(0)) + shift
         closest, gap = nearest(laid, end.theirs)
-        targets[end.ring] = np.where((gap < 0.015)[:, None], end.theirs[closest], laid)
-        girth = ((scale - 1) * np.ptp(outline, axis=0) / 2).clip(-0.02, 0.02)
+        targets[end.ring] = np.where((gap < SNAP)[:, None], end.theirs[closest], laid)
+        girth = (scale - 1) * np.ptp(outline, axis=0) / 2
         slant = np.zeros(3) if end.course is None else STEERING * (end.course - end.own.course)
         run = np.minimum(height[own], LONGEST_STEERED)[:, None]
         weight = 1 / (nearest(positions[own], outline[::4])[1][:, None] + 0.01) ** 3
@@ -107,7 +109,7 @@ def _conformed(piece: Piece, cut: Plane, ends: list[_End]) -> Piece:
     moves[~led] = spread(
         points, spread(positions[led], moves[led], points, 10), positions[~led], 10
     )
-    moves = (moves + girths) * np.exp(-((height / FADE) ** 2))[:, None]
+    moves += girths
     moves[:, 2] *= np.minimum(positions[:, 2] / 0.15, 1)  # feet stay on the floor
     moved = positions + moves
     seam = np.concatenate([end.ring for end in ends])
@@ -130,29 +132,8 @@ def met(piece: Piece, cut: Plane, rims: Rims) -> Piece:
     return _conformed(piece, cut, _paired(stumps_of(_rims(piece), cut), stumps_of(rims, cut)))
 
 
-def _stretched(fitted: Piece, cut: Plane, corners: Floats) -> Piece:
-    """Long triangles tend to end where their member does, so their lost corners give its length."""
-    corners = corners[cut.height(corners) > LONG]
-    if len(corners) < 2 or cut.normal[2] < -0.5:  # the floor gives a leg's
-        return fitted
-    points = surface_points(fitted.mesh, SPACING)[0]
-    points, theirs = points[cut.height(points) > -SPACING], cut.height(corners)
-    in_line = squared_distances(cut.flattened(corners), cut.flattened(points)) < 0.06**2
-    ours = np.where(in_line, cut.height(points), 0).max(1, initial=0)
-    agreeing = (np.abs(theirs[:, None] - theirs) < 0.002).sum(1)
-    change = np.log(theirs / np.maximum(ours, 1e-3))
-    likely = (agreeing > 1) & (change > -SHORTER) & (change < LONGER)
-    if not likely.any():
-        return fitted
-    # Rails end short of the legs that they join, so the longest says most.
-    best = np.flatnonzero(likely)[(theirs + 0.02 * np.log(agreeing))[likely].argmax()]
-    ramp = np.clip(cut.height(fitted.mesh.positions) / (0.7 * ours[best]), 0, 1)
-    extra = (theirs[best] - ours[best]) * ramp[:, None] * cut.normal
-    return fitted.moved(fitted.mesh.positions + extra)
-
-
 def _held(pieces: list[Piece], present: Floats) -> list[Piece]:
-    """Without any member that nothing joins to the mesh."""
+    """Without any small member that nothing joins to the mesh."""
     joined = Piece.joined(pieces)
     points, faces = surface_points(joined.mesh, SPACING)
     member = joined.mesh.face_members()
@@ -163,41 +144,42 @@ def _held(pieces: list[Piece], present: Floats) -> list[Piece]:
         _, first, cell = np.unique(cell_keys(points + shift, 0.024), True, True)
         pairs.append(np.stack([owners, owners[first[cell]]], axis=1))
     group = components(np.concatenate(pairs), mesh_itself + 1)
-    return [joined.faces(group[member] == group[mesh_itself])]
+    shares = np.bincount(group[member[faces]], minlength=mesh_itself + 1) / max(len(faces), 1)
+    return [joined.faces((group[member] == group[mesh_itself]) | (shares[group[member]] > 0.2))]
+
+
+def _unbacked(ours: list[Stump], ends: list[_End], stumps: list[Stump], member: Ints) -> list[int]:
+    """The bars that cross the cut where the mesh has no stump at all."""
+    rim = np.concatenate([stump.outline for stump in stumps])
+    beside = (own for own in ours if np.mean(nearest(own.outline, rim)[1] < BESIDE) > 0.5)
+    backed = [*beside, *(end.own for end in ends), *(own for own in ours if not own.is_bar)]
+    crossing, kept = ({int(member[own.rims.triangles[0, 0]]) for own in s} for s in (ours, backed))
+    return sorted(crossing - kept)
 
 
 def continued(fitted: Piece, cut: Plane, rims: Rims, present: Floats) -> list[Piece]:
     """What the whole `fitted` shape has past the cut, where that agrees with the stumps.
 
-    A member that the mesh would have a stump of, and has not, is left out. A stump that no member
-    continues goes on by itself.
+    A bar with no stump is left out, unless it only just crosses the cut; then it comes whole. A
+    stump that no member continues goes on by itself.
     """
-    fitted, members = _stretched(fitted, cut, rims.lost_corners(cut)), fitted.mesh.face_members()
+    members = fitted.mesh.face_members()
     beyond = Piece(fitted.mesh, fitted.uvs, members).beyond(cut)
-    stumps, ours = stumps_of(rims, cut), stumps_of(_rims(beyond), cut)
-    ends = _paired(ours, stumps)
-    member = np.zeros(len(beyond.mesh.positions), int)
+    if not (stumps := stumps_of(rims, cut)):
+        return [fitted.beyond(cut)]
+    ours = stumps_of(_rims(beyond), cut)
+    ends, member = _paired(ours, stumps), np.zeros(len(beyond.mesh.positions), int)
     member[beyond.mesh.corners] = beyond.origins[beyond.mesh.corner_faces]
-    rim = np.concatenate([stump.outline for stump in stumps] or [present[:1] + 10])
-    backed = {member[end.ring[0]] for end in ends}
-    crossing = {member[own.rims.triangles[0, 0]] for own in ours}
-    for own in ours:
-        if np.mean(nearest(own.outline, rim)[1] < BESIDE) > 0.5:
-            backed.add(member[own.rims.triangles[0, 0]])
+    unbacked = _unbacked(ours, ends, stumps, member)
     points, faces = surface_points(fitted.mesh, SPACING)
-    whole = []
-    for label in crossing - backed:
-        heights = cut.height(points[members[faces] == label])
-        if len(heights) and (heights.min() > -STRADDLING or np.mean(heights > 0) > 0.75):
-            whole.append(label)
-    stray: Flags = np.isin(beyond.origins, list(crossing - backed))
-    rest = fitted.faces(np.isin(members, whole))
-    combined = _conformed(Piece.joined([beyond, rest]), cut, ends)
-    combined = combined.faces(~np.append(stray, np.zeros(len(rest.origins), bool)))
-    pieces = [Piece(combined.mesh, combined.uvs, np.full(len(combined.origins), -1))]
-    added = surface_points(combined.mesh, SPACING)[0]
-    seam = np.concatenate([end.theirs for end in ends] or [rim[:1] + 10])
+    heights = {label: cut.height(points[members[faces] == label]) for label in unbacked}
+    whole = [k for k, h in heights.items() if (h > -STRADDLING).all() or np.mean(h > 0) > 0.75]
+    added = _conformed(Piece.joined([beyond, fitted.faces(np.isin(members, whole))]), cut, ends)
+    added = added.faces(~np.isin(added.origins, unbacked))
+    pieces = [Piece(added.mesh, added.uvs, np.full(len(added.origins), -1))]
+    points = surface_points(added.mesh, SPACING)[0]
+    taken = cell_keys(np.concatenate([points[:0], *(end.theirs for end in ends)]), 1e-5)
     for stump in stumps:
-        if np.mean(nearest(stump.outline, seam)[1] < 1e-6) < 0.4:
-            pieces.append(stump.swept(stump.run(added)))
+        if np.mean(np.isin(cell_keys(stump.outline, 1e-5), taken)) < 0.4:
+            pieces.append(stump.swept(stump.run(points)))
     return _held(pieces, present[cut.height(present) > -0.15])

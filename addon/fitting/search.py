@@ -22,7 +22,8 @@ from ..solver import Estimate, solve, start
 from ..steps import Steps
 from . import warp
 from .planes import Plane
-from .scan import MeshScan, Scan
+from .point_scan import scan_of
+from .scan import Scan
 from .surface import Surface, plane_to_model, turn
 from .symmetry import own_mirror
 
@@ -47,12 +48,13 @@ class Fit:
 def _headings(scan: Scan, mirror: Plane, mismatch: float) -> list[float]:
     """Turns about the vertical that may bring the mesh to face the front.
 
-    A mesh that does not mirror itself across an upright cut has lost its left or its right.
+    A mesh that does not mirror itself across an upright cut has lost its left or its right, unless
+    the cut is oblique.
     """
     angle = math.atan2(mirror.normal[1], mirror.normal[0])
     lopsided = mismatch > LOPSIDED and scan.opening and scan.opening.is_upright
     angles = [angle] * (not lopsided) + [angle + np.pi / 2] * (mismatch > SYMMETRIC)
-    if mismatch > SYMMETRIC and not lopsided and np.cos(4 * (angle - scan.square)) < 0.7:
+    if mismatch > SYMMETRIC and np.cos(4 * (angle - scan.square)) < (0.3 if lopsided else 0.7):
         angles += [scan.square, scan.square + np.pi / 2]
     return [half - angle for angle in angles for half in (0, np.pi)]
 
@@ -104,7 +106,7 @@ def _refined(surface: Surface, fit: Fit, steps: int) -> Fit:
 def search(
     model: Model, decoder: str, scan: Scan, rounds: Sequence[tuple[float, int, int]] = ROUNDS
 ) -> Steps[tuple[Estimate, float]]:
-    """The best fit, and its cost."""
+    """The best fit, and its cost, on one scale whether or not the scan has an opening."""
     # Bulky shapes get sparser clouds, since a comparison costs the product of two clouds' sizes.
     thinning = 1.35 ** max(0, math.ceil(math.log(scan.area / BULKY, 1.35**2)))
     plane, mismatch = own_mirror(scan)
@@ -123,14 +125,15 @@ def search(
             fits.append(_refined(surface, fit, steps))
     best = min(fits, key=lambda fit: fit.cost)
     with one_thread():
-        return solve(model, decoder, best.estimate(model, decoder), [surface], 3), best.cost
+        estimate = solve(model, decoder, best.estimate(model, decoder), [surface], 3)
+    return estimate, best.cost / surface.trust
 
 
 @one_thread()
 def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> Floats:
     """Latents [1, L] that bring a shape near another that stands in the same place, and that stay
     as likely as a sample's."""
-    scan = MeshScan(other, other.fans(), np.eye(3))
+    scan = scan_of(other, other.fans(), np.eye(3)).as_whole()
     estimate = start(
         model, decoder, estimate.arrangements, estimate.latents, np.append(0, scan.centre)[None]
     )

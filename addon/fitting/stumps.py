@@ -16,7 +16,7 @@ from .rims import Rims, points_along
 
 STEP = 0.006  # metres between the points of an outline
 BAR = 0.1  # metres; an outline no wider than this is a bar's
-STEEPEST = 3.0  # metres along a member for each metre past the cut
+STEEPEST = 2.0  # metres along a member for each metre past the cut
 REACH = 0.03  # how near a stump must pass to something to end in it
 UV_SCALE = 0.4  # about that of a sampled shape, for each metre
 
@@ -40,13 +40,15 @@ class Stump:
 
     @cached_property
     def course(self) -> Floats:
-        course = self.rims.course(self.cut)
-        slant = course - self.cut.normal
-        return self.cut.normal + slant / max(float(length(slant)) / STEEPEST, 1)
+        """A broad outline may be only one wall of something, whose lean says little."""
+        slant = self.rims.course(self.cut) - self.cut.normal
+        steepest = STEEPEST if self.is_bar else 0.3
+        return self.cut.normal + slant / max(float(length(slant)) / steepest, 1)
 
     def run(self, others: Floats) -> float:
         """How far past the cut it gets before it ends in those points, or on the floor."""
-        to_floor = self.centre[2] / -self.course[2] if self.course[2] < -0.5 else 0.0
+        is_leg = self.is_bar and self.course[2] < -0.5
+        to_floor = self.centre[2] / -self.course[2] if is_leg else 0.0
         if not len(others):
             return float(to_floor)
         runs = np.arange(2 * STEP, to_floor or self.cut.height(others).max() + 3 * STEP, 2 * STEP)

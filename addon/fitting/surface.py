@@ -15,11 +15,12 @@ from ..description import Arrangement
 from ..model import Model
 from ..solver import Estimate
 from . import warp
-from .clouds import scatter
+from .clouds import cell_keys, cell_size, scatter, thinned, unsigned_normals
 from .planes import Plane
 from .scan import Scan
 
 MEASUREMENTS = 500  # how many independent ones a whole surface counts as, against the prior
+CUT_TRUST = 0.5  # their share where a side is gone: a closer fit guesses that side worse
 RARITY = 2.5  # the weight of an arrangement's log probability, since misfits are far from random
 STYLE_RARITY = 1.0
 LEAST_CUT = 0.12  # metres; a shape that ends nearer the cut than this has not explained it
@@ -48,11 +49,16 @@ class _Probes:
 @lru_cache(maxsize=4096)
 def _part_probes(model: Model, name: str, spacing: float, half: bool) -> tuple[Floats, Floats]:
     mesh, form = model.parts[name].meshes[1], model.linear_form(model.parts[name])
-    triangles = mesh.places[triangulate(mesh.quads)]
-    points, chosen, weights, normals = scatter(form[..., -1], triangles, spacing)
-    kept = points[:, 0] >= (min(0, points[:, 0].max()) if half else -np.inf)
-    mixed = np.einsum("nc,ncik->nik", weights[kept], form[triangles[chosen[kept]]])
-    return mixed.astype(np.float32), normals[kept].astype(np.float32)
+    if len(triangles := mesh.places[triangulate(mesh.quads)]):
+        _, chosen, weights, normals = scatter(form[..., -1], triangles, spacing)
+        form = np.einsum("nc,ncik->nik", weights.astype(np.float32), form[triangles[chosen]])
+    else:
+        points = form[..., -1]
+        chosen = thinned(cell_keys(points, spacing / 1.3))
+        form, normals = form[chosen], unsigned_normals(points, cell_size(points, 0.01))[chosen]
+    x = form[:, 0, -1]
+    kept = x >= (min(0, x.max()) if half else -np.inf)
+    return form[kept], normals[kept].astype(np.float32)
 
 
 @lru_cache(maxsize=256)
@@ -112,7 +118,8 @@ class Surface:
         cloud = scan.cloud(spacing)
         half = mirror.height(cloud.points) >= 0 if mirror else slice(None)
         self.targets, self.normals = cloud.points[half], cloud.normals[half]
-        self.weight = MEASUREMENTS / len(self.targets)
+        self.trust = CUT_TRUST if scan.opening else 1.0
+        self.weight = self.trust * MEASUREMENTS / len(self.targets)
         self.importance = self._importance(self._heights(self.targets, scan.opening))
 
     def _heights(self, points: Floats, opening: Plane | None) -> Floats:
@@ -138,7 +145,7 @@ class Surface:
     def _match(self, estimate: Estimate, row: int, parts: tuple[str, ...]) -> _Match:
         pose, opening = estimate.pose[row], self.scan.opening
         points, normals = self.points(estimate, row, parts), self._probes(parts).normals
-        waist = warp.waist_of(self.model, estimate.arrangements[0].style)
+        waist = warp.typical(self.model, estimate.arrangements[0].style)[0]
         by_warp = warp.terms(points, normals, waist)[..., : len(pose) - RIGID] / STIFFNESS
         points = points + by_warp @ pose[RIGID:].astype(np.float32)
         heights = self._heights(points, opening and plane_to_model(opening, pose))
@@ -233,7 +240,7 @@ class Surface:
         unseen = loss(np.arange(len(match.points)), match.partners) * match.seen
         unseen = np.diff(np.append(0, np.cumsum(unseen))[bounds])
         short = np.maximum(1 - np.maximum.reduceat(match.heights, every[:-1]) / LEAST_CUT, 0)
-        short *= 0.3 * MEASUREMENTS * bool(self.scan.opening)
+        short *= 0.3 * self.trust * MEASUREMENTS * bool(self.scan.opening)
         unknowns = np.append(estimate.latents[row], estimate.pose[row, RIGID:])
         prior = unknowns @ unknowns / 2 - STYLE_RARITY * np.log(style.share)
 

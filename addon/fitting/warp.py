@@ -12,7 +12,6 @@ import numpy as np
 
 from ..arrays import Floats, Ints, area_normals
 from ..model import Model
-from ..polygons import Polygons
 from ..shape import Shape, layout_of, positions_of
 from ..solver import start
 from .planes import FLUSH
@@ -23,6 +22,8 @@ _AXES = (0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2)
 
 
 def waist(positions: Floats, quads: Ints) -> float:
+    if not len(quads):
+        return float(max(np.median(positions[:, 2]), 0.1 * positions[:, 2].max()))
     heights = positions[quads, 2].mean(1)
     facing_up = np.maximum(area_normals(positions, quads)[:, 2], 0)
     areas, edges = np.histogram(heights, 60, weights=facing_up)
@@ -31,11 +32,12 @@ def waist(positions: Floats, quads: Ints) -> float:
 
 
 @lru_cache(maxsize=256)
-def waist_of(model: Model, style: str) -> float:
+def typical(model: Model, style: str) -> tuple[float, float]:
+    """The waist and the longest side of a style's typical shape."""
     usual = model.description.styles[style].usual
-    layout = layout_of(model, usual.parts, "high")
-    codes = start(model, "fa", [usual]).decoded.codes[0]
-    return waist(positions_of(model, usual, layout, codes), layout.quads)
+    layout = layout_of(model, usual.parts, "medium")
+    positions = positions_of(model, usual, layout, start(model, "fa", [usual]).decoded.codes[0])
+    return waist(positions, layout.quads), float(np.ptp(positions, axis=0).max())
 
 
 def terms(points: Floats, normals: Floats, waist: float) -> Floats:
@@ -54,7 +56,7 @@ def terms(points: Floats, normals: Floats, waist: float) -> Floats:
 def warped(shape: Shape, waist: float, weights: Floats) -> Shape:
     """Members never get more than a little thinner, which could turn a thin one inside out."""
     positions = shape.positions
-    normals = Polygons.of(positions, shape.layout.quads).vertex_normals()
+    normals = shape.layout.polygons(positions).vertex_normals()
     weights = np.append(weights[:-1], max(weights[-1], -0.25))
     moved = positions + terms(positions, normals, waist) @ weights
     moved[:, 2] = np.where(positions[:, 2] < FLUSH, positions[:, 2], np.maximum(moved[:, 2], 0))

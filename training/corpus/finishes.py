@@ -81,3 +81,21 @@ MOULDED = ("white_shell", "coral_shell", "petrol_shell", "black_shell", "teak_oc
 GARDEN = ("oak_linen", "oak_navy", "teak_ochre", "ash_rust", "chalk_grey", "sage_linen")
 TASK = ("office_charcoal", "office_navy", "office_grey", "office_rust")
 EXECUTIVE = ("office_black", "office_tan", "office_charcoal")
+
+_TABLE_SETS = {
+    "oak": (OAK, OAK, BLACK_STEEL),
+    "ash": (ASH, ASH, WHITE_STEEL),
+    "teak": (TEAK, TEAK, BRASS),
+    "walnut": (WALNUT, WALNUT, BRASS),
+    "mahogany": (MAHOGANY, MAHOGANY, BRASS),
+    "chalk_oak": (CHALK, OAK, BLACK_STEEL),
+    "sage_oak": (SAGE_PAINT, OAK, BRASS),
+    "ebonised_walnut": (EBONISED, WALNUT, BLACK_STEEL),
+}
+TABLE_FINISHES: dict[str, Finish] = {
+    name: dict(zip(("frame", "top", "hardware"), materials, strict=True))
+    for name, materials in _TABLE_SETS.items()
+}
+WOODEN_TABLES = ("oak", "ash", "teak", "walnut", "mahogany")
+PAINTED_TABLES = ("chalk_oak", "sage_oak", "ebonised_walnut")
+STEEL_TABLES = ("oak", "ash", "ebonised_walnut")

@@ -33,7 +33,7 @@ from .members import Member
 TOLERANCES = ((0.0, 0.0), (0.0017, 0.16), (0.011, 0.3))
 LONGEST_ISLAND = 0.8  # metres
 CREASE = np.cos(np.radians(55))
-FLAT = np.cos(np.radians(62))
+FLAT, MOSTLY_FLAT = np.cos(np.radians(62)), 0.9
 
 
 @cache
@@ -151,6 +151,11 @@ def _piece(
         heights.argmin() * (heights.min() < 0.001 < corner - 0.0005), heights.shape
     )
     needed = [{int(plane)} for plane in lowest]
+    # A runner keeps both ends of the length that it stands on, and of what it rocks onto.
+    for height in (0.001, 0.012):
+        low = np.flatnonzero(heights.min((0, 1)) < height)
+        if len(low) and length(np.ptp(points.mean((0, 1, 2))[low], axis=0)) > 0.1:
+            needed[2] |= {int(low[0]), int(low[-1])}
     # An eased end is narrower than its rod, which would otherwise shrink along its whole length.
     needed[2].add(int(member.kind == "rod" and member.eased))
     lines = [_kept_lines(points, outside, i, allowed, needed[i]) for i in range(3)]
@@ -169,6 +174,7 @@ def _part_mesh(islands: Sequence[tuple[_Island, bool]], positions: Floats) -> Pa
     normals = area_normals(positions, quads)
     flat = [
         (unit(share) @ unit(share.sum(0))).min() > FLAT
+        and length(share.sum(0)) > MOSTLY_FLAT * length(share).sum()
         for share in np.split(normals, starts([len(f) for f in faces])[1:-1])
     ]
     shading = np.concatenate([island.shading.ravel() for island, _ in islands])
@@ -190,6 +196,7 @@ def _part_mesh(islands: Sequence[tuple[_Island, bool]], positions: Floats) -> Pa
         np.unique(fans, return_inverse=True)[1].reshape(-1, 4),
         np.concatenate([_grid_quads(grid) for grid in uv_grids]),
         np.array([(*grid.shape, is_flat) for grid, is_flat in zip(grids, flat, strict=True)]),
+        np.empty((0, 2)),
     )
 
 

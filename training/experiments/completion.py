@@ -1,6 +1,6 @@
 """How well the missing half of a held-out shape comes back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,15 +13,10 @@ from shapewright.saved import SavedShape, Tags
 from shapewright.shape import layout_of
 
 from ..shapes import StyleShapes
+from ..sheets import as_shape
 
 # The axis of each half, and its side of the bounding box's middle.
 HALVES = {"left": (0, -1), "right": (0, 1), "front": (1, -1), "rear": (1, 1), "upper": (2, 1)}
-
-
-def vertices(model: Model, arrangement: Arrangement, keypoints: Mapping[str, Floats]) -> Floats:
-    return np.concatenate(
-        [model.parts[name].vertices(keypoints[name]) for name in arrangement.parts]
-    )
 
 
 def remains(model: Model, arrangement: Arrangement, positions: Floats, kept: Flags) -> SavedShape:
@@ -31,7 +26,7 @@ def remains(model: Model, arrangement: Arrangement, positions: Floats, kept: Fla
     tags = Tags(
         *(column[kept] for column in vars(Tags.of(arrangement, layout, positions)).values())
     )
-    return SavedShape(model, arrangement, Polygons.of(positions[kept], quads), tags)
+    return SavedShape(model, arrangement, Polygons.of_quads(positions[kept], quads), tags)
 
 
 def errors(
@@ -41,10 +36,15 @@ def errors(
     means = {name: points.mean(0) for name, points in training.keypoints.items()}
     for row in rows:
         arrangement, keypoints = held_out.shape(row)
-        truth, mean = (vertices(model, arrangement, points) for points in (keypoints, means))
+        truth, mean = (
+            as_shape(model.parts, arrangement, points).positions for points in (keypoints, means)
+        )
         middle, results = (truth.min(0) + truth.max(0)) / 2, []
         for axis, side in HALVES.values():
             missing = side * (truth[:, axis] - middle[axis]) > 0
+            if missing.all() or not missing.any():  # a flat shape has no such half
+                results.append([np.nan, np.nan])
+                continue
             completed = editing.complete(remains(model, arrangement, truth, ~missing), decoder).rest
             results.append([length(guess - truth)[missing].mean() for guess in (completed, mean)])
         yield np.array(results)

@@ -11,9 +11,10 @@ from shapewright.model import DECODERS, Model
 from shapewright.sampling import Request, Sampler
 
 from ..corpus.catalogue import HELD_OUT, TRAINING
+from ..sheets import as_shape, draw_sheet
 from ..shipped import Recipe
 from . import completion
-from .generalisation import draw_pairs, nearest_training
+from .generalisation import nearest_training
 
 SHAPES_A_STYLE = 10
 FIGURE_COLUMNS = 8
@@ -38,7 +39,7 @@ def report(model: Model, recipe: Recipe, figure: Path) -> str:
 
         tried = {
             "held out": [
-                (a, completion.vertices(model, a, k)) for a, k in map(held_out.shape, rows)
+                (a, as_shape(model.parts, a, k).positions) for a, k in map(held_out.shape, rows)
             ]
         }
         for decoder in DECODERS:
@@ -49,14 +50,16 @@ def report(model: Model, recipe: Recipe, figure: Path) -> str:
             ]
         for name, group in tried.items():
             distances[name] += [
-                n[0] for each in group if (n := nearest_training(model, training, *each))
+                n[0] for each in group if (n := nearest_training(model.parts, training, *each))
             ]
         for shape in unpicked:
             if shape.arrangement.style == family.name and (
-                found := nearest_training(model, training, shape.arrangement, shape.positions)
+                found := nearest_training(model.parts, training, shape.arrangement, shape.positions)
             ):
                 pairs.append((shape, replace(shape, positions=found[1])))
-    draw_pairs(model, pairs, figure)
+    drawn = [shape for row in zip(*pairs, strict=True) for shape in row]
+    finishes = [model.description.finishes[shape.finish] for shape in drawn]
+    draw_sheet(drawn, finishes, figure, len(pairs))
 
     lines = [
         "Mean error of the missing vertices, mm",

@@ -20,6 +20,15 @@ def low_rank_log_density(residual: Tensor, loading: Tensor, noise: Tensor) -> Te
     return -(distance + log_det + len(noise) * math.log(2 * math.pi)) / 2
 
 
+def conditional_mean(
+    x: Tensor, seen: Tensor, mean: Tensor, loading: Tensor, noise: Tensor
+) -> Tensor:
+    """[N, D] the noiseless mean under that Gaussian, given the coordinates of x that are `seen`."""
+    scaled = loading * (seen / noise)[:, None]
+    precision = torch.eye(loading.shape[1]) + loading.T @ scaled
+    return mean + torch.linalg.solve(precision, ((x - mean) @ scaled).T).T @ loading.T
+
+
 @dataclass(frozen=True)
 class FactorAnalyser:
     """x_s = W_s z + mu_s + N(0, Psi_s) for each block s, with z ~ N(0, I).

@@ -67,9 +67,12 @@ def encode(
     for slot, name in enumerate(slots):
         analyser, rows = parts[name], torch.from_numpy(shapes.rows[name])
         x = torch.from_numpy(shapes.keypoints[name]).flatten(1)[:, None].double()
-        code = analyser.posterior(x, torch.ones(len(x), 1, dtype=torch.bool))[0]
-        u[rows, slot, : code.shape[1]], known[rows, slot] = code, True
-        floor[slot, : code.shape[1]] = noise**2 / analyser.W[0].square().mean(0)
+        size = analyser.W.shape[-1]
+        if len(rows):
+            u[rows, slot, :size] = analyser.posterior(x, torch.ones(len(x), 1, dtype=torch.bool))[0]
+        known[rows, slot] = True
+        # A part that never varies has no loadings to speak of.
+        floor[slot, :size] = noise**2 / analyser.W[0].square().mean(0).clamp(min=noise**2 / 100)
     exists = existences(shapes.style, shapes.style.arrangements)[shapes.arrangements]
     return StyleCodes(u, known, exists, floor)
 
@@ -95,8 +98,8 @@ class ShapeFA:
         W, mu = self.parts[part].W[0], self.parts[part].mu[0]
         return (u[:, : W.shape[1]].to(W) @ W.T + mu).unflatten(1, (-1, 3))
 
-    def log_likelihood(self, arrangement: Arrangement, x: Tensor) -> Tensor:
-        """log p(x_v | e) of equation 2, exactly. `x` [N, D] has the parts in order."""
+    def gaussian(self, arrangement: Arrangement) -> tuple[Tensor, Tensor, Tensor]:
+        """p(x_v | e) as a mean, loadings and noise. The loadings of z come before those of u."""
         top, slots = self.tops[arrangement.style], self.styles[arrangement.style].slots
         means, shared, own = [], [], []
         for name in arrangement.parts:
@@ -107,4 +110,9 @@ class ShapeFA:
             own.append(W * top.Psi[slot, :rank].sqrt())
         loading = torch.cat([torch.cat(shared), torch.block_diag(*own)], 1)
         noise = torch.cat([self.parts[name].Psi[0] for name in arrangement.parts])
-        return low_rank_log_density(x - torch.cat(means), loading, noise)
+        return torch.cat(means), loading, noise
+
+    def log_likelihood(self, arrangement: Arrangement, x: Tensor) -> Tensor:
+        """log p(x_v | e) of equation 2, exactly. `x` [N, D] has the parts in order."""
+        mean, loading, noise = self.gaussian(arrangement)
+        return low_rank_log_density(x - mean, loading, noise)

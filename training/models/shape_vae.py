@@ -4,8 +4,8 @@ Tensors run over styles G, a style's slots S, a batch B and a part's coordinates
 A batch takes as many shapes from each style, so that every layer is one batched product.
 
 The networks may work on top of a factor analyser, in units in which it leaves N(0, I): then they
-learn only what is not linear, and joints come out exact in minutes of training. With the
-`neutral` analyser, and tanh, this is the paper's model.
+learn only what is not linear, and joints come out exact in minutes of training. With an
+analyser that has no factors, and tanh, this is the paper's model.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from torch import Tensor, nn
 
 from .factor_analysis import FactorAnalyser
 
+ALL = slice(None)
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "silu": nn.functional.silu,
     "tanh": torch.tanh,
@@ -31,13 +32,13 @@ class Architecture:
     width: int = 128  # of the layers that all parts share
     part_width: int = 24  # of a part's representation u_k
     activation: Literal["silu", "tanh"] = "silu"
-    head_gain: float = 0.01  # small, so that training starts at the analyser; 1 if that is neutral
+    head_gain: float = (
+        0.01  # small, so that training starts at the analyser; 1 if that has no factors
+    )
 
 
-def neutral(slots: int, coordinates: int, latents: int) -> FactorAnalyser:
-    """The analyser that explains nothing."""
-    shape = (slots, coordinates)
-    return FactorAnalyser(torch.zeros(*shape, latents), torch.zeros(shape), torch.ones(shape))
+def log_normal(x: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+    return ((x - mean).square() / variance + variance.log() + math.log(2 * math.pi)) / -2
 
 
 class Layers(nn.Module):
@@ -103,28 +104,34 @@ class ShapeVAE(nn.Module):
         mean, log_variance = self.posterior(hidden, style).chunk(2, -1)
         return mean, log_variance
 
-    def decode(self, style: Tensor, z: Tensor, e: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean and variance [G, S, B, D] of every coordinate, given `z` [G, B, L] and `e`."""
-        part, act = self.part[style], self.activation
+    def decode(
+        self, style: Tensor, z: Tensor, e: Tensor, slots: Tensor | slice = ALL
+    ) -> tuple[Tensor, Tensor]:
+        """The mean and variance [G, S, B, D] of those slots' coordinates, given `z` [G, B, L]."""
+        part, W, mu, Psi, floor = (
+            a[style][:, slots] for a in (self.part, self.W, self.mu, self.Psi, self.floor)
+        )
+        act = self.activation
         hidden = act(self.entry(torch.cat([z, e.mT.to(z)], -1), style))
         u = act(self.split(act(self.decoder_trunk(hidden))[:, None], part))
         h = act(self.part_decoder(u, part))
-        mean = z[:, None] @ self.W[style] + self.mu[style]
-        mean = mean + self.Psi[style].sqrt() * self.mean_head(h, part)
-        return mean, self.floor[style] + self.Psi[style] * self.variance_head(h, part).exp()
+        mean = torch.addcmul(z[:, None] @ W + mu, Psi.sqrt(), self.mean_head(h, part))
+        return mean, torch.addcmul(floor, Psi, self.variance_head(h, part).exp())
+
+    def propose(self, x: Tensor, e: Tensor, centre: Tensor, root: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean [G, B, L] of q(z | x) and a triangular root of its covariance, for all styles.
+
+        `centre` and `root` are the same for the analyser's posterior.
+        """
+        shift, log_variance = self.encode(torch.arange(len(x), device=x.device), x, e)
+        mean = centre + (root @ shift[..., None])[..., 0]
+        return mean, root * (log_variance / 2).exp()[..., None, :]
 
     def elbo(self, x: Tensor, e: Tensor, centre: Tensor, root: Tensor) -> Tensor:
-        """The evidence lower bound [G, B] on log p(x_v | e), from one sample, for all styles.
-
-        The analyser's posterior is N(`centre` [G, B, L], `root` `root`ᵀ), with `root` triangular.
-        """
-        style = torch.arange(len(x), device=x.device)
-        shift, log_variance = self.encode(style, x, e)
-        mean = centre + (root @ shift[..., None])[..., 0]
-        scaled = root * (log_variance / 2).exp()[..., None, :]
+        """The evidence lower bound [G, B] on log p(x_v | e), from one sample."""
+        mean, scaled = self.propose(x, e, centre, root)
         z = mean + (scaled @ torch.randn_like(mean)[..., None])[..., 0]
         log_det = 2 * scaled.diagonal(dim1=-2, dim2=-1).log().sum(-1)
         divergence = (mean.square().sum(-1) + scaled.square().sum((-2, -1)) - log_det) / 2
-        x_mean, variance = self.decode(style, z, e)
-        surprise = (x - x_mean).square() / variance + (2 * math.pi * variance).log()
-        return -(surprise.sum(-1) * e).sum(1) / 2 - divergence + mean.shape[-1] / 2
+        fit = log_normal(x, *self.decode(torch.arange(len(x), device=x.device), z, e))
+        return (fit.sum(-1) * e).sum(1) - divergence + mean.shape[-1] / 2

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 import torch
@@ -11,18 +13,21 @@ from torch import Tensor
 from tqdm import trange
 
 from ..checkpoints import Checkpoints
+from ..devices import best_device
 from .factor_analysis import FactorAnalyser
 from .shape_fa import StyleCodes
 from .shape_vae import Architecture, ShapeVAE
 
-CHECKPOINT_EVERY = 250
-
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int = 4000
+    steps: int = 2500
     batch: int = 16  # shapes of each style
     rate: float = 3e-3
+    every: int = 250  # steps between checkpoints
+    seconds: float = math.inf  # it hurries to end within this
+    # Otherwise, as in the paper: Adam's defaults, a constant rate, and the last step's weights.
+    tuned: bool = True
 
 
 def stack(tensors: Sequence[Tensor], fill: float = 0.0) -> Tensor:
@@ -64,45 +69,65 @@ class Batches:
 
     def draw(self, size: int, device: torch.device) -> list[Tensor]:
         first = self.counts.cumsum(0) - self.counts
-        rows = first + (torch.rand(len(first), size) * self.counts).long()
+        return self.rows(first + (torch.rand(len(first), size) * self.counts).long(), device)
+
+    def rows(self, rows: Tensor, device: torch.device) -> list[Tensor]:
+        """The arguments of the bound, for `rows` [G, B]."""
         batch = self.x[rows].transpose(1, 2), self.e[rows].mT, self.centre[rows], self.root[rows]
-        return [tensor.to(device) for tensor in batch]
+        return [tensor.to(device).contiguous() for tensor in batch]
+
+
+def _bound(model: ShapeVAE, shapes: Batches, device: torch.device) -> float:
+    """On the same draws each time, so that checkpoints compare fairly."""
+    with torch.no_grad(), torch.random.fork_rng():
+        torch.manual_seed(0)
+        size = max(128, 1024 // len(shapes.counts))
+        return float(model.elbo(*shapes.draw(size, device)).mean())
 
 
 def train(
     model: ShapeVAE, training: Batches, held_out: Batches, schedule: Schedule, run: Checkpoints
 ) -> list[tuple[int, float, float]]:
-    """Train in place, resuming if `run` has a checkpoint.
+    """Train in place, resuming if `run` has a checkpoint. A tuned schedule ends with the weights
+    that did best on the held-out shapes, which for a few shapes may be the analyser's own.
 
     Returns the curve: each checkpoint's step, and its bound on training and on held-out shapes.
     """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    optimiser = torch.optim.Adam(model.to(device).parameters(), betas=(0.9, 0.99), fused=True)
-    curve: list[tuple[int, float, float]] = []
+    device, begun = best_device(), time.monotonic()
+    betas = (0.9, 0.99 if schedule.tuned else 0.999)
+    optimiser = torch.optim.Adam(model.to(device).parameters(), schedule.rate, betas, fused=True)
     if saved := run.load("vae"):
-        weights, moments, curve = saved
+        weights, moments, curve, best = saved
         model.load_state_dict(weights)
         optimiser.load_state_dict(moments)
-    start = curve[-1][0] if curve else 0
+    else:
+        curve = [(0, _bound(model, training, device), _bound(model, held_out, device))]
+        best = deepcopy(model.state_dict())
+    start = curve[-1][0]
     bar = trange(
         start, schedule.steps, initial=start, total=schedule.steps, desc="ShapeVAE", disable=None
     )
     for step in bar:
-        if step % CHECKPOINT_EVERY == 0:
+        if step % schedule.every == 0:
             torch.manual_seed(step)  # so that a resumed run is the same as an unbroken one
-        decay = (1 + math.cos(math.pi * step / schedule.steps)) / 2
-        optimiser.param_groups[0]["lr"] = schedule.rate * min((step + 1) / 100, decay)
+        spent = (time.monotonic() - begun) / max(schedule.seconds, 1e-3)
+        if schedule.tuned:
+            decay = (1 + math.cos(math.pi * min(max(step / schedule.steps, spent), 1))) / 2
+            optimiser.param_groups[0]["lr"] = schedule.rate * min((step + 1) / 100, decay)
         optimiser.zero_grad()
         (-model.elbo(*training.draw(schedule.batch, device)).mean()).backward()
         optimiser.step()
-        if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == schedule.steps:
-            with torch.no_grad():
-                seen, unseen = (
-                    float(model.elbo(*b.draw(128, device)).mean()) for b in (training, held_out)
-                )
+        if (step + 1) % schedule.every == 0 or step + 1 == schedule.steps or spent >= 1:
+            seen, unseen = (_bound(model, shapes, device) for shapes in (training, held_out))
+            if not schedule.tuned or unseen > max(point[2] for point in curve):
+                best = deepcopy(model.state_dict())
             curve.append((step + 1, seen, unseen))
             bar.set_postfix(training=seen, held_out=unseen)
-            run.save("vae", (model.state_dict(), optimiser.state_dict(), curve))
-    for parameter in model.cpu().parameters():
-        parameter.data = parameter.data.half().float()  # as it will be exported
-    return curve
+            run.save("vae", (model.state_dict(), optimiser.state_dict(), curve, best))
+        if spent >= 1:
+            break
+    model.cpu().load_state_dict(best)
+    if schedule.tuned:
+        for parameter in model.parameters():
+            parameter.data = parameter.data.half().float()  # as it will be exported
+    return list(curve)

@@ -13,7 +13,7 @@ from shapewright.fitting.recognition import Y_UP, Recognised
 from shapewright.fitting.scan import MeshScan
 from shapewright.fitting.search import search
 from shapewright.fitting.surface import RIGID
-from shapewright.fitting.warp import waist_of
+from shapewright.fitting.warp import typical
 from shapewright.model import load_model
 from shapewright.steps import finish
 
@@ -54,7 +54,7 @@ def _fit(folder: Path, listed: Listed) -> RealFit:
         keypoints[name] = model.vertices(part, codes[None], part.keypoint_places)[0]
     error = Recognised(model, "fa", scan, estimate).error
     warp = estimate.pose[0, RIGID:]
-    return RealFit(listed, style.name, keypoints, waist_of(model, style.name), warp, cost, error)
+    return RealFit(listed, style.name, keypoints, typical(model, style.name)[0], warp, cost, error)
 
 
 def fit_all(folder: Path, meshes: Sequence[Listed]) -> list[RealFit]:

@@ -108,14 +108,14 @@ def _sled(d: Design, z: float) -> Iterator[Built]:
         yield part("stretchers.sled", "hardware", rod(line(end * MIRROR, end), 0.8 * radius, Z))
 
 
-def _pedestal(d: Design, z: float) -> Built:
-    foot, waist = d.spread + 0.015, 0.012 + 0.7 * d.tube
+def tulip(foot: float, waist: float, head: float, z: float) -> Member:
+    """A flared column with those radii, from the floor to just above `z`."""
     flare = [
         (waist + (foot - waist) * (1 - t) ** 4.5, 0.011 + 0.55 * z * t**1.7) for t in steps(10)
     ]
-    neck = [(waist + (0.095 - waist) * t**3, z * (0.62 + 0.38 * t) + 0.004) for t in steps(5)]
+    neck = [(waist + (head - waist) * t**3, z * (0.62 + 0.38 * t) + 0.004) for t in steps(5)]
     rim = [(foot - 0.001, 0.0), (foot + 0.002, 0.003), (foot + 0.002, 0.008)]
-    return part("base.pedestal", "hardware", lathe([*rim, *flare, *neck], 40))
+    return lathe([*rim, *flare, *neck], 40)
 
 
 def _star(d: Design, z: float, wheel_role: str, *, castors: bool) -> Iterator[Built]:
@@ -176,6 +176,8 @@ def build(d: Design, kind: str | None, z: float, wheel_role: str = "hardware") -
     elif kind == "sled":
         yield from _sled(d, z)
     elif kind == "pedestal":
-        yield _pedestal(d, z)
+        yield part(
+            "base.pedestal", "hardware", tulip(d.spread + 0.015, 0.012 + 0.7 * d.tube, 0.095, z)
+        )
     else:
         yield from _star(d, z, wheel_role, castors=kind == "five_star")

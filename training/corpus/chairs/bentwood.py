@@ -125,9 +125,9 @@ def bentwood(d: Design) -> Iterator[Built]:
         yield part("rear_legs.sabre", "frame", rod(chair.leg(REAR, t), radii, ease=0.002))
     if d.option("stretchers"):
         front, rear = (chair.leg(angle, d.stretcher) for angle in (FRONT, REAR))
-        # The circle through all four legs, drawn in so that it bears on their inner sides.
+        # The circle through all four legs, drawn in a little so that it is let into them.
         middle = (rear[:2] @ rear[:2] - front[:2] @ front[:2]) / (2 * (rear[1] - front[1]))
-        reach = np.hypot(front[0], front[1] - middle) - 0.5 * d.leg
+        reach = np.hypot(front[0], front[1] - middle) - 0.12 * d.leg
         yield part(
             "stretchers.ring", "frame", loop(circle(reach, front[2]) + middle * Y, 0.3 * d.leg, Z)
         )

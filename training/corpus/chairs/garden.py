@@ -12,14 +12,15 @@ from ..finishes import GARDEN
 from ..members import Member, rod, sawn, slab
 from .backs import fan
 
-LAP = 0.002  # how far bars that lie side by side sink into each other
+LAP = 0.004  # how far bars that lie side by side sink into each other
 
 
 def bar(d: Design, path: Floats, scale: float = 1.0) -> Member:
     """A side frame's bar. A slanting one is cut level at the floor, so it is longer there."""
-    depth = np.full(len(path), scale * d.bar)
+    depth, rise = np.full(len(path), scale * d.bar), unit(path[1] - path[0])
     if path[0, 2] == 0:
-        depth[0] /= unit(path[1] - path[0])[2]
+        path = np.insert(path, 1, path[0] + (0.6 * depth[0] / rise[2] + 0.01) * rise, axis=0)
+        depth = np.append(depth[0] / rise[2], depth)
     return sawn(path, d.stock, depth, ease=0.0025, ends=True)
 
 
@@ -126,7 +127,7 @@ def adirondack(d: Design) -> Iterator[Built]:
     yield part("rear_legs.stringer", "frame", bar(d, line(heel, knee)))
     slope = unit(heel - knee)
     up = np.cross(X, slope)
-    lift = (d.bar + d.slat - 2 * LAP) / 2 * up + (d.stock / 2 - LAP) * X
+    lift = ((d.bar + d.slat) / 2 - 2 * LAP) * up + (d.stock / 2 - LAP) * X
     hip = knee + d.seat_depth * slope
     yield seat_slats(d, knee + lift - 0.01 * slope, hip + lift, 5)
 

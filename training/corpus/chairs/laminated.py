@@ -58,7 +58,7 @@ def sprung(d: Design) -> Iterator[Built]:
     hand = along(toe, joint, 1.75)
     band = bent([heel, toe, hand, along(hand, root, 1.05)], d.bend, 6)
     d.comes_with("arms", "band")
-    yield part("arms.band", "frame", sawn(band, d.band, ply, ends=True))
+    yield part("arms.band", "frame", sawn(band, d.band, ply, ease=0.002, ends=True))
     ends = (joint, root, along(toe, heel, 0.85))
     rails = (sawn(line(end * MIRROR, end), 0.7 * ply, 0.7 * ply, Z) for end in ends)
     yield part("seat_rails.sprung", "frame", *rails)

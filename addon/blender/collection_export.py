@@ -1,0 +1,93 @@
+"""Write a collection's shapes as files that `shapewright-train fit` reads."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import StringProperty
+from mathutils import Matrix
+
+from ..errors import ShapewrightError
+from ..files import obj
+from ..fitting.pieces import Piece
+from . import meshes
+from .base import Operator
+from .objects import units_a_metre
+
+
+def _shapes(collection: Any) -> Iterator[tuple[str, Any, list[Any]]]:
+    """Each shape's name, the object that places it, if any, and its meshes."""
+    for root in (item for item in collection.objects if not item.parent):
+        yield root.name, root, [root, *root.children_recursive]
+    for child in collection.children:
+        yield child.name, None, list(child.all_objects)
+
+
+def _parts(target: Any, graph: Any, frame: Any, metres: float) -> Iterator[tuple[str, Piece]]:
+    """By its vertex groups, if it has any; else it is one part, with the object's name."""
+    mesh = (evaluated := target.evaluated_get(graph)).to_mesh()
+    try:
+        local = meshes.read_polygons(mesh)
+        uvs = meshes.read(mesh, meshes.uv_name(mesh), "FLOAT2", len(mesh.loops))
+        strongest = (max(v.groups, key=lambda g: g.weight, default=None) for v in mesh.vertices)
+        groups = np.array([group.group if group else -1 for group in strongest])
+    finally:
+        evaluated.to_mesh_clear()
+    matrix = np.array(frame @ target.matrix_world)[:3] * metres
+    piece = Piece.whole(local.moved(local.positions @ matrix[:, :3].T + matrix[:, 3]), uvs)
+    piece = piece.inside_out() if np.linalg.det(matrix[:, :3]) < 0 else piece
+    of_faces = groups[local.corners[local.face_starts[:-1]]]
+    for index in np.unique(of_faces).tolist():
+        name = target.vertex_groups[index].name if index >= 0 else target.name
+        yield name, piece.faces(of_faces == index)
+
+
+def _text(context: Any, root: Any, members: list[Any]) -> str:
+    """Where the root stands and how it is turned are left out, and its scale is kept."""
+    frame = Matrix.LocRotScale(*root.matrix_world.decompose()[:2], None) if root else Matrix()
+    graph, metres = context.evaluated_depsgraph_get(), 1 / units_a_metre(context)
+    groups = (
+        (name, piece.mesh, piece.uvs)
+        for target in members
+        if target.type == "MESH"
+        for name, piece in _parts(target, graph, frame.inverted(), metres)
+    )
+    return obj.groups_text(groups)
+
+
+class ExportCollection(Operator):
+    """Write each shape in the active collection as an OBJ file with named parts, to train on"""
+
+    bl_idname = "shapewright.export_collection"
+    bl_label = "Export for Training"
+    bl_options = {"REGISTER"}
+    __annotations__ = {
+        "directory": StringProperty(
+            name="Folder", description="Where the files go", subtype="DIR_PATH"
+        )
+    }
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> str:
+        if not self.directory:
+            raise ShapewrightError("Choose a folder.")
+        folder, texts = Path(bpy.path.abspath(self.directory)), {}
+        context.view_layer.update()
+        for index, (name, root, members) in enumerate(_shapes(context.collection)):
+            if text := _text(context, root, members):
+                safe = re.sub(r"[^\w-]+", "_", name)
+                texts[folder / f"{index:05}_{safe}.obj"] = text
+        if not texts:
+            raise ShapewrightError(f"{context.collection.name} has no meshes with faces.")
+        if taken := [path for path in texts if path.exists()]:
+            raise ShapewrightError(f"{taken[0]} would be overwritten. Choose another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, text in texts.items():
+            path.write_text(text, encoding="utf-8")
+        return f"Wrote {len(texts)} shapes. Next: shapewright-train fit FOLDER --out MODEL"

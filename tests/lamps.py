@@ -1,0 +1,83 @@
+"""A class of shapes that is not furniture to sit on, saved in the ways that users would."""
+
+import json
+
+import numpy as np
+import trimesh
+
+from shapewright.files.axes import y_up
+
+
+def lamp(seed, *, remeshed=False):
+    """Its parts by name, Z up. Every other one stands on a tripod, and every third has a switch."""
+    random = np.random.default_rng(seed)
+    height, radius, foot = random.uniform([0.5, 0.12, 0.1], [0.8, 0.22, 0.18])
+    sections = int(random.integers(8, 30)) if remeshed else 12
+    parts = {
+        "stem": trimesh.creation.cylinder(
+            0.012, segment=[[0, 0, 0.02], [0, 0, height]], sections=sections
+        ),
+        "shade": trimesh.creation.cone(radius, 0.2, sections).apply_translation(
+            [0, 0, height - 0.1]
+        ),
+        "base": trimesh.creation.cylinder(foot, 0.03, sections).apply_translation([0, 0, 0.015]),
+    }
+    if seed % 2:
+        feet = [[foot * np.sin(a), foot * np.cos(a), 0.005] for a in np.radians([0, 120, 240])]
+        legs = [
+            trimesh.creation.cylinder(0.008, segment=[f, [0, 0, 0.25]], sections=sections)
+            for f in feet
+        ]
+        parts["base"] = trimesh.util.concatenate(legs)
+    if seed % 3 == 0:
+        parts["switch"] = trimesh.creation.box([0.03, 0.06, 0.03]).apply_translation(
+            [0, -0.035, 0.6 * height]
+        )
+    return parts
+
+
+def obj_text(parts, keyword="g"):
+    """With UVs that are the same for every shape: one pair for each vertex, by its number."""
+    lines, first = [], 1
+    for name, mesh in parts.items():
+        lines.append(f"{keyword} {name}")
+        lines += ["v {} {} {}".format(*point) for point in y_up(mesh.vertices)]
+        lines += [f"vt {i / 100} {len(mesh.vertices) / 100}" for i in range(len(mesh.vertices))]
+        lines += ["f " + " ".join(f"{i}/{i}" for i in face) for face in mesh.faces + first]
+        first += len(mesh.vertices)
+    return "\n".join(lines) + "\n"
+
+
+def _y_up(mesh):
+    return trimesh.Trimesh(y_up(mesh.vertices), mesh.faces, process=False)
+
+
+def save(parts, folder, name, layout):
+    folder.mkdir(parents=True, exist_ok=True)
+    if layout in ("g", "o"):
+        (folder / f"{name}.obj").write_text(obj_text(parts, layout))
+    elif layout == "glb":
+        scene = trimesh.Scene()
+        for label, mesh in parts.items():
+            scene.add_geometry(_y_up(mesh), node_name=label)
+        scene.export(folder / f"{name}.glb")
+    elif layout == "partnet":
+        (folder / name / "objs").mkdir(parents=True)
+        for label, mesh in parts.items():
+            _y_up(mesh).export(folder / name / "objs" / f"new-{label}.obj")
+        children = [{"name": k, "children": [{"name": "x", "objs": [f"new-{k}"]}]} for k in parts]
+        (folder / name / "result.json").write_text(
+            json.dumps([{"name": "lamp", "children": children}])
+        )
+    else:
+        clouds = [trimesh.sample.sample_surface(_y_up(m), 300, seed=0)[0] for m in parts.values()]
+        points, labels = np.concatenate(clouds), np.repeat(24 + np.arange(len(clouds)), 300)
+        if layout == "txt":
+            np.savetxt(folder / f"{name}.txt", np.column_stack([points, 0 * points, labels]))
+        else:
+            for kind, suffix, values in (
+                ("points", "pts", points),
+                ("points_label", "seg", labels),
+            ):
+                (folder / kind).mkdir(exist_ok=True)
+                np.savetxt(folder / kind / f"{name}.{suffix}", values)

@@ -1,0 +1,188 @@
+import json
+
+import numpy as np
+import pytest
+import trimesh
+from lamps import lamp, save
+from scenes import delete, group, is_closed, points
+from scipy.spatial import KDTree
+
+from shapewright import cli as shapewright
+from shapewright.files.meshes import read_mesh
+from shapewright.fitting.recognition import Y_UP
+from shapewright.model import load_model
+from shapewright.sampling import Request, Sampler
+from shapewright_training import cli
+from shapewright_training.own import fit
+from shapewright_training.own.readers import find_sources
+
+
+def run_fit(folder, *options):
+    places = ["--out", folder / "lamp", "--runs", folder / "runs"]
+    return cli.main([str(word) for word in ("fit", folder / "shapes", *places, *options)])
+
+
+def trained(factory, *, remeshed):
+    folder = factory.mktemp("own")
+    for seed in range(30):
+        save(lamp(seed, remeshed=remeshed), folder / "shapes", f"{seed:02}", "g")
+    (folder / "shapes" / "broken.obj").write_text("v 1 2\n")
+    assert run_fit(folder) == 0
+    return folder / "lamp"
+
+
+@pytest.fixture(scope="module")
+def meshed(tmp_path_factory):
+    return trained(tmp_path_factory, remeshed=False)
+
+
+@pytest.fixture(scope="module")
+def dotted(tmp_path_factory):
+    return trained(tmp_path_factory, remeshed=True)
+
+
+@pytest.fixture(params=["meshed", "dotted"])
+def folder(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.parametrize("decoder", ["vae", "fa"])
+def test_samples_are_lamps_with_either_kind_of_base(folder, decoder):
+    model, tops = load_model(folder, "cpu"), []
+    assert len([name for name in model.parts if name.startswith("base")]) == 2
+    for shape in Sampler(model, Request(decoder=decoder)).shapes(range(20)):
+        own = {
+            p.label: shape.positions[shape.layout.vertex_range(i)]
+            for i, p in enumerate(shape.layout.parts)
+        }
+        assert own["shade"][:, 2].min() == pytest.approx(own["stem"][:, 2].max() - 0.1, abs=0.02)
+        assert np.abs(own["stem"][:, :2]).max() < 0.02
+        assert own["base"][:, 2].min() == pytest.approx(0, abs=0.012)
+        tops.append(own["stem"][:, 2].max())
+    assert 0.05 < np.std(tops) < 0.13
+
+
+def test_the_report_names_what_was_left_out(folder):
+    text = (folder / "report" / "README.md").read_text()
+    assert "`broken.obj`: `unreadable" in text
+    rows = {
+        line.split("|")[1].strip(): line.split("|")[2:-1]
+        for line in text.splitlines()
+        if "| " in line
+    }
+    assert float(rows["ShapeVAE"][0]) < 0.5 * float(rows["The mean shape"][0])
+    assert all(
+        (folder / "report" / f"{name}.png").stat().st_size > 5000 for name in ("loss", "vae")
+    )
+
+
+def test_shared_meshes_keep_their_faces_and_uvs(meshed, tmp_path):
+    options = ["--model", str(meshed), "--format", "obj", "--with", "switch"]
+    assert shapewright.main(["generate", "--out", str(tmp_path), *options]) == 0
+    (ours,), theirs = find_sources(tmp_path, []), find_sources(meshed.parent / "shapes", [])[0]
+    for name in ("stem", "shade", "switch"):
+        made, given = (source.surfaces(Y_UP)[name] for source in (ours, theirs))
+        np.testing.assert_array_equal(made.quads, given.quads)
+        np.testing.assert_allclose(made.uvs, given.uvs, atol=1e-6)
+
+
+@pytest.mark.parametrize("file_format", ["obj", "glb"])
+def test_generated_files_open_in_another_reader(folder, tmp_path, file_format):
+    options = ["--model", str(folder), "--format", file_format, "--height", "0.8"]
+    assert shapewright.main(["generate", "--out", str(tmp_path), *options]) == 0
+    assert trimesh.load_scene(tmp_path / f"000000.{file_format}").bounds[1, 1] == pytest.approx(
+        0.8, abs=0.002
+    )
+
+
+def test_the_panel_samples_completes_and_toggles(blender, folder):
+    blender.ops.shapewright.sample(model=str(folder), count=1, seed=2)
+    target = blender.context.object
+    whole, faces = points(target), len(target.data.polygons)
+    delete(target, lambda place: place.x > 0.001)
+    blender.ops.shapewright.complete()
+    blender.ops.object.mode_set(mode="OBJECT")
+    assert (len(points(target)), len(target.data.polygons)) == (len(whole), faces)
+    assert KDTree(points(target)).query(whole)[0].max() < 0.004
+    had = "switch" in target.vertex_groups
+    for present in (not had, had):
+        blender.ops.shapewright.toggle_part(part="switch")
+        assert ("switch" in target.vertex_groups) == present
+        assert not present or group(target, "switch")[:, 1].max() < 0
+    assert is_closed(target)
+
+
+def test_someone_elses_lamp_is_completed(folder, tmp_path):
+    whole = trimesh.util.concatenate(list(lamp(100).values()))
+    sliced = trimesh.intersections.slice_faces_plane(
+        whole.vertices, whole.faces, np.array([1, 0, 0]), np.zeros(3)
+    )
+    trimesh.Trimesh(sliced[0] @ Y_UP.T, sliced[1]).export(tmp_path / "half.obj")
+    files = [str(tmp_path / "half.obj"), "--out", str(tmp_path / "whole.obj")]
+    assert shapewright.main(["complete", *files, "--model", str(folder)]) == 0
+    assert read_mesh(tmp_path / "whole.obj").positions[:, 0].min() == pytest.approx(
+        whole.bounds[0, 0], abs=0.03
+    )
+
+
+def test_keypoints_can_be_skinned(blender, dotted):
+    blender.ops.shapewright.sample(model=str(dotted), count=1)
+    target = blender.context.object
+    blender.ops.shapewright.skin()
+    blender.ops.shapewright.skin()
+    skin = target.evaluated_get(blender.context.evaluated_depsgraph_get())
+    assert len(target.modifiers) == 1
+    assert len(skin.data.polygons) > 1000
+    assert np.median(KDTree(points(skin)).query(points(target))[0]) < 0.008
+    assert KDTree(points(target)).query(points(skin))[0].max() < 0.03
+
+
+def test_a_stopped_run_resumes_without_reading_again(meshed, monkeypatch, capsys):
+    version = json.loads((meshed / "model.json").read_text())["version"]
+    monkeypatch.delattr(fit, "read_all")
+    assert run_fit(meshed.parent) == 0
+    assert json.loads((meshed / "model.json").read_text())["version"] == version
+    assert "Left out broken.obj" in capsys.readouterr().out
+
+
+def test_running_out_of_minutes_still_gives_a_model(meshed, tmp_path, monkeypatch):
+    (tmp_path / "shapes").symlink_to(meshed.parent / "shapes")
+    clock = iter(range(0, 10**6, 10))
+    monkeypatch.setattr(fit, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
+    assert run_fit(tmp_path, "--minutes", 0.1) == 0
+    curve = fit.Checkpoints(next((tmp_path / "runs").iterdir())).load("vae")[2]
+    assert curve[-1][0] < 30
+    assert len(next(Sampler(load_model(tmp_path / "lamp"), Request()).shapes([0])).positions) > 50
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "message"),
+    [(0, [], "has 0 shapes"), (4, [], "Only 4 shapes"), (4, ["--minutes", 0], "more than 0")],
+)
+def test_what_cannot_be_trained_on_is_told_so(tmp_path, capsys, count, options, message):
+    (tmp_path / "shapes").mkdir()
+    for seed in range(count):
+        save(lamp(6 * seed), tmp_path / "shapes", str(seed), "g")
+    assert run_fit(tmp_path, *options) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "lamp").exists()
+
+
+def test_a_folder_of_other_work_is_not_overwritten(tmp_path, capsys):
+    (tmp_path / "lamp" / "thumbnails").mkdir(parents=True)
+    assert run_fit(tmp_path) == 1
+    assert "is not a model" in capsys.readouterr().err
+
+
+def test_a_collection_is_exported_as_fit_reads_it(blender, tmp_path):
+    blender.ops.shapewright.sample(count=2, style="folding")
+    blender.ops.shapewright.sample(count=1, style="folding", separate_parts=True)
+    first = blender.context.scene.objects[0]
+    first.name, first.rotation_euler.z = "../odd: name", 1
+    blender.ops.shapewright.export_collection(directory=str(tmp_path / "out"))
+    shapes = [source.surfaces(Y_UP) for source in find_sources(tmp_path / "out", [])]
+    assert len(shapes) == 3
+    for shape in (shapes[0], shapes[2]):
+        np.testing.assert_allclose(shape["seat"].positions, group(first, "seat"), atol=1e-5)
+    with pytest.raises(RuntimeError, match="would be overwritten"):
+        blender.ops.shapewright.export_collection(directory=str(tmp_path / "out"))

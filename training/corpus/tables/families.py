@@ -1,0 +1,213 @@
+"""The families of tables."""
+
+from ..family import Family, Ranges, fixed
+from ..finishes import PAINTED_TABLES, STEEL_TABLES, WOODEN_TABLES
+from .based import pedestal, steel, trestle
+from .framed import framed, pedestal_desk
+
+DINING: Ranges = {
+    "height": (0.73, 0.78),
+    "width": (1.2, 1.9, "size"),
+    "depth": (0.75, 1.0, "size"),
+    "top": (0.024, 0.045, "bulk"),
+    "leg": (0.055, 0.09, "bulk"),
+    "foot": (0.6, 0.95),
+    "apron": (0.06, 0.1, "bulk"),
+    "overhang": (0.035, 0.07),
+    "ends": (0.01, 0.1),
+    "splay": (0.0, 0.03, "sweep"),
+    "stretcher": (0.2, 0.32),
+}
+SMALL: Ranges = {
+    **DINING,
+    "top": (0.018, 0.03, "bulk"),
+    "leg": (0.036, 0.054, "bulk"),
+    "overhang": (0.018, 0.04),
+    **fixed(ends=0.0),
+}
+LEGS = {"square": 4, "round": 2, "turned": 2}
+TOPS = {"square": 3, "soft": 1}
+ALL_WOOD = (*WOODEN_TABLES, *PAINTED_TABLES)
+
+FAMILIES = (
+    Family(
+        "dining",
+        "Dining",
+        5,
+        framed,
+        DINING,
+        {"top": TOPS, "legs": LEGS, "stretchers": {"none": 4, "h": 1}},
+        ALL_WOOD,
+    ),
+    Family(
+        "trestle",
+        "Trestle",
+        2.5,
+        trestle,
+        {
+            **DINING,
+            "width": (1.4, 2.0, "size"),
+            "top": (0.032, 0.055, "bulk"),
+            "leg": (0.07, 0.095, "bulk"),
+            "ends": (0.2, 0.32, "size"),
+            "overhang": (0.06, 0.11),
+            "stretcher": (0.28, 0.5),
+        },
+        {
+            "top": TOPS,
+            "legs": {"board": 3, "crossed": 2, "turned": 1.5},
+            "stretchers": {"beam": 1, "none": 0.01},
+        },
+        ALL_WOOD,
+    ),
+    Family(
+        "round_pedestal",
+        "Round pedestal",
+        3,
+        pedestal,
+        {
+            "height": (0.7, 0.77),
+            "width": (0.7, 1.2, "size"),
+            "top": (0.02, 0.038, "bulk"),
+            "leg": (0.095, 0.15, "size"),
+            "spread": (0.52, 0.64),
+        },
+        {
+            "base": {"four_feet": 3, "three_feet": 2, "tulip": 3},
+            "aprons": {"none": 2, "ring": 1},
+        },
+        (*WOODEN_TABLES, *STEEL_TABLES),
+    ),
+    Family(
+        "coffee",
+        "Coffee, with a shelf",
+        4,
+        framed,
+        {
+            **SMALL,
+            "height": (0.38, 0.48),
+            "width": (0.85, 1.25, "size"),
+            "depth": (0.48, 0.68, "size"),
+            "leg": (0.042, 0.066, "bulk"),
+            "apron": (0.04, 0.065, "bulk"),
+            "splay": (0.0, 0.06, "sweep"),
+            "stretcher": (0.3, 0.44),
+        },
+        {"top": TOPS, "legs": LEGS, "shelf": {"board": 4, "none": 1}},
+        ALL_WOOD,
+    ),
+    Family(
+        "writing_desk",
+        "Desk with drawers",
+        3,
+        framed,
+        {
+            **SMALL,
+            "width": (1.0, 1.5, "size"),
+            "depth": (0.52, 0.72, "size"),
+            "leg": (0.044, 0.064, "bulk"),
+            "apron": (0.09, 0.125),
+        },
+        {"legs": LEGS, "drawers": {"two": 3, "three": 2, "one": 0.5, "none": 0.05}},
+        ALL_WOOD,
+    ),
+    Family(
+        "pedestal_desk",
+        "Pedestal desk",
+        1.5,
+        pedestal_desk,
+        {
+            "height": (0.73, 0.78),
+            "width": (1.35, 1.7, "size"),
+            "depth": (0.6, 0.8, "size"),
+            "top": (0.024, 0.04, "bulk"),
+            "overhang": (0.015, 0.04),
+            "chest": (0.33, 0.42, "size"),
+            "plinth": (0.06, 0.17),
+        },
+        {
+            "base": {"plinth": 1, "feet": 1},
+            "drawers": {"three": 3, "two": 1, "four": 1},
+            "panel": {"none": 1, "board": 1},
+        },
+        ALL_WOOD,
+    ),
+    Family(
+        "side",
+        "Side",
+        3,
+        framed,
+        {
+            **SMALL,
+            "height": (0.5, 0.66),
+            "width": (0.4, 0.58, "size"),
+            "depth": (0.36, 0.5, "size"),
+            "leg": (0.032, 0.046, "bulk"),
+            "apron": (0.07, 0.12),
+            "splay": (0.0, 0.05, "sweep"),
+        },
+        {
+            "top": TOPS,
+            "legs": LEGS,
+            "shelf": {"board": 1, "none": 1},
+            "stretchers": {"none": 3, "box": 1},
+            "drawers": {"one": 3, "none": 2},
+        },
+        ALL_WOOD,
+    ),
+    Family(
+        "console",
+        "Console",
+        2,
+        framed,
+        {
+            **SMALL,
+            "height": (0.76, 0.86),
+            "width": (0.95, 1.45, "size"),
+            "depth": (0.32, 0.42, "size"),
+            "apron": (0.08, 0.13),
+            "splay": (0.0, 0.012),
+            "stretcher": (0.16, 0.28),
+        },
+        {
+            "legs": LEGS,
+            "shelf": {"board": 1, "none": 1},
+            "stretchers": {"none": 2, "h": 1},
+            "drawers": {"two": 3, "three": 2, "none": 2},
+        },
+        ALL_WOOD,
+    ),
+    Family(
+        "hairpin",
+        "Hairpin",
+        2.5,
+        steel,
+        {
+            "height": (0.45, 0.72),
+            "width": (0.9, 1.4, "size"),
+            "depth": (0.52, 0.74, "size"),
+            "top": (0.024, 0.042, "bulk"),
+            "overhang": (0.07, 0.1),
+            "ends": (0.0, 0.05),
+            "tube": (0.022, 0.034, "bulk"),
+            "splay": (0.03, 0.08, "sweep"),
+        },
+        {"top": {"square": 1, "soft": 1}, "legs": {"two_rod": 3, "three_rod": 2}},
+        STEEL_TABLES,
+    ),
+    Family(
+        "steel_loop",
+        "Steel-looped",
+        2,
+        steel,
+        {
+            **DINING,
+            "top": (0.03, 0.055, "bulk"),
+            "overhang": (0.04, 0.09),
+            "ends": (0.04, 0.2),
+            "tube": (0.024, 0.042, "bulk"),
+        },
+        {"legs": {"loops": 1}, "stretchers": {"none": 3, "tie": 1}},
+        STEEL_TABLES,
+    ),
+)

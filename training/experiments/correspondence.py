@@ -1,0 +1,94 @@
+"""How good computed keypoints are, on corpus shapes, whose true correspondence is known."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from shapewright.arrays import Floats, Ints, area_normals, length, triangulate
+from shapewright.shape import Layout
+
+from ..corpus.catalogue import HELD_OUT, Catalogue, Corpus
+from ..own.correspondence import REACHES, keypoints
+from ..own.labelled import Digest, Surface, digest
+from ..shapes import StyleShapes
+
+FAMILIES = ("slat_back", "windsor", "club", "shell", "cantilever", "office_task")
+# As coarse as users' labels: by how the names of the corpus's parts begin, and otherwise legs.
+LABELS = {
+    "arms": ("arm",),
+    "seat": ("seat", "cushion", "apron", "mount"),
+    "back": ("back", "top_rail", "low_rail", "spine", "headrest"),
+}
+SHAPES, KEYPOINTS, DENSE = 30, 2048, 60_000
+
+
+def remeshed(positions: Floats, quads: Ints, random: np.random.Generator) -> Surface:
+    """The same surface as triangles, a random half of them split at a random point, and with its
+    vertices and faces shuffled."""
+    triangles = triangulate(quads)
+    split = random.random(len(triangles)) < 0.5
+    inner = np.einsum(
+        "tc,tci->ti", random.dirichlet([3] * 3, split.sum()), positions[triangles[split]]
+    )
+    new = len(positions) + np.arange(len(inner))
+    fans = (np.column_stack([triangles[split, i - 1], triangles[split, i], new]) for i in range(3))
+    faces = random.permutation(np.concatenate([triangles[~split], *fans]))
+    order = random.permutation(len(positions) + len(inner))
+    faces = np.argsort(order)[faces][:, [0, 1, 2, 2]]
+    return Surface(np.concatenate([positions, inner])[order], faces, np.zeros((*faces.shape, 2)))
+
+
+def _errors(found: Floats, truth: Floats, quads: Ints) -> Floats:
+    """[K] how far apart each keypoint's true places are, once carried to the mean shape, from their
+    own mean. `found` is [N, K, 3], and `truth` [N, V, 3]."""
+    random, triangles, mean = np.random.default_rng(0), triangulate(quads), truth.mean(0)
+    area = length(area_normals(mean, triangles)).astype(float)
+    corners = triangles[random.choice(len(area), DENSE, p=area / area.sum())]
+    mix = random.dirichlet(np.ones(3), DENSE)
+    dense = [np.einsum("pc,pci->pi", mix, vertices[corners]) for vertices in (mean, *truth)]
+    places = np.array(
+        [dense[0][KDTree(own).query(k)[1]] for own, k in zip(dense[1:], found, strict=True)]
+    )
+    return np.asarray(length(places - places.mean(0)).mean(0))
+
+
+def measure(corpus: Corpus, shapes: StyleShapes) -> dict[str, Floats]:
+    """For shapes of one arrangement: the errors with only their boxes lined up, and deformed."""
+    random, groups = np.random.default_rng(0), defaultdict(list)
+    for name in shapes.shape(0)[0].parts:
+        label = next((k for k, starts in LABELS.items() if name.startswith(starts)), "legs")
+        groups[label].append(corpus.parts[name])
+    known = [shapes.known(row) for row in range(len(shapes))]
+    truth = {
+        label: np.array([np.concatenate([p.vertices(k[p.name]) for p in own]) for k in known])
+        for label, own in groups.items()
+    }
+    quads = {label: Layout(own, "high").quads for label, own in groups.items()}
+    parts: dict[str, list[Digest]] = defaultdict(list)
+    for row in range(len(shapes)):
+        surfaces = {name: remeshed(truth[name][row], quads[name], random) for name in groups}
+        for name, part in digest(surfaces, 2 * KEYPOINTS, 0).items():
+            parts[name].append(part)
+    errors = defaultdict(list)
+    for method, reaches in (("boxes only", REACHES[:0]), ("deformed", REACHES)):
+        for name, own in parts.items():
+            found = keypoints(own, max(round(KEYPOINTS * own[0].share), 32), reaches)
+            errors[method].append(_errors(found, truth[name], quads[name]))
+    return {method: np.concatenate(values) for method, values in errors.items()}
+
+
+def report(catalogue: Catalogue) -> str:
+    families = tuple(family for family in catalogue.families if family.name in FAMILIES)
+    corpus = Corpus(replace(catalogue, families=families))
+    lines = [f"{'mean error, mm':16}{'boxes only':>12}{'deformed':>12}"]
+    for family in families:
+        usual = np.argmax([variant.probability for variant in corpus.variants[family.name]])
+        errors = measure(corpus, corpus.draw_variants(family, np.full(SHAPES, usual), HELD_OUT))
+        lines.append(
+            f"{family.name:16}" + "".join(f"{1000 * e.mean():12.1f}" for e in errors.values())
+        )
+    return "\n".join(lines)

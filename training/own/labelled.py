@@ -1,0 +1,147 @@
+"""Part-labelled shapes, whatever file they came from."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from shapewright.arrays import Floats, Ints, area_normals, length, starts, triangulate, unit
+from shapewright.fitting.clouds import cell_size, unsigned_normals
+from shapewright.polygons import Polygons
+
+LEAST_SAMPLES = 96  # for a part, however small
+
+
+def label_of(name: str) -> str:
+    """`Back`, `back `, `back.001` and `back_2` are all `back`."""
+    name = re.sub(r"([\s._-]+\d+)+$", "", unicodedata.normalize("NFC", name).strip().casefold())
+    return re.sub(r"[\W_]+", "_", name).strip("_")[:48]
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One part of one shape."""
+
+    positions: Floats  # [V, 3]
+    quads: Ints  # [F, 4]; a triangle repeats its last corner, and a cloud has none
+    uvs: Floats  # [F, 4, 2]
+    in_order: bool = True  # whether its vertices may correspond to another shape's
+
+    @staticmethod
+    def of_points(points: Floats, *, in_order: bool) -> Surface:
+        return Surface(points, np.empty((0, 4), int), np.empty((0, 4, 2)), in_order)
+
+    @staticmethod
+    def of_faces(mesh: Polygons, uvs: Floats, faces: Ints) -> Surface:
+        """Some of a mesh's faces. One with more than four corners becomes a fan of quads."""
+        counts = (mesh.face_sizes[faces] - 1) // 2
+        face = np.repeat(faces, counts)
+        turn = 2 * (np.arange(len(face)) - np.repeat(starts(counts)[:-1], counts))
+        around = np.minimum(turn[:, None] + [0, 1, 2, 3], mesh.face_sizes[face, None] - 1)
+        corners = mesh.face_starts[face, None] + around * [0, 1, 1, 1]
+        used, quads = np.unique(mesh.corners[corners], return_inverse=True)
+        return Surface(mesh.positions[used], quads.reshape(-1, 4), uvs[corners])
+
+    @staticmethod
+    def joined(surfaces: list[Surface]) -> Surface:
+        offsets = starts([len(surface.positions) for surface in surfaces])
+        return Surface(
+            np.concatenate([surface.positions for surface in surfaces]),
+            np.concatenate([s.quads + o for s, o in zip(surfaces, offsets, strict=False)]),
+            np.concatenate([surface.uvs for surface in surfaces]),
+            all(surface.in_order for surface in surfaces),
+        )
+
+    @property
+    def area(self) -> float:
+        """A cloud's count of points stands for its area."""
+        if not len(self.quads):
+            return len(self.positions)
+        return float(length(area_normals(self.positions, self.quads)).sum())
+
+    @property
+    def topology(self) -> str:
+        if not self.in_order:
+            return ""
+        content = np.append(self.quads, len(self.positions)).astype("<i8").tobytes()
+        return hashlib.sha256(content).hexdigest()[:16]
+
+    def samples(self, count: int) -> tuple[Floats, Floats]:
+        """Evenly spread points and their normals. A cloud gives its own, up to that count."""
+        if not len(self.quads):
+            points = self.positions[
+                np.random.default_rng(0).permutation(len(self.positions))[:count]
+            ]
+            least = max(float(np.ptp(points, axis=0).max()), 1e-9) / 64
+            return points, unsigned_normals(points, cell_size(points, least))
+        triangles = triangulate(self.quads)
+        faces = area_normals(self.positions, triangles)
+        area, index = np.cumsum(length(faces)), np.arange(count) + 0.5
+        chosen = area.searchsorted(area[-1] * index / count)
+        # Steps of these irrational sizes cover a square more evenly than random points do.
+        u, v = index * 0.7548776662 % 1, index * 0.5698402910 % 1
+        u, v = np.where(u + v > 1, [1 - u, 1 - v], [u, v])
+        weights = np.stack([1 - u - v, u, v], axis=1)
+        return np.einsum("nc,nci->ni", weights, self.positions[triangles[chosen]]), unit(
+            faces[chosen]
+        )
+
+
+def by_label(named: Iterable[tuple[str, Surface]]) -> dict[str, Surface]:
+    """Surfaces whose names mean one label are joined, in the order of those names."""
+    groups = defaultdict(list)
+    for name, surface in sorted(named, key=lambda pair: pair[0]):
+        groups[label_of(name)].append(surface)
+    return {label: Surface.joined(surfaces) for label, surfaces in groups.items()}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A shape that is yet to be read."""
+
+    name: str
+    path: Path
+    read: Callable[[], dict[str, Surface]]
+
+    def surfaces(self, frame: Floats) -> dict[str, Surface]:
+        return {k: replace(s, positions=s.positions @ frame) for k, s in self.read().items()}
+
+
+@dataclass(frozen=True)
+class Digest:
+    """As much of one part as training needs, so that tens of thousands fit in memory."""
+
+    points: Floats
+    normals: Floats
+    bounds: Floats  # [2, 3]
+    share: float  # of the shape's surface
+    topology: str  # empty, if the vertices are not kept
+    vertices: Floats
+
+
+def digest(surfaces: dict[str, Surface], samples: int, most_vertices: int) -> dict[str, Digest]:
+    """Raises ValueError with the reason, for a shape that cannot be learnt from."""
+    if not all(np.isfinite(surface.positions).all() for surface in surfaces.values()):
+        raise ValueError("some vertices are at infinity or not a number")
+    areas = {label: area for label, surface in surfaces.items() if (area := surface.area) > 0}
+    if not areas:
+        raise ValueError("it has no surface")
+    small = sum(len(surface.positions) for surface in surfaces.values()) <= most_vertices
+    digests = {}
+    for label, area in areas.items():
+        surface, share = surfaces[label], area / sum(areas.values())
+        points, normals = surface.samples(max(round(samples * share), LEAST_SAMPLES))
+        bounds = np.array([surface.positions.min(0), surface.positions.max(0)])
+        topology = surface.topology * small
+        vertices = surface.positions[: None if topology else 0].astype(np.float32)
+        digests[label] = Digest(
+            points.astype(np.float32), normals.astype(np.float16), bounds, share, topology, vertices
+        )
+    return digests

@@ -1,0 +1,1 @@
+"""The experiments of Nash and Williams, Generative models of part-structured 3D objects."""

@@ -1,0 +1,38 @@
+"""Contact sheets, drawn without Blender."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from shapewright.arrays import Floats
+from shapewright.description import Arrangement
+from shapewright.finishes import Finish
+from shapewright.shape import Layout, Shape
+from shapewright.template import Part
+from shapewright.thumbnail import thumbnail
+
+
+def as_shape(
+    parts: Mapping[str, Part], arrangement: Arrangement, keypoints: Mapping[str, Floats]
+) -> Shape:
+    """Without UVs or a finish."""
+    layout = Layout([parts[name] for name in arrangement.parts], "high")
+    positions = np.concatenate([part.vertices(keypoints[part.name]) for part in layout.parts])
+    return Shape(arrangement, layout, positions, np.empty((0, 2)), "")
+
+
+def draw_sheet(
+    shapes: Sequence[Shape],
+    finishes: Finish | Sequence[Finish],
+    path: Path,
+    columns: int = 8,
+    size: int = 180,
+) -> None:
+    sheet = Image.new("RGB", (columns * size, -(-len(shapes) // columns) * size), (226, 226, 226))
+    for index, shape in enumerate(shapes):
+        finish = finishes[index] if isinstance(finishes, Sequence) else finishes
+        picture = Image.fromarray((255 * thumbnail(shape, finish, size)[::-1]).astype(np.uint8))
+        sheet.paste(picture, (index % columns * size, index // columns * size), picture)
+    sheet.save(path, optimize=True)
