@@ -101,7 +101,7 @@ def _parser(description: Description) -> argparse.ArgumentParser:
 
     command = commands.add_parser("complete", parents=[decoding], help="add what a mesh lacks")
     command.set_defaults(run=_complete)
-    command.add_argument("mesh", type=Path, help="OBJ or GLB")
+    command.add_argument("mesh", type=Path, help="OBJ, glTF, PLY or STL")
     command.add_argument("--out", type=Path, required=True, metavar="MESH")
 
     command = commands.add_parser("info", parents=[common], help="show the device and the model")

@@ -73,6 +73,7 @@ def test_files_that_would_spoil_a_model_are_named_with_the_cause(tmp_path):
     (tmp_path / "cut short.obj").write_text(text + "f 1 2 9999\n")
     (tmp_path / "nan.obj").write_text(text.replace("v ", "v nan 0 0\nv ", 1))
     (tmp_path / "notes.txt").write_text("Lamps, by me")
+    (tmp_path / "commas.txt").write_text("0,5 0,25 0,125 12\n" * 9)
     (tmp_path / "junk.glb").write_bytes(b"glTF")
     sources = find_sources(tmp_path, [])
     results = [_read(Y_UP, 512, 0, source) for source in sources]
@@ -89,6 +90,7 @@ def test_files_that_would_spoil_a_model_are_named_with_the_cause(tmp_path):
         "cut short.obj": "a vertex that the file does not have",
         "nan.obj": "not a number",
         "notes.txt": "unreadable",
+        "commas.txt": "decimal commas",
         "junk.glb": "unreadable",
     }
     assert reasons.keys() == expected.keys()

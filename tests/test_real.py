@@ -50,6 +50,15 @@ def test_only_training_seats_are_listed_and_each_is_credited(tmp_path):
     assert "creativecommons.org/licenses/by/4.0" in listed.credit
 
 
+def test_a_listing_may_have_semicolons_but_no_misspelt_split(tmp_path):
+    path = listing(tmp_path, {"file": "a.obj"})
+    path.write_text(text := path.read_text().replace(",", ";"))
+    assert len(read_listing(path, CHAIRS.kinds)) == 1
+    path.write_text(text.replace("train", "trian"))
+    with pytest.raises(ShapewrightError, match="no split 'trian'"):
+        read_listing(path, CHAIRS.kinds)
+
+
 def test_a_licence_that_forbids_selling_the_shapes_is_refused(tmp_path):
     with pytest.raises(ShapewrightError, match=r"a\.obj has the licence 'CC-BY-NC-4\.0'"):
         read_listing(listing(tmp_path, {"file": "a.obj", "licence": "CC-BY-NC-4.0"}), CHAIRS.kinds)

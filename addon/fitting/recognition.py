@@ -14,7 +14,7 @@ from ..model import Model
 from ..polygons import Polygons
 from ..shape import Shape, build_shapes
 from ..solver import Estimate
-from ..steps import Steps
+from ..steps import Steps, T
 from .clouds import cell_keys, nearest, surface_points
 from .planes import Plane
 from .point_scan import scan_of
@@ -26,13 +26,13 @@ from .warp import typical, warped
 UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres
 SIZES = (0.55, 1.75)  # what a life-size piece's longest side may be, against the styles' own
 Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-# Costs, in nats, that no mesh lying on its back fits within: without a cut, and with one.
+# Costs, in nats, that no mesh lying on its back fits within: without an opening, and with one.
 CONVINCING = (125, 300)
 WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
 UNLIKELY = (275, 560)  # nor is it beyond these costs: without an opening, and with one
 LYING_DOWN = 60  # nats against the less usual way up
 CUT_IGNORED = 200  # against a way up in which a clean cut is neither level nor upright
-WHOLE_AFTER_ALL = 25  # and against an opening being none
+LEAST_LOSS = 0.08  # metres
 
 
 @dataclass(frozen=True)
@@ -104,14 +104,23 @@ class Recognised:
         return matrix
 
 
-def _scaled(
-    steps: Steps[tuple[Estimate, float]], start: float, share: float
-) -> Steps[tuple[Estimate, float]]:
+def _scaled(steps: Steps[T], start: float, share: float) -> Steps[T]:
     try:
         while True:
             yield start + share * next(steps)
     except StopIteration as done:
         return done.value
+
+
+def _fitted(model: Model, decoder: str, scan: Scan) -> Steps[tuple[float, Recognised]]:
+    """A doubtful opening that the best fit does not go on past was none."""
+    estimate, cost = yield from search(model, decoder, scan)
+    found = Recognised(model, decoder, scan, estimate)
+    if not scan.opening or scan.is_surely_open:
+        return cost, found
+    if scan.opening.height(found.placed(found.shape).positions).max() > LEAST_LOSS:
+        return cost, found
+    return (yield from _scaled(_fitted(model, decoder, scan.as_whole()), 1, 0))
 
 
 def recognise(
@@ -135,17 +144,13 @@ def recognise(
     for up, odds in zip(ups, (0, LYING_DOWN), strict=True):
         for unit in units:
             scan = scan_of(mesh, triangles, unit * up)
-            doubted = scan.opening is not None and not scan.is_surely_open
-            for reading in [scan] + [scan.as_whole()] * doubted:
-                left = 0.25 ** len(found)  # how many tries are needed is not known yet
-                steps = search(model, decoder, reading)
-                estimate, cost = yield from _scaled(steps, 1 - left, 0.75 * left)
-                cost += odds + WHOLE_AFTER_ALL * reading.is_whole
-                if not reading.is_surely_open and any(f.scan.is_surely_open for _, f in found):
-                    cost += CUT_IGNORED
-                found.append((cost, Recognised(model, decoder, reading, estimate)))
+            left = 0.25 ** len(found)  # how many tries are needed is not known yet
+            cost, fit = yield from _scaled(_fitted(model, decoder, scan), 1 - left, 0.75 * left)
+            if not scan.is_surely_open and any(other.scan.is_surely_open for _, other in found):
+                cost += CUT_IGNORED
+            found.append((cost + odds, fit))
         least, best = min(found, key=lambda pair: pair[0])
-        if least < CONVINCING[best.scan.cut is not None]:
+        if least < CONVINCING[best.scan.opening is not None]:
             break
     if best.error > WORST_FIT or least > UNLIKELY[best.scan.opening is not None]:
         raise ShapewrightError(

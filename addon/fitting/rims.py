@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components, length, pair_keys, sides, starts, unit
+from ..arrays import Flags, Floats, Ints, components, length, pair_keys, sides, starts, sum_by, unit
 from ..polygons import Polygons
 from .clouds import cell_keys
 from .planes import FLUSH, Plane
@@ -77,11 +77,21 @@ class Rims:
         """The way that the surface would go on from each edge."""
         return unit(np.cross(self.edges[:, 1] - self.edges[:, 0], self.normals))
 
-    def loops(self) -> list[Rims]:
+    @cached_property
+    def _loop(self) -> Ints:
+        """A label for each edge, which those of one hole share."""
         used, ends = np.unique(self.triangles[:, :2], return_inverse=True)
         ends = ends.reshape(-1, 2)
-        label = components(ends, len(used))[ends[:, 0]]
-        return [self.only(label == each) for each in np.unique(label)]
+        return components(ends, len(used))[ends[:, 0]]
+
+    def loops(self) -> list[Rims]:
+        return [self.only(self._loop == each) for each in np.unique(self._loop)]
+
+    def ends(self) -> Rims:
+        """Those that end a member and so face one way, unlike the border of a sheet."""
+        facing = sum_by(self._loop, self.outwards * self.lengths[:, None], 0)
+        total = np.bincount(self._loop, self.lengths)
+        return self.only((length(facing) > 0.4 * total)[self._loop])
 
     def course(self, cut: Plane) -> Floats:
         """How far the member that ends in this loop moves, for each metre past the cut.

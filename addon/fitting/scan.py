@@ -21,6 +21,7 @@ from .rims import Rims
 MOST_TRIANGLES = 2_000_000  # or points, in a cloud
 LEAST_POINTS = 500
 LEAST_RIM = 0.06  # metres; less is a flaw in the mesh, not a cut
+RAGGED = 0.15  # how deep a tear may be
 SURE_RIM = 0.5
 SPACING = 0.014  # metres between the points that say where there is surface
 
@@ -114,18 +115,19 @@ class Scan(ABC):
         """The opening, unless that is a ragged tear."""
         return self.opening if self._opening[1] else None
 
-    @property
+    @cached_property
     def is_surely_open(self) -> bool:
         """Whole chairs have open tubes and tenons too, which may happen to look like an opening."""
-        if not self.cut:
+        if not (opening := self.opening) or not len(self.rims):
             return False
-        least = SURE_RIM if self.cut.is_upright else LEAST_RIM
-        return bool(self.rims.within(self.cut).lengths.sum() >= least)
+        there = opening.height(self.rims.edges).min(1) > -2 * FLUSH
+        least = LEAST_RIM if self.cut and not opening.is_upright else SURE_RIM
+        return bool(self.rims.lengths[there].sum() >= least)
 
     def as_whole(self) -> Self:
         """The same, taken to have lost no side."""
         whole = copy(self)
-        whole._opening, whole.is_whole = (None, False), True
+        whole._opening, whole.is_surely_open, whole.is_whole = (None, False), False, True
         return whole
 
     @property
@@ -175,11 +177,13 @@ class MeshScan(Scan):
 
     def _tear(self, plane: Plane | None) -> Plane | None:
         """Deleting vertices leaves rims at several depths, which all face the same way."""
-        if not len(rims := self.rims.thinned(2000)):
+        if not len(self.rims) or not len(ends := self.rims.ends()):
             return None
+        rims = ends.thinned(2000)
         middles, outwards, cloud = rims.edges.mean(1), rims.outwards, self.cloud().points
         # A rim that faces more surface is only the hidden end of a member.
-        lengths = rims.lengths * (nearest(middles + 0.03 * outwards, cloud)[1] > 0.02)
+        lengths = rims.lengths * len(ends) / len(rims)
+        lengths *= nearest(middles + 0.03 * outwards, cloud)[1] > 0.02
         level = compass(self.square + np.arange(4) * np.pi / 2)
         normal = max([*self._ends, *level], key=lambda n: lengths @ (outwards @ n))
         facing = (lengths > 0) & (outwards @ normal > 0.5)
@@ -190,11 +194,11 @@ class MeshScan(Scan):
         facing[facing] = ~covered
         if lengths[facing].sum() < max(LEAST_RIM, 0.4 * lengths.sum()):
             return None
-        if plane:
-            flush = plane.height(middles) > -FLUSH
-            if lengths[flush].sum() > 0.7 * lengths[facing].sum():
-                return None
-        low, high = np.quantile(middles[facing] @ normal, [0.05, 0.95])
+        along = middles @ normal
+        facing &= along > along[facing].max() - RAGGED
+        if plane and self.rims.within(plane).lengths.sum() > 0.7 * lengths[facing].sum():
+            return None
+        low, high = np.quantile(along[facing], [0.05, 0.95])
         return Plane(normal, float(low)) if np.mean(depths > high + 0.05) < 0.1 else None
 
     def _flush_plane(self) -> Plane | None:

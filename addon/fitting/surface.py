@@ -240,7 +240,7 @@ class Surface:
         unseen = loss(np.arange(len(match.points)), match.partners) * match.seen
         unseen = np.diff(np.append(0, np.cumsum(unseen))[bounds])
         short = np.maximum(1 - np.maximum.reduceat(match.heights, every[:-1]) / LEAST_CUT, 0)
-        short *= 0.3 * self.trust * MEASUREMENTS * bool(self.scan.opening)
+        short *= 0.3 * self.trust * MEASUREMENTS * self.scan.is_surely_open
         unknowns = np.append(estimate.latents[row], estimate.pose[row, RIGID:])
         prior = unknowns @ unknowns / 2 - STYLE_RARITY * np.log(style.share)
 

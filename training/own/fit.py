@@ -29,6 +29,7 @@ from .screening import Shapes, read_all, screened
 LEAST_SHAPES, MOST_SHAPES = 10, 200_000
 MOST_TYPES = 6
 VERTICES_IN_MEMORY, MOST_VERTICES = 100_000_000, 100_000
+LATE = "there was no time for it"
 SIZES = (0.02, 50.0)  # metres
 
 
@@ -52,20 +53,21 @@ def _read(sources: list[Source], frame: Floats, seconds: float) -> Shapes:
         return read_all(sources, frame, samples, most)
     order = [sources[i] for i in np.random.default_rng(0).permutation(len(sources))]
     # Two cores find keypoints for about this many shapes in a third of the time.
-    count = max(int(seconds * 3 * (4096 / samples) ** 2), 100)
-    shapes = read_all(order[:100], frame, samples, most)
-    count = min(count, int(100 * 0.25 * seconds / (time.monotonic() - begun)))
-    rest = read_all(order[100:count], frame, samples, most)
-    late = {source.name: "there was no time for it" for source in order[max(count, 100) :]}
+    count = min(max(int(seconds * 3 * (4096 / samples) ** 2), 100), len(order))
+    batches, done = [], 0
+    while done < count and (not done or time.monotonic() - begun < seconds / 8):
+        first, done = done, min(2 * done + 100, count)
+        batches.append(read_all(order[first:done], frame, samples, most))
+    reasons = {name: reason for batch in batches for name, reason in batch.set_aside.items()}
     return Shapes(
-        shapes.sources + rest.sources,
-        shapes.digests + rest.digests,
-        shapes.set_aside | rest.set_aside | late,
+        [source for batch in batches for source in batch.sources],
+        [shape for batch in batches for shape in batch.digests],
+        reasons | {source.name: LATE for source in order[done:]},
     )
 
 
 def _tell(set_aside: dict[str, str]) -> None:
-    late = [name for name, reason in set_aside.items() if "no time" in reason]
+    late = [name for name, reason in set_aside.items() if reason == LATE]
     for name in sorted(set_aside.keys() - set(late)):
         print(f"Left out {name}: {set_aside[name]}", flush=True)
     if late:

@@ -79,6 +79,8 @@ class Surface:
             points = self.positions[
                 np.random.default_rng(0).permutation(len(self.positions))[:count]
             ]
+            if self.in_order:  # it will need no matching, and so no normals
+                return points, 0 * points
             least = max(float(np.ptp(points, axis=0).max()), 1e-9) / 64
             return points, unsigned_normals(points, cell_size(points, least))
         triangles = triangulate(self.quads)

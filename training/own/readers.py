@@ -63,8 +63,10 @@ def _gltf(path: Path) -> Surfaces:
 
 
 def _columns(path: Path) -> Floats:
-    text = re.sub(r"[,;]", " ", read_bytes(path).decode("utf-8-sig"))
-    return np.loadtxt(text.splitlines(), ndmin=2)
+    text = read_bytes(path).decode("utf-8-sig")
+    if re.search(r"\d,\d+[ \t;]+-?\d", text):
+        raise ValueError("it has decimal commas; save it with decimal points")
+    return np.loadtxt(re.sub(r"[,;]", " ", text).splitlines(), ndmin=2)
 
 
 def _cloud(path: Path, labels: Path | None) -> Surfaces:

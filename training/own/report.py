@@ -16,7 +16,7 @@ from ..experiments.generalisation import nearest_training
 from ..shapes import StyleShapes
 from ..sheets import as_shape, draw_sheet
 
-SHEET, SCORED = 24, 12
+SHEET, SCORED, COMPARED = 24, 12, 3000
 
 
 def _quoted(text: str) -> str:
@@ -68,6 +68,9 @@ def write_report(
         ),
         "\n## Novelty\n\nMedian millimetres to the nearest training shape with those parts.\n",
     ]
+    if len(training) > COMPARED:
+        training = training.subset(np.arange(COMPARED))
+        lines.append(f"Only the first {COMPARED:,} training shapes were compared.\n")
     for name, shapes in tried.items():
         found = (
             nearest_training(model.parts, training, s.arrangement, s.positions) for s in shapes

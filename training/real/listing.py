@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -11,6 +12,7 @@ from pathlib import Path
 from shapewright.errors import ShapewrightError
 
 COLUMNS = ("file", "kind", "title", "author", "licence", "source", "true_size", "split")
+KINDS = ("chair", "armchair", "stool", "office", "table")
 # Only licences that let a model's shapes be sold.
 LICENCES = {
     "CC0-1.0": "https://creativecommons.org/publicdomain/zero/1.0/",
@@ -30,26 +32,39 @@ class Listed:
 
 def read_listing(path: Path, kinds: Collection[str], leave_out: Sequence[str] = ()) -> list[Listed]:
     """The meshes of those kinds that are for training, less those whose file names match."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        table = csv.DictReader(file, restval="")
-        if lacking := [name for name in COLUMNS if name not in (table.fieldnames or ())]:
-            raise ShapewrightError(f"{path} needs commas between columns, and a {lacking[0]!r}.")
-        rows = [{name: row[name].strip() for name in COLUMNS} for row in table]
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ShapewrightError(f"{path} must be saved as UTF-8.") from error
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    table = csv.DictReader(
+        io.StringIO(text), restval="", delimiter=delimiter, skipinitialspace=True
+    )
+    table.fieldnames = [name.strip().lower() for name in table.fieldnames or ()]
+    if lacking := [name for name in COLUMNS if name not in table.fieldnames]:
+        raise ShapewrightError(
+            f"{path} must begin with its columns' names, and lacks {lacking[0]!r}."
+        )
+    rows = [{name: row[name].strip() for name in COLUMNS} for row in table]
     listed = []
     for row in rows:
         mesh = path.parent / row["file"]
+        for column, known in (("split", ("train", "test")), ("kind", KINDS)):
+            if any(row.values()) and row[column].lower() not in known:
+                choices = ", ".join(known)
+                raise ShapewrightError(f"{mesh.name}: no {column} {row[column]!r}. Use: {choices}.")
         if row["split"].lower() != "train" or row["kind"].lower() not in kinds:
             continue
         if any(fnmatch(mesh.name, pattern) for pattern in leave_out):
             continue
-        if (licence := row["licence"]) not in LICENCES:
+        if (licence := row["licence"].upper()) not in LICENCES:
             raise ShapewrightError(
                 f"{mesh.name} has the licence {licence!r}. Use only: {', '.join(LICENCES)}."
             )
         credit = (
             f"{row['title']}, by {row['author']}\n{row['source']}\n{licence}, {LICENCES[licence]}"
         )
-        listed.append(Listed(mesh, credit, row["true_size"].lower() == "yes"))
+        listed.append(Listed(mesh, credit, row["true_size"].lower() in ("yes", "y", "true", "1")))
     if not listed:
         raise ShapewrightError(f"{path} lists no {' or '.join(kinds)} whose split is 'train'.")
     return listed
