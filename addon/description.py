@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import Floats
 from .errors import ShapewrightError
 from .finishes import Finish, Material
 
@@ -42,6 +43,17 @@ class Style:
     slots: tuple[str, ...]  # every part that it uses, in the decoders' order
     finishes: tuple[str, ...]
     arrangements: tuple[Arrangement, ...]
+    # Where proportions depend on the parts present: how each slot shifts the latents' mean [S, L],
+    # then a root of the covariance that is left [L, L].
+    prior: Floats | None = None
+
+    def drawn(self, arrangement: Arrangement, normal: Floats) -> Floats:
+        """The latents that standard normal numbers stand for, in that arrangement."""
+        if self.prior is None:
+            return normal
+        return (
+            self.prior[self.slots_of(arrangement)].sum(0) + normal @ self.prior[len(self.slots) :]
+        )
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
@@ -186,6 +198,7 @@ def _style_to_json(style: Style) -> dict[str, Any]:
         "finishes": style.finishes,
         "slots": style.slots,
         "groups": list(style.groups),
+        **({} if style.prior is None else {"prior": style.prior.round(5).tolist()}),
         "arrangements": [
             [
                 list(a.options.values()),
@@ -205,4 +218,6 @@ def _style_from_json(data: dict[str, Any]) -> Style:
         )
         for options, parts, p in data["arrangements"]
     )
-    return Style(name, data["title"], data["share"], slots, tuple(data["finishes"]), arrangements)
+    prior = np.array(data["prior"], float) if "prior" in data else None
+    finishes = tuple(data["finishes"])
+    return Style(name, data["title"], data["share"], slots, finishes, arrangements, prior)

@@ -97,9 +97,10 @@ class Sampler:
         place = (self._phases[1] + SILVER * index) % 1
         return self.request.finish or finishes[int(place * len(finishes))]
 
-    def _latents(self, index: int) -> Floats:
+    def _latents(self, index: int, arrangement: Arrangement) -> Floats:
         random = np.random.default_rng([self.request.seed, 1, index])
-        return self.request.adventure * random.standard_normal(self._size)
+        normal = self.request.adventure * random.standard_normal(self._size)
+        return self.model.description.styles[arrangement.style].drawn(arrangement, normal)
 
     def _batch(self, indices: Sequence[int]) -> list[Shape]:
         arrangements = [self._arrangement(index) for index in indices]
@@ -108,7 +109,7 @@ class Sampler:
             by_style[arrangement.style].append(row)
         codes: dict[int, Floats] = {}
         for rows in by_style.values():
-            latents = np.array([self._latents(indices[row]) for row in rows])
+            latents = np.array([self._latents(indices[row], arrangements[row]) for row in rows])
             own, decoder = [arrangements[row] for row in rows], self.request.decoder
             if self.request.dimensions:
                 first = start(self.model, decoder, own, latents)

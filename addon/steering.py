@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -152,10 +152,10 @@ class Steering:
 
     def varied(self, random: np.random.Generator, strength: float) -> Move:
         """At strength 1, a new draw for everything that the locks leave open."""
-        latents = self.estimate.latents
-        centre = np.sqrt(1 - strength**2) * latents + strength * random.standard_normal(
-            latents.shape
-        )
+        latents, arrangement = self.estimate.latents, self.saved.arrangement
+        drawn = partial(self.model.description.styles[arrangement.style].drawn, arrangement)
+        kept = np.sqrt(1 - strength**2) * (latents - drawn(0 * latents))
+        centre = kept + drawn(strength * random.standard_normal(latents.shape))
         return self._move_to(self._towards(centre))
 
     def blended(self, other: Steering, share: float) -> Move:

@@ -57,8 +57,8 @@ def slide(seed: int) -> float:
     return milliseconds(lambda: bpy.ops.shapewright.explore(amounts=(1, 0, 0, 0, 0, 0)))
 
 
-def stranger(seed: int) -> float:
-    """A chair without its tags, subdivided to about 100,000 triangles and cut in two."""
+def stranger(seed: int, triangles: int = 100_000) -> float:
+    """A chair without its tags, cut in two and subdivided to about that many triangles."""
     sample(1, seed)
     mesh, edited = bpy.context.object.data, bmesh.new()
     mesh.attributes.remove(mesh.attributes["shapewright_part"])
@@ -69,7 +69,7 @@ def stranger(seed: int) -> float:
         plane_no=(0, -1, 0),
         clear_outer=True,
     )
-    cuts = round((50_000 / len(edited.faces)) ** 0.5) - 1
+    cuts = round((triangles / 2 / len(edited.faces)) ** 0.5) - 1
     bmesh.ops.subdivide_edges(edited, edges=edited.edges[:], cuts=cuts, use_grid_fill=True)
     edited.to_mesh(mesh)
     return milliseconds(bpy.ops.shapewright.complete)
@@ -103,7 +103,8 @@ def main() -> None:
         "complete the rear half": statistics.median(map(complete, range(20))),
         "toggle the arms": statistics.median(map(toggle, range(20))),
         "one step of a slider": statistics.median(map(slide, range(20))),
-        "complete someone else's mesh": statistics.median(map(stranger, range(5))),
+        "complete someone else's mesh": statistics.median(map(stranger, range(9))),
+        "the same with 1,700,000 triangles": stranger(1, 1_700_000),
     }
     shapewright.blender.unregister()
     base, against = times["into the scene, batch of 100"], "the batch of 100"

@@ -9,9 +9,10 @@ from shapewright.files.axes import y_up
 
 
 def lamp(seed, *, remeshed=False):
-    """Its parts by name, Z up. Every other one stands on a tripod, and every third has a switch."""
+    """Its parts by name, Z up. Every other one is tall, on a tripod; every third has a switch."""
     random = np.random.default_rng(seed)
     height, radius, foot = random.uniform([0.5, 0.12, 0.1], [0.8, 0.22, 0.18])
+    height += 0.4 * (seed % 2)
     sections = int(random.integers(8, 30)) if remeshed else 12
     parts = {
         "stem": trimesh.creation.cylinder(

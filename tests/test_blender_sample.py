@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -136,3 +138,8 @@ def test_disabling_leaves_nothing_behind(blender):
     shapewright.blender.unregister()
     assert not [name for name in dir(blender.types) if name.startswith("SHAPEWRIGHT")]
     assert not hasattr(blender.context.scene, "shapewright")
+
+
+def test_a_script_that_never_unregisters_exits_cleanly():
+    script = "import bpy, shapewright.blender as s; s.register(); bpy.ops.shapewright.sample()"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -58,8 +58,9 @@ def test_samples_are_lamps_with_either_kind_of_base(folder, decoder):
         assert own["shade"][:, 2].min() == pytest.approx(own["stem"][:, 2].max() - 0.1, abs=0.02)
         assert np.abs(own["stem"][:, :2]).max() < 0.02
         assert own["base"][:, 2].min() == pytest.approx(0, abs=0.012)
-        tops.append(own["stem"][:, 2].max())
-    assert 0.05 < np.std(tops) < 0.13
+        tops.append(own["stem"][:, 2].max() - 0.4 * (own["base"][:, 2].max() > 0.1))
+    assert np.mean(tops) == pytest.approx(0.65, abs=0.06)
+    assert 0.05 < np.std(tops) < 0.13, "only those on tripods are tall"
 
 
 def test_the_report_names_what_was_left_out(folder):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -15,7 +15,7 @@ from shapewright.template import Part
 from .checkpoints import Checkpoints
 from .export import About, export
 from .models.factor_analysis import FactorAnalyser
-from .models.shape_fa import ShapeFA, StyleCodes, encode, fit_parts, fit_top
+from .models.shape_fa import ShapeFA, StyleCodes, arrangement_prior, encode, fit_parts, fit_top
 from .models.shape_vae import Architecture, ShapeVAE
 from .models.vae_training import Batches, Schedule, make_vae, train
 from .shapes import ShapeSet
@@ -27,6 +27,7 @@ class Settings:
     latents: int = 32
     noise: float = 0.0003  # metres; detail finer than this is not modelled
     em_steps: int = 80
+    by_arrangement: bool = False  # whether proportions depend on which parts a shape has
     architecture: Architecture = field(default_factory=Architecture)
     schedule: Schedule = field(default_factory=Schedule)
 
@@ -81,6 +82,9 @@ def build_model(
         ],
     )
     styles = {style.name: style for style in data.styles}
+    for style, top, codes in zip(data.styles, tops, data.training, strict=True):
+        if settings.by_arrangement:
+            styles[style.name] = replace(style, prior=arrangement_prior(top, codes))
     fa = ShapeFA(styles, data.parts, dict(zip(styles, tops, strict=True)))
 
     names = list(data.parts)

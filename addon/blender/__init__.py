@@ -1,5 +1,6 @@
 """The Blender side of Shapewright, and the only code that imports bpy."""
 
+import atexit
 from typing import Any
 
 import bpy
@@ -56,11 +57,14 @@ def register() -> None:
     bpy.types.Scene.shapewright = bpy.props.PointerProperty(type=settings.SceneSettings)
     bpy.types.WindowManager.shapewright_device = settings.DEVICE
     _commands.append(bpy.utils.register_cli_command("shapewright", _command))
+    # The bpy module crashes as Python exits if a command is still registered.
+    atexit.register(unregister)
 
 
 def unregister() -> None:
     if not _commands:
         return
+    atexit.unregister(unregister)
     bpy.utils.unregister_cli_command(_commands.pop())
     del bpy.types.Scene.shapewright, bpy.types.WindowManager.shapewright_device
     for cls in reversed(_CLASSES):

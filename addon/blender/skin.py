@@ -13,7 +13,7 @@ from .materials import MARK
 
 VOXELS = 128
 REACH = 1.15  # each point's ball, in distances to its third neighbour
-SHRINK = 0.75  # how much of that is taken off again, once the balls have merged
+SHRINK = 0.6  # how much of that is taken off again, once the balls have merged
 
 
 def _socket(sockets: Any, identifier: str) -> Any:
@@ -45,7 +45,12 @@ def _tree(radius: float) -> Any:
     blur.data_type, by_radius.operation, inwards.operation = "FLOAT_VECTOR", "SCALE", "SCALE"
     _socket(blur.inputs, "Iterations").default_value = 12
     _socket(inwards.inputs, "Scale").default_value = -SHRINK
+    place, smooth = (tree.nodes.new(f"GeometryNode{k}") for k in ("InputPosition", "BlurAttribute"))
+    place.location, smooth.location, smooth.data_type = (440, -550), (660, -550), "FLOAT_VECTOR"
+    _socket(smooth.inputs, "Iterations").default_value = 14
     for source, target in (
+        (place.outputs[0], smooth.inputs[0]),
+        (smooth.outputs[0], _socket(shrink.inputs, "Position")),
         (normal.outputs[0], blur.inputs[0]),
         (blur.outputs[0], by_radius.inputs[0]),
         (given.outputs[1], _socket(by_radius.inputs, "Scale")),

@@ -70,6 +70,12 @@ def nearest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
     return index, length(points - among[index])
 
 
+def roughly_nearest(points: Floats, among: Floats, within: float) -> Ints:
+    """One lookup for each cell, so that a dense mesh takes no longer than a plain one."""
+    _, first, cell = np.unique(cell_keys(points, within), return_index=True, return_inverse=True)
+    return np.asarray(nearest(points[first], among)[0][cell])
+
+
 def cell_size(points: Floats, least: float) -> float:
     """The size of cells that hold enough of the points to show which way their surface faces."""
     size, enough = least, min(NEIGHBOURS, len(points) / 8)

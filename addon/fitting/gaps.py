@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Flags, Floats, components
-from .clouds import nearest, surface_points
+from .clouds import nearest, roughly_nearest, surface_points
 from .pieces import Piece
 from .planes import Plane, compass
 from .recognition import Recognised
@@ -35,7 +35,7 @@ def _regions(piece: Piece, present: Floats) -> Iterator[tuple[Flags, Floats]]:
     face_gap = np.zeros(len(piece.origins))
     bare = np.bincount(faces, minlength=len(face_gap)) == 0
     if (gap > MISSING).any():
-        face_gap[bare] = gap[nearest(mesh.face_centres()[bare], points[::2])[0] * 2]
+        face_gap[bare] = gap[roughly_nearest(mesh.face_centres()[bare], points, SPACING)]
     np.maximum.at(face_gap, faces, gap)
     away = face_gap > PRESENT
     region = components(mesh.sides[away[mesh.corner_faces]], len(mesh.positions))

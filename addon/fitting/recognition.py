@@ -15,7 +15,7 @@ from ..polygons import Polygons
 from ..shape import Shape, build_shapes
 from ..solver import Estimate
 from ..steps import Steps, T
-from .clouds import cell_keys, nearest, surface_points
+from .clouds import nearest, roughly_nearest, surface_points
 from .planes import Plane
 from .point_scan import scan_of
 from .scan import SPACING, Scan, checked_size
@@ -92,9 +92,7 @@ class Recognised:
         labels = [part.label for part in shape.layout.parts]
         mesh = self.scan.mesh
         theirs = mesh.face_centres() if len(mesh.corners) else mesh.positions
-        # One lookup for each cell, so that a dense mesh takes no longer than a plain one.
-        _, first, cell = np.unique(cell_keys(theirs, SPACING / 3), True, True)
-        return labels, parts[faces[nearest(theirs[first], points)[0]]][cell]
+        return labels, parts[faces[roughly_nearest(theirs, points, SPACING / 3)]]
 
     def matrix(self) -> Floats:
         """[4, 4] from the model's frame to the mesh's own, for column vectors."""

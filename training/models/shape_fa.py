@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from shapewright.arrays import Floats
 from shapewright.description import Arrangement, Style
 
 from ..shapes import ShapeSet, StyleShapes
@@ -80,6 +81,16 @@ def encode(
 def fit_top(codes: StyleCodes, size: int, steps: int) -> FactorAnalyser:
     """p(u_v | z, e), shared by a style's arrangements. With only one, it is the paper's."""
     return _storable(next(islice(em(codes.u, codes.known, size, codes.floor), steps, None)))
+
+
+def arrangement_prior(top: FactorAnalyser, codes: StyleCodes) -> Floats:
+    """Regress the latents on the parts present, for a style's `prior`."""
+    z, covariance, pattern = top.posterior(codes.u, codes.exists)
+    e = codes.exists.double()
+    shifts = torch.linalg.solve(e.T @ e + 0.05 * torch.eye(e.shape[1]), e.T @ z)
+    left = z - e @ shifts
+    spread = left.T @ left + torch.einsum("p,plm->lm", pattern.bincount().double(), covariance)
+    return np.asarray(torch.cat([shifts, torch.linalg.cholesky(spread / len(z)).T]).numpy())
 
 
 @dataclass(frozen=True)

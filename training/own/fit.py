@@ -113,6 +113,7 @@ def _settings(prepared: Prepared, count: int, seconds: float) -> Settings:
         latents=int(np.clip(count // 3, 6, 32)),
         noise=prepared.size * (0.0003 if has_faces else 0.001),
         em_steps=80 if count < 5000 else 25,
+        by_arrangement=True,
         schedule=Schedule(steps, min(count, 128), every=steps // 20, seconds=seconds),
     )
 
