@@ -48,9 +48,10 @@ def _met(found: Recognised, piece: Piece, cut: Plane, rims: Rims) -> Piece:
 def _past_the_cut(found: Recognised, cut: Plane, own: Piece, fitted: Piece) -> list[Piece]:
     """The mesh's own reflection where that reaches, and the fitted shape elsewhere."""
     scan, pose = found.scan, found.pose
+    mirror = _mirror_across(found, cut, fitted)
     if not len(own.origins):  # a cloud has neither faces to mirror nor stumps to meet
-        return [fitted.beyond(cut)]
-    if mirror := _mirror_across(found, cut, fitted):
+        return [(fitted.mirrored(mirror) if mirror else fitted).beyond(cut)]
+    if mirror:
         middle = fitted.beyond(cut).beyond(Plane(-cut.normal, cut.offset - 2 * mirror.offset))
         return [own.mirrored(mirror).beyond(cut), _met(found, middle, cut, scan.rims)]
     pieces = seams.continued(

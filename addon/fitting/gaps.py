@@ -22,6 +22,7 @@ from .symmetry import mirror_near, own_mirror
 PRESENT = 0.025  # surface this near the mesh's own is there already
 MISSING = 0.06  # and a region is missing only if it gets this far from it
 CLOSE_FIT = 0.95  # the share of the mesh that a fit must follow to be believed over it
+CASTORS = 0.18  # below this height, things such as castors and star bases face any way
 MOSTLY_MIRRORED = 0.78
 LARGE = 0.05  # m² of surface
 
@@ -87,13 +88,17 @@ def _from_the_other_side(found: Recognised, own: Piece, expected: Floats) -> lis
         return []
     mirror = planes[int(np.argmax(shares))]
     twin, holes, stands = own.mirrored(mirror), _one_sided_rims(scan, mirror), _stands(present)
-    lost = [
-        faces
-        for faces, points in _regions(twin, present)
-        if (_share_near(points, expected) > 0.75 and _bare(scan, points).mean() > 0.4)
-        or _share_near(holes, points, 2 * PRESENT) > 0.25
-        or (points[:, 2].min() < scan.bottom + PRESENT and not stands)
-    ]
+
+    def is_lost(points: Floats) -> bool:
+        if _share_near(holes, points, 2 * PRESENT) > 0.25:
+            return True
+        if points[:, 2].min() < scan.bottom + PRESENT and not stands:
+            return True
+        if points[:, 2].max() < scan.bottom + CASTORS:
+            return False
+        return _share_near(points, expected) > 0.75 and bool(_bare(scan, points).mean() > 0.4)
+
+    lost = [faces for faces, points in _regions(twin, present) if is_lost(points)]
     return [_whole_members(twin, lost, 0.7)]
 
 

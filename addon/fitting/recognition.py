@@ -30,7 +30,7 @@ Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 CONVINCING = (125, 300)
 WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
 UNLIKELY = (275, 560)  # nor is it beyond these costs: without an opening, and with one
-LYING_DOWN = 60  # nats against the less usual way up
+LYING_DOWN = (60, 160)  # and these count against the less usual way up
 CUT_IGNORED = 200  # against a way up in which a clean cut is neither level nor upright
 LEAST_LOSS = 0.08  # metres
 
@@ -139,14 +139,16 @@ def recognise(
         )
     found: list[tuple[float, Recognised]] = []
     ups = (Y_UP, np.eye(3)) if y_up else (np.eye(3), Y_UP)
-    for up, odds in zip(ups, (0, LYING_DOWN), strict=True):
+    for up in ups:
         for unit in units:
             scan = scan_of(mesh, triangles, unit * up)
             left = 0.25 ** len(found)  # how many tries are needed is not known yet
             cost, fit = yield from _scaled(_fitted(model, decoder, scan), 1 - left, 0.75 * left)
             if not scan.is_surely_open and any(other.scan.is_surely_open for _, other in found):
                 cost += CUT_IGNORED
-            found.append((cost + odds, fit))
+            if up is not ups[0]:
+                cost += LYING_DOWN[fit.scan.opening is not None]
+            found.append((cost, fit))
         least, best = min(found, key=lambda pair: pair[0])
         if least < CONVINCING[best.scan.opening is not None]:
             break

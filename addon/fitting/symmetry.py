@@ -65,7 +65,7 @@ def _twins(scan: Scan, normal: Floats, offsets: Floats) -> tuple[Floats, Floats]
         vertices, lost = vertices[cut.height(vertices) < -FLUSH], scan.rims.lost_corners(cut)
         end = cut.offset
     vertices = vertices[thinned(cell_keys(vertices, TWIN / 4))]
-    if not 0 < len(vertices) < MOST_VERTICES:
+    if not (len(scan.mesh.corners) and 0 < len(vertices) < MOST_VERTICES):
         return 0 * offsets, offsets[:0]
     slab = vertices[np.abs(vertices @ normal - offsets[0]) < end - offsets[0]]
     tried = np.concatenate([some[:: len(some) // 150 + 1] for some in (slab, lost)])
