@@ -38,14 +38,16 @@ def light(scene: Any) -> None:
 
 def pose(scene: Any, chairs: list[Any], columns: int, turn: float, width: int) -> None:
     """Stand the chairs so that each has a cell of the picture to itself."""
-    rows, depth = math.ceil(len(chairs) / columns), CELL[1] / math.sin(TILT)
+    widest = max(chair.dimensions.x for chair in chairs)
+    cell = (max(CELL[0], 1.12 * widest), CELL[1])
+    rows, depth = math.ceil(len(chairs) / columns), cell[1] / math.sin(TILT)
     for index, chair in enumerate(chairs):
-        chair.location = (index % columns * CELL[0], -(index // columns) * depth, 0)
+        chair.location = (index % columns * cell[0], -(index // columns) * depth, 0)
         chair.rotation_euler.z = math.radians(turn)
-    size = (columns * CELL[0] + 0.1, rows * CELL[1] + 0.1)
+    size = (columns * cell[0] + 0.1, rows * cell[1] + 0.1)
     camera = bpy.data.cameras.new("Camera")
     camera.type, camera.ortho_scale, camera.clip_end = "ORTHO", max(size), 400
-    middle = Vector(((columns - 1) * CELL[0] / 2, -(rows - 1) * depth / 2, 0.56))
+    middle = Vector(((columns - 1) * cell[0] / 2, -(rows - 1) * depth / 2, 0.56))
     place = middle + 100 * Vector((0, -math.cos(TILT), math.sin(TILT)))
     scene.camera = add(scene, "Camera", camera, place, (math.pi / 2 - TILT, 0, 0))
     scene.render.resolution_x, scene.render.resolution_y = width, round(width * size[1] / size[0])
@@ -56,6 +58,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("out/chairs"), help="without a suffix")
     parser.add_argument("--count", type=int, default=24)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--model", default="chair")
     parser.add_argument("--style", default="ANY")
     parser.add_argument("--detail", default="high")
     parser.add_argument("--columns", type=int, default=8)
@@ -67,7 +70,7 @@ def main() -> None:
     bpy.ops.wm.read_factory_settings(use_empty=True)
     shapewright.blender.register()
     bpy.ops.shapewright.sample(
-        count=args.count, seed=args.seed, style=args.style, detail=args.detail
+        model=args.model, count=args.count, seed=args.seed, style=args.style, detail=args.detail
     )
     scene = bpy.context.scene
     pose(scene, list(scene.objects), args.columns, args.turn, args.width)

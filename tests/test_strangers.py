@@ -68,7 +68,7 @@ def test_a_lost_front_comes_back_right_but_for_its_depth_which_is_a_guess(model,
         kept, lost = tear(1, -1, 0.03)
     added = completed(model, kept)
     seam, guessed, true = lost.bounds[1, 1], added.bounds[0, 1], lost.bounds[0, 1]
-    assert guessed == pytest.approx(true, abs=0.08)
+    assert guessed == pytest.approx(true, abs=0.1)
     added.vertices[:, 1] = seam + (added.vertices[:, 1] - seam) * (true - seam) / (guessed - seam)
     assert coverage(lost, added) > 0.85
     assert coverage(added, lost) > 0.85

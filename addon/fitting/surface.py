@@ -116,7 +116,11 @@ class Surface:
     ) -> None:
         self.model, self.scan, self.spacing, self.mirror = model, scan, spacing, mirror
         cloud = scan.cloud(spacing)
-        half = mirror.height(cloud.points) >= 0 if mirror else slice(None)
+        # Like the model's, the mesh's points past a ragged opening are left out.
+        heights = self._heights(cloud.points, scan.opening)
+        half = heights <= max(0.25 * spacing, np.median(heights))
+        if mirror:
+            half &= mirror.height(cloud.points) >= 0
         self.targets, self.normals = cloud.points[half], cloud.normals[half]
         self.trust = CUT_TRUST if scan.opening else 1.0
         self.weight = self.trust * MEASUREMENTS / len(self.targets)
