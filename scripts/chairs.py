@@ -38,7 +38,7 @@ def light(scene: Any) -> None:
 
 def pose(scene: Any, chairs: list[Any], columns: int, turn: float, width: int) -> None:
     """Stand the chairs so that each has a cell of the picture to itself."""
-    widest = max(chair.dimensions.x for chair in chairs)
+    widest, tallest = (max(chair.dimensions[i] for chair in chairs) for i in (0, 2))
     cell = (max(CELL[0], 1.12 * widest), CELL[1])
     rows, depth = math.ceil(len(chairs) / columns), cell[1] / math.sin(TILT)
     for index, chair in enumerate(chairs):
@@ -47,7 +47,7 @@ def pose(scene: Any, chairs: list[Any], columns: int, turn: float, width: int) -
     size = (columns * cell[0] + 0.1, rows * cell[1] + 0.1)
     camera = bpy.data.cameras.new("Camera")
     camera.type, camera.ortho_scale, camera.clip_end = "ORTHO", max(size), 400
-    middle = Vector(((columns - 1) * cell[0] / 2, -(rows - 1) * depth / 2, 0.56))
+    middle = Vector(((columns - 1) * cell[0] / 2, -(rows - 1) * depth / 2, 0.45 * tallest))
     place = middle + 100 * Vector((0, -math.cos(TILT), math.sin(TILT)))
     scene.camera = add(scene, "Camera", camera, place, (math.pi / 2 - TILT, 0, 0))
     scene.render.resolution_x, scene.render.resolution_y = width, round(width * size[1] / size[0])

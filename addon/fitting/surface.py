@@ -118,7 +118,7 @@ class Surface:
         cloud = scan.cloud(spacing)
         # Like the model's, the mesh's points past a ragged opening are left out.
         heights = self._heights(cloud.points, scan.opening)
-        half = heights <= max(0.25 * spacing, np.median(heights))
+        half = heights <= max(0.25 * spacing, float(np.median(heights)))
         if mirror:
             half &= mirror.height(cloud.points) >= 0
         self.targets, self.normals = cloud.points[half], cloud.normals[half]
