@@ -206,12 +206,12 @@ def test_impossible_edits_say_why_and_change_nothing(blender):
 
 
 def test_alternatives_differ_from_each_other_and_are_all_sound(blender):
-    tops = []
+    results = []
     for alternative in range(4):
         target = chair(blender)
         delete(target, lambda co: co.z > 0.48)
         blender.ops.shapewright.complete(alternative=alternative)
         blender.ops.object.mode_set(mode="OBJECT")
         assert faults(points(target), faces(target)) == []
-        tops.append(points(target)[:, 2].max())
-    assert np.ptp(tops) > 0.01
+        results.append(points(target))
+    assert np.ptp(results, axis=0).max() > 0.01

@@ -26,7 +26,7 @@ from .warp import typical, warped
 UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres
 SIZES = (0.55, 1.75)  # what a life-size piece's longest side may be, against the styles' own
 Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-# Costs, in nats, that no mesh lying on its back fits within: without an opening, and with one.
+# Costs, in nats, that no mesh lying on its back fits within: without a sure opening, and with one.
 CONVINCING = (125, 300)
 WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
 UNLIKELY = (275, 560)  # nor is it beyond these costs: without an opening, and with one
@@ -147,10 +147,10 @@ def recognise(
             if not scan.is_surely_open and any(other.scan.is_surely_open for _, other in found):
                 cost += CUT_IGNORED
             if up is not ups[0]:
-                cost += LYING_DOWN[fit.scan.opening is not None]
+                cost += LYING_DOWN[fit.scan.is_surely_open]
             found.append((cost, fit))
         least, best = min(found, key=lambda pair: pair[0])
-        if least < CONVINCING[best.scan.opening is not None]:
+        if least < CONVINCING[best.scan.is_surely_open]:
             break
     if best.error > WORST_FIT or least > UNLIKELY[best.scan.opening is not None]:
         raise ShapewrightError(
