@@ -44,10 +44,10 @@ def pose(scene: Any, chairs: list[Any], columns: int, turn: float, width: int) -
     for index, chair in enumerate(chairs):
         chair.location = (index % columns * cell[0], -(index // columns) * depth, 0)
         chair.rotation_euler.z = math.radians(turn)
-    size = (columns * cell[0] + 0.1, rows * cell[1] + 0.1)
+    size = (columns * cell[0] + 0.1, rows * cell[1] + 0.3)
     camera = bpy.data.cameras.new("Camera")
     camera.type, camera.ortho_scale, camera.clip_end = "ORTHO", max(size), 400
-    middle = Vector(((columns - 1) * cell[0] / 2, -(rows - 1) * depth / 2, 0.45 * tallest))
+    middle = Vector(((columns - 1) * cell[0] / 2, -(rows - 1) * depth / 2, 0.48 * tallest))
     place = middle + 100 * Vector((0, -math.cos(TILT), math.sin(TILT)))
     scene.camera = add(scene, "Camera", camera, place, (math.pi / 2 - TILT, 0, 0))
     scene.render.resolution_x, scene.render.resolution_y = width, round(width * size[1] / size[0])

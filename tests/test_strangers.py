@@ -3,12 +3,14 @@ import pytest
 import trimesh
 from carpentry import BOXES, box_chair, coverage, cut
 
+from shapewright.arrays import triangulate
 from shapewright.errors import ShapewrightError
 from shapewright.fitting.completion import missing
 from shapewright.fitting.planes import Plane
 from shapewright.fitting.recognition import recognise
 from shapewright.fitting.rims import Rims
 from shapewright.polygons import Polygons
+from shapewright.sampling import Request, Sampler
 from shapewright.steps import finish
 
 
@@ -122,6 +124,12 @@ def test_other_units_and_y_up_give_the_same_legs_despite_stray_bits(model, units
 
 def test_a_whole_chair_gets_nothing_added(model):
     assert len(completed(model, box_chair()).faces) == 0
+
+
+def test_whole_chairs_of_many_styles_get_nothing_added(model):
+    for shape in Sampler(model, Request(seed=1, detail="medium")).shapes(range(5)):
+        mesh = trimesh.Trimesh(shape.positions, triangulate(shape.layout.quads), process=False)
+        assert len(completed(model, mesh).faces) == 0, shape.arrangement.style
 
 
 def test_a_tray_on_one_side_is_not_mirrored(model):

@@ -104,7 +104,7 @@ def _from_the_other_side(found: Recognised, own: Piece, expected: Floats) -> lis
 
 def gaps(found: Recognised, own: Piece, fitted: Piece) -> list[Piece]:
     """First what the mesh's other side has; then fitted legs, if it cannot stand without them, and
-    any large part of a close fit."""
+    a close fit's seat or top."""
     scan, expected = found.scan, surface_points(fitted.mesh, SPACING)[0]
     pieces = _from_the_other_side(found, own, expected) if len(own.origins) else []
     mirrored = [surface_points(piece.mesh, SPACING)[0] for piece in pieces]
@@ -115,7 +115,8 @@ def gaps(found: Recognised, own: Piece, fitted: Piece) -> list[Piece]:
     def is_lost(points: Floats) -> bool:
         if points[:, 2].min() < floor + 2 * MISSING:
             return not stands and points[:, 2].min() < floor + PRESENT
-        return close and _bare(scan, points).sum() * SPACING**2 > LARGE
+        is_level = np.ptp(points[:, :2], axis=0).min() > max(0.2, 2 * float(np.ptp(points[:, 2])))
+        return close and is_level and _bare(scan, points).sum() * SPACING**2 > LARGE
 
     lost = [faces for faces, points in _regions(fitted, present) if is_lost(points)]
     return [*pieces, _whole_members(fitted, lost, 0.35)]
