@@ -82,8 +82,8 @@ def build_model(
         ],
     )
     styles = {style.name: style for style in data.styles}
-    for style, top, codes in zip(data.styles, tops, data.training, strict=True):
-        if settings.by_arrangement:
+    if settings.by_arrangement:
+        for style, top, codes in zip(data.styles, tops, data.training, strict=True):
             styles[style.name] = replace(style, prior=arrangement_prior(top, codes))
     fa = ShapeFA(styles, data.parts, dict(zip(styles, tops, strict=True)))
 

@@ -94,7 +94,8 @@ class Stranger:
                 continue
             mesh = meshes.read_polygons(target.data)
             for index in np.unique(own).tolist():
-                vertices = np.flatnonzero(own == index)
                 if len(self.triangles):
                     vertices = np.unique(mesh.corners[own[mesh.corner_faces] == index])
+                else:
+                    vertices = np.flatnonzero(own == index)
                 target.vertex_groups.new(name=labels[index]).add(vertices.tolist(), 1, "REPLACE")

@@ -9,7 +9,3 @@ _TO_Y_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
 
 def y_up(points: Floats) -> Floats:
     return points @ _TO_Y_UP
-
-
-def z_up(points: Floats) -> Floats:
-    return points @ _TO_Y_UP.T

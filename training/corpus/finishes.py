@@ -1,5 +1,7 @@
 """Finishes: the materials that go together on one piece of furniture."""
 
+from collections.abc import Mapping, Sequence
+
 from shapewright.finishes import Finish, Material
 
 
@@ -11,6 +13,10 @@ def _material(
         round(c / 12.92 if c < 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 4) for c in channels
     )
     return Material(name, (red, green, blue), roughness, metal, texture)
+
+
+def _finishes(roles: Sequence[str], sets: Mapping[str, Sequence[Material]]) -> dict[str, Finish]:
+    return {name: dict(zip(roles, materials, strict=True)) for name, materials in sets.items()}
 
 
 OAK = _material("Oak", "c49a63", 0.5, "grain")
@@ -67,10 +73,7 @@ _SETS = {
     "office_black": (BLACK_PLASTIC, BLACK_LEATHER, CHROME),
     "office_tan": (BLACK_PLASTIC, TAN, CHROME),
 }
-FINISHES: dict[str, Finish] = {
-    name: dict(zip(("frame", "upholstery", "hardware"), materials, strict=True))
-    for name, materials in _SETS.items()
-}
+FINISHES = _finishes(("frame", "upholstery", "hardware"), _SETS)
 
 COUNTRY = ("oak_linen", "oak_navy", "ash_grey", "walnut_linen", "chalk_grey", "sage_linen")
 CAFE = ("ebonised_tan", "walnut_linen", "oak_linen", "mahogany_oxblood", "sage_linen")
@@ -92,10 +95,7 @@ _TABLE_SETS = {
     "sage_oak": (SAGE_PAINT, OAK, BRASS),
     "ebonised_walnut": (EBONISED, WALNUT, BLACK_STEEL),
 }
-TABLE_FINISHES: dict[str, Finish] = {
-    name: dict(zip(("frame", "top", "hardware"), materials, strict=True))
-    for name, materials in _TABLE_SETS.items()
-}
+TABLE_FINISHES = _finishes(("frame", "top", "hardware"), _TABLE_SETS)
 WOODEN_TABLES = ("oak", "ash", "teak", "walnut", "mahogany")
 PAINTED_TABLES = ("chalk_oak", "sage_oak", "ebonised_walnut")
 STEEL_TABLES = ("oak", "ash", "ebonised_walnut")
