@@ -133,7 +133,8 @@ def _open(graph: bytes, device: str) -> tuple[Any, str]:
 class Runtime:
     """The graphs of one model folder, all on one device."""
 
-    def __init__(self, folder: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: str, first: str = "parts") -> None:
+        """The graph `first` tries the devices."""
         if device not in DEVICES:
             raise ShapewrightError(f"No device {device!r}. Choose from: {', '.join(DEVICES)}.")
         self._folder = folder
@@ -141,7 +142,7 @@ class Runtime:
         reasons: list[str] = []
         for name in _PROVIDERS if device == "auto" else (device,):
             try:
-                self.device = Device(name, self._load("parts", name), tuple(reasons))
+                self.device = Device(name, self._load(first, name), tuple(reasons))
                 return
             except _UnusableError as reason:
                 reasons.append(f"{_TITLES[name]} cannot run: {reason}.")

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shapewright.errors import ShapewrightError
 from shapewright.model import load_model
@@ -74,6 +74,66 @@ def _paper(args: argparse.Namespace) -> None:
     print(reproduce(args.boxes, args.out, args.runs, args.epochs, args.samples))
 
 
+def _masks(args: argparse.Namespace) -> None:
+    from .masks.learning import Plan
+    from .masks.machine import Sizes
+    from .masks.product import MaskRecipe, train_on_folder
+
+    recipe = MaskRecipe(args.side, Sizes(), Plan.of(args.steps), args.steps // 3)
+    print(train_on_folder(args.folder, args.parts, args.out, args.runs, recipe))
+
+
+def _views(args: argparse.Namespace) -> None:
+    from .masks.product import train_on_views
+
+    real = read_listing(args.real, CHAIRS.kinds) if args.real else ()
+    train_on_views(CHAIRS, real, args.out, args.runs)
+    print(f"Wrote the mask model in {args.out}.")
+
+
+def _mask_paper(args: argparse.Namespace) -> None:
+    from .masks.datasets import read_sets, rendered_set
+    from .masks.experiments import reproduce
+    from .masks.learning import Plan
+
+    sets = [*read_sets(args.data), rendered_set(CHAIRS)]
+    print(reproduce(sets, args.out, args.runs, args.seeds, Plan.of(args.steps)))
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _add_mask_commands(commands: Any, resuming: argparse.ArgumentParser) -> None:
+    common = argparse.ArgumentParser(add_help=False, parents=[resuming])
+    common.add_argument("--steps", type=_positive, default=600, help="of joint training")
+    command = commands.add_parser(
+        "masks", parents=[common], help="train a mask model on a folder of binary masks"
+    )
+    command.set_defaults(run=_masks)
+    add = command.add_argument
+    add("folder", type=Path)
+    add("--out", type=Path, required=True, metavar="MODEL", help="a new folder, or a model's")
+    add("--parts", type=int, default=4, help="how many to find")
+    add("--side", type=int, default=32, help="in pixels")
+
+    command = commands.add_parser("views", parents=[resuming], help="train the chair mask model")
+    command.set_defaults(run=_views)
+    command.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    command.add_argument("--real", type=Path, metavar="CSV", help="a listing of real meshes")
+
+    command = commands.add_parser(
+        "mask-paper", parents=[common], help="run Kirillov and others' experiments on masks"
+    )
+    command.set_defaults(run=_mask_paper)
+    add = command.add_argument
+    add("data", type=Path, metavar="FOLDER")
+    add("--out", type=Path, required=True, metavar="DIR", help="for the tables and sheets")
+    add("--seeds", type=_positive, default=3, help="how often each model is trained")
+
+
 def _correspondence(_args: argparse.Namespace) -> None:
     from .experiments.correspondence import report
 
@@ -113,6 +173,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--epochs", type=int, default=1200)
     add("--samples", type=int, default=10_000, help="for each importance estimate")
 
+    _add_mask_commands(commands, resuming)
     command = commands.add_parser("correspondence", help="measure keypoints against known truth")
     command.set_defaults(run=_correspondence)
 

@@ -4,7 +4,9 @@ import numpy as np
 
 from ..arrays import Floats
 
-_TO_Y_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
+# Row vectors with Y up, times this, have Z up.
+Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
+_TO_Y_UP = Y_UP.T.astype(np.float32)
 
 
 def y_up(points: Floats) -> Floats:

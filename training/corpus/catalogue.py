@@ -97,6 +97,16 @@ class Corpus:
                         needed[name] -= 1
                         yield built
 
+    def _points(self, built: Built) -> Floats:
+        return surface_points(built)[self._keypoints[built.name]].astype(np.float32)
+
+    def draw_one(
+        self, family: Family, variant: Variant, random: np.random.Generator
+    ) -> tuple[Arrangement, dict[str, Floats]]:
+        built = build(family, family.draw_sizes(random), variant.choices)
+        arrangement = Arrangement(family.name, variant.options, variant.parts, variant.probability)
+        return arrangement, {name: self._points(item) for name, item in built.items()}
+
     def draw_style(self, family: Family, count: int, stream: int) -> StyleShapes:
         """At least `count` shapes, and every arrangement at least once."""
         repeats = [max(1, round(count * v.probability)) for v in self.variants[family.name]]
@@ -123,7 +133,7 @@ class Corpus:
             built = build(family, sizes, kinds[rarest].choices)
             for name, item in (built | build(family, sizes, kinds[index].choices)).items():
                 rows[name].append(row)
-                points[name].append(surface_points(item)[self._keypoints[name]].astype(np.float32))
+                points[name].append(self._points(item))
         # Rare arrangements are drawn more often than their due, so the categorical's maximum
         # likelihood estimate weighs each shape back, which gives the variant's own probability.
         arrangements = tuple(

@@ -23,7 +23,7 @@ Signature = dict[str, tuple[int, list[int | str]]]
 FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
 
 
-class _Graph:
+class Graph:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
@@ -60,7 +60,7 @@ class _Graph:
         return model
 
 
-def _decoder(graph: _Graph, name: str, vae: ShapeVAE, batch: int | str) -> onnx.ModelProto:
+def _decoder(graph: Graph, name: str, vae: ShapeVAE, batch: int | str) -> onnx.ModelProto:
     _, slots, latents, rank = vae.W.shape
     inputs: Signature = {
         "style": (INT32, []),
@@ -78,7 +78,7 @@ def _decoder(graph: _Graph, name: str, vae: ShapeVAE, batch: int | str) -> onnx.
     return graph.model(name, {k: v for k, v in inputs.items() if k in used}, outputs)
 
 
-def _linear(graph: _Graph, vae: ShapeVAE, *names: str) -> tuple[str, str, str]:
+def _linear(graph: Graph, vae: ShapeVAE, *names: str) -> tuple[str, str, str]:
     """The style's factor analyser: its mean, noise and derivatives."""
     mean, noise, slope = names or ("", "", "")
     W = graph.pick(vae.W, "style")
@@ -92,13 +92,13 @@ def _linear(graph: _Graph, vae: ShapeVAE, *names: str) -> tuple[str, str, str]:
 
 def fa_graph(vae: ShapeVAE) -> onnx.ModelProto:
     """ShapeFA's top level, from the stacked copy that `vae` works on top of."""
-    graph = _Graph()
+    graph = Graph()
     _linear(graph, vae, "codes", "variances", "derivatives")
     return _decoder(graph, "shape_fa", vae, 1)
 
 
 def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
-    graph = _Graph()
+    graph = Graph()
     op, latents = graph.op, vae.W.shape[2]
     one = graph.raw(np.ones(1, np.float32))
 
@@ -149,7 +149,7 @@ def parts_graph(analysers: Sequence[FactorAnalyser]) -> onnx.ModelProto:
     for analyser in analysers:
         coarse = analyser.mu.half()
         bases.append(torch.cat([analyser.W[0].T.half(), coarse, (analyser.mu - coarse).half()]))
-    graph = _Graph()
+    graph = Graph()
     table = graph.constant(torch.cat([basis.flatten() for basis in bases]))
     basis = graph.op("Reshape", graph.op("Slice", table, "start", "stop"), "shape")
     keypoints = graph.reshape(graph.op("MatMul", "codes", basis), 0, -1, 3)

@@ -13,7 +13,7 @@ import numpy as np
 from shapewright.arrays import Floats, length
 from shapewright.description import Dimension
 from shapewright.errors import ShapewrightError
-from shapewright.fitting.recognition import Y_UP
+from shapewright.files.axes import Y_UP
 
 from ..checkpoints import Checkpoints, source_digest
 from ..export import About, check_destination

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from shapewright.arrays import Floats
+from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
-from shapewright.fitting.recognition import Y_UP, Recognised
+from shapewright.fitting.recognition import Recognised
 from shapewright.fitting.scan import MeshScan
 from shapewright.fitting.search import search
 from shapewright.fitting.surface import RIGID

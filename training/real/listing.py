@@ -30,8 +30,10 @@ class Listed:
     true_size: bool
 
 
-def read_listing(path: Path, kinds: Collection[str], leave_out: Sequence[str] = ()) -> list[Listed]:
-    """The meshes of those kinds that are for training, less those whose file names match."""
+def read_listing(
+    path: Path, kinds: Collection[str], leave_out: Sequence[str] = (), split: str = "train"
+) -> list[Listed]:
+    """The meshes of those kinds in that split, less those whose file names match."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -53,7 +55,7 @@ def read_listing(path: Path, kinds: Collection[str], leave_out: Sequence[str] = 
             if any(row.values()) and row[column].lower() not in known:
                 choices = ", ".join(known)
                 raise ShapewrightError(f"{mesh.name}: no {column} {row[column]!r}. Use: {choices}.")
-        if row["split"].lower() != "train" or row["kind"].lower() not in kinds:
+        if row["split"].lower() != split or row["kind"].lower() not in kinds:
             continue
         if any(fnmatch(mesh.name, pattern) for pattern in leave_out):
             continue
@@ -66,5 +68,5 @@ def read_listing(path: Path, kinds: Collection[str], leave_out: Sequence[str] = 
         )
         listed.append(Listed(mesh, credit, row["true_size"].lower() in ("yes", "y", "true", "1")))
     if not listed:
-        raise ShapewrightError(f"{path} lists no {' or '.join(kinds)} whose split is 'train'.")
+        raise ShapewrightError(f"{path} lists no {' or '.join(kinds)} whose split is {split!r}.")
     return listed

@@ -1,0 +1,71 @@
+"""Read a picture as its owner sees it."""
+
+import warnings
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from ..arrays import Floats
+from ..errors import ShapewrightError
+
+SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".webp",
+    ".avif",
+    ".bmp",
+    ".gif",
+    ".tif",
+    ".tiff",
+    ".pbm",
+    ".pgm",
+    ".tga",
+)
+# Only these are tried, since some of Pillow's other readers start other programs.
+_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "PPM", "TGA")
+MOST_PIXELS = 110_000_000
+SIDE = 512  # pixels; a larger picture is reduced to this
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Masks are also saved as labels 0 and 1, and with 16 or 32 bits, so those are stretched."""
+    if image.mode not in ("L", "F") and not image.mode.startswith("I"):
+        return image
+    if image.mode == "L" and image.getextrema()[1] > 8:  # type: ignore[operator]
+        return image
+    values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
+    return Image.fromarray((values * (255 / max(values.max(), 1e-9))).astype(np.uint8))
+
+
+def reduced(image: Image.Image) -> Floats:
+    image = _eight_bits(image)
+    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    image.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
+    return np.asarray(image.convert("RGBA"), np.float32) / 255
+
+
+def decode(file: BinaryIO, name: str) -> Floats:
+    """sRGB and alpha [H, W, 4] from 0 to 1, upright, with row 0 on top."""
+    too_large = ShapewrightError(f"{name} has over {MOST_PIXELS // 10**6} megapixels. Reduce it.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(file, formats=_FORMATS)
+            if image.width * image.height > MOST_PIXELS:
+                raise too_large
+            image.draft(None, (SIDE, SIDE))
+            return reduced(ImageOps.exif_transpose(image))
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except UnidentifiedImageError as error:
+        kinds = ", ".join(_FORMATS)
+        raise ShapewrightError(f"{name} is not a picture. Save it as one of: {kinds}.") from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise ShapewrightError(f"{name} is damaged: {error}. Save it again.") from error
+
+
+def read_picture(path: Path) -> Floats:
+    with path.open("rb") as file:
+        return decode(file, str(path))

@@ -1,0 +1,124 @@
+"""Labelled masks of 3D chairs, as a camera sees them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from shapewright.arrays import Floats, Ints
+from shapewright.files.axes import Y_UP
+from shapewright.files.meshes import read_mesh
+from shapewright.fitting.warp import waist
+from shapewright.pictures import camera
+from shapewright.pictures.frames import FILLED, THIN
+from shapewright.raster import nearest_faces
+from shapewright.shape import Shape
+
+from ..corpus.catalogue import Corpus
+from ..corpus.family import Family
+from ..parallel import each
+from ..sheets import as_shape
+
+LABELS = ("legs", "seat", "back", "arms")
+LEGS, SEAT, BACK, ARMS = range(1, 5)
+# The labels that a part may have: its own, then those for where it rises above the seat, behind
+# and in front. The first pattern that matches counts.
+RULES = {
+    "arm*": (ARMS, ARMS, ARMS),
+    "back_frame": (LEGS, BACK, BACK),
+    "back_posts": (LEGS, BACK, BACK),
+    "back*": (BACK, BACK, BACK),
+    "*_rail": (BACK, BACK, BACK),
+    "headrest*": (BACK, BACK, BACK),
+    "spine": (LEGS, BACK, BACK),
+    "wings": (BACK, BACK, BACK),
+    "seat*": (SEAT, BACK, SEAT),
+    "shell": (SEAT, BACK, SEAT),
+    "cushion": (SEAT, BACK, SEAT),
+    "aprons": (SEAT, SEAT, SEAT),
+    "front_legs": (LEGS, ARMS, ARMS),
+    "rear_legs": (LEGS, BACK, BACK),
+    "*": (LEGS, BACK, ARMS),
+}
+FINER = 3  # samples along a pixel's side
+
+
+@dataclass(frozen=True)
+class Viewing:
+    side: int  # pixels
+    count: int  # views of each shape
+    headings: tuple[float, float] = (-105, 105)  # degrees from the front
+    sloppiness: float = 0.0  # how far the framing may be out, as a share of the side
+
+
+def rule(label: str) -> tuple[int, int, int]:
+    return next(labels for pattern, labels in RULES.items() if fnmatchcase(label, pattern))
+
+
+def _face_labels(shape: Shape) -> Ints:
+    layout = shape.layout
+    rules = np.array([rule(part.label) for part in layout.parts])
+    own, behind, before = rules[layout.per_face(np.arange(len(rules)))].T
+    _, y, z = shape.positions[layout.quads].mean(1).T
+    level = waist(shape.positions, layout.quads[own == SEAT])
+    risen = z > level + np.where(own == SEAT, 0.07, 0.02)
+    return np.where(risen, np.where(y > 0.08, behind, before), own)
+
+
+def _views(
+    positions: Floats, triangles: Ints, labels: Ints, viewing: Viewing, random: np.random.Generator
+) -> Ints:
+    """[count, side, side]"""
+    side, fine, masks = viewing.side, viewing.side * FINER, []
+    for _ in range(viewing.count):
+        elevation = max(random.uniform(-8, 32), 0)
+        angles = [
+            *np.radians([random.uniform(*viewing.headings), elevation]),
+            random.uniform(0, 0.6),
+        ]
+        slack = viewing.sloppiness * random.random() ** 2
+        middle = fine * (0.5 + slack * random.uniform(-0.5, 0.5, 2))
+        span = fine * (FILLED - slack * random.uniform(-0.3, 1))
+        points = camera.project(
+            positions, camera.framing(positions, np.array(angles), middle, span)
+        )
+        faces = nearest_faces(points, triangles, (fine, fine))[0]
+        shown = np.append(labels, 0)[faces].reshape(side, FINER, side, FINER)
+        shares = np.array([(shown == label).mean((1, 3)) for label in range(1, 1 + len(LABELS))])
+        masks.append((1 + shares.argmax(0)) * (shares.sum(0) >= THIN))
+    return np.array(masks, np.uint8)
+
+
+def _family_views(
+    corpus: Corpus, shapes: int, stream: int, viewing: Viewing, family: Family
+) -> Ints:
+    random = np.random.default_rng([stream, *family.name.encode()])
+    kinds, total = corpus.variants[family.name], sum(f.share for f in corpus.catalogue.families)
+    count = max(1, round(shapes * family.share / total))
+    masks = []
+    for kind in random.choice(len(kinds), count, p=[kind.probability for kind in kinds]):
+        shape = as_shape(corpus.parts, *corpus.draw_one(family, kinds[kind], random))
+        triangles = shape.layout.quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        masks.append(
+            _views(shape.positions, triangles, _face_labels(shape).repeat(2), viewing, random)
+        )
+    return np.concatenate(masks)
+
+
+def corpus_views(corpus: Corpus, shapes: int, stream: int, viewing: Viewing) -> Ints:
+    """About that many shapes, in the families' shares."""
+    views = partial(_family_views, corpus, shapes, stream, viewing)
+    return np.concatenate(each(views, corpus.catalogue.families, "views"))
+
+
+def mesh_views(viewing: Viewing, path: Path) -> Ints:
+    """A mesh has no labels, so all of it is 1."""
+    mesh = read_mesh(path)
+    triangles = mesh.corners[mesh.fans()]
+    random = np.random.default_rng([*path.name.encode()])
+    positions = (mesh.positions @ Y_UP).astype(np.float32)
+    return _views(positions, triangles, np.ones(len(triangles), int), viewing, random)
