@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .errors import ShapewrightError
 from .files import glb, obj
-from .files.atomic import replacing
+from .files.atomic import write_whole
 from .model import Model
 from .sampling import Request, Sampler
 from .shape import Shape
@@ -26,11 +26,6 @@ def _content(model: Model, shape: Shape, name: str, file_format: str) -> bytes:
     if file_format == "obj":
         return obj.shape_text(shape, name, finish, LIBRARY).encode()
     return glb.shape_bytes(shape, name, finish, model.texture)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as partial:
-        partial.write_bytes(content)
 
 
 def _claim(folder: Path, run: dict[str, object]) -> None:
@@ -49,7 +44,7 @@ def _claim(folder: Path, run: dict[str, object]) -> None:
         if (found := next(folder.glob(pattern), None)) and not record.exists():
             raise ShapewrightError(f"{found} would be overwritten. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    _write(record, text.encode())
+    write_whole(record, text.encode())
 
 
 def _listed(manifest: Path, count: int) -> bytearray:
@@ -93,7 +88,7 @@ def generate(
     }
     _claim(folder, identity | {"file_format": file_format} | asdict(request))
     if file_format == "obj":
-        _write(folder / LIBRARY, obj.library_text(description.materials).encode())
+        write_whole(folder / LIBRARY, obj.library_text(description.materials).encode())
 
     manifest = folder / "manifest.jsonl"
     listed = _listed(manifest, count)
@@ -109,7 +104,7 @@ def generate(
     with manifest.open("ab", buffering=0) as lines:
         for index, shape in zip(indices, sampler.shapes(indices), strict=True):
             file = f"{index:06}.{file_format}"
-            _write(
+            write_whole(
                 folder / file, _content(model, shape, f"{description.name}_{index:06}", file_format)
             )
             entry = identity | {

@@ -49,6 +49,12 @@ def _complete(model: Model, args: argparse.Namespace) -> None:
     print(complete_file(model, args.decoder, args.mesh, args.out))
 
 
+def _from_image(model: Model, args: argparse.Namespace) -> None:
+    from .files.picturing import picture_to_file
+
+    print(picture_to_file(model, args.decoder, args.image, args.out, args.style, args.labels))
+
+
 def _info(model: Model, args: argparse.Namespace) -> None:
     description, device = model.description, model.runtime.device
     for decoder in DECODERS:
@@ -103,6 +109,14 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     command.set_defaults(run=_complete)
     command.add_argument("mesh", type=Path, help="OBJ, glTF, PLY or STL")
     command.add_argument("--out", type=Path, required=True, metavar="MESH")
+
+    command = commands.add_parser("from-image", parents=[decoding], help="fit a shape to a picture")
+    command.set_defaults(run=_from_image)
+    add = command.add_argument
+    add("image", type=Path, help="one object on a plain ground; paint any occluder magenta")
+    add("--out", type=Path, required=True, metavar="MESH")
+    add("--style", metavar="NAME", help="by default, the one that fits best")
+    add("--labels", type=Path, metavar="PNG", help="also write the mask, coloured by part")
 
     command = commands.add_parser("info", parents=[common], help="show the device and the model")
     command.set_defaults(run=_info)

@@ -15,8 +15,7 @@ from .errors import ShapewrightError
 from .measuring import KINDS
 from .model import Model
 from .shape import Layout, layout_of
-from .solver import Estimate, Observation, solve, start
-from .template import DETAILS, Part
+from .solver import Estimate, Observation, solve, typical_estimate
 
 REACH = 3.0  # deviations from typical within which a shape still holds together
 STEPS, SETTLING = 6, 12
@@ -69,11 +68,6 @@ def measure(
     return KINDS[dimension.kind](positions[chosen], own.quads)[0]
 
 
-@lru_cache(maxsize=1024)
-def _form(model: Model, part: Part, detail: str) -> Floats:
-    return model.linear_form(part)[part.meshes[DETAILS.index(detail)].places]
-
-
 def reading(
     model: Model, dimension: Dimension, estimate: Estimate, row: int, detail: str = "high"
 ) -> tuple[float, Floats]:
@@ -81,7 +75,7 @@ def reading(
     arrangement, decoded = estimate.arrangements[row], estimate.decoded
     numbers = model.description.styles[arrangement.style].slot_numbers
     layout = layout_of(model, measured_parts(dimension, arrangement), detail)
-    forms = [_form(model, part, detail) for part in layout.parts]
+    forms = [model.linear_form(part, detail) for part in layout.parts]
     slots = [numbers[part.name] for part in layout.parts]
     points = [
         form.reshape(-1, form.shape[-1])
@@ -121,17 +115,12 @@ class Dimensions:
         return slopes.swapaxes(1, 2) @ slopes, np.einsum("bd,bdl->bl", gaps, slopes)
 
 
-@lru_cache(maxsize=256)
-def _typical_estimate(model: Model, style: str) -> Estimate:
-    return start(model, "fa", [model.description.styles[style].usual])
-
-
 @lru_cache(maxsize=4096)
 def _typical(
     model: Model, dimension: Dimension, style: str, parts: tuple[str, ...]
 ) -> tuple[float, Floats]:
     typical = replace(
-        _typical_estimate(model, style), arrangements=[Arrangement(style, {}, parts, 1)]
+        typical_estimate(model, style), arrangements=[Arrangement(style, {}, parts, 1)]
     )
     # A top may be any part's, so every arrangement is measured; its coarsest mesh will do.
     return reading(model, dimension, typical, 0, "low" if dimension.kind == "top" else "high")

@@ -15,7 +15,7 @@ from .arrays import Floats, Ints, starts
 from .description import Arrangement, Description, Style
 from .errors import ShapewrightError
 from .runtime import Runtime
-from .template import Part, load_template
+from .template import DETAILS, Part, load_template
 
 DECODERS = ("vae", "fa")
 
@@ -81,7 +81,7 @@ class Model:
         self._numbers = {name: number for number, name in enumerate(self.parts)}
         ranks = self.description.ranks
         self._bases = starts([3 * p.keypoint_count * (ranks[p.name] + 2) for p in template])
-        self._linear: dict[str, Floats] = {}
+        self._linear: dict[tuple[str, str], Floats] = {}
 
     @cached_property
     def _slot_count(self) -> int:
@@ -147,14 +147,16 @@ class Model:
         """The PNG file of a material's texture."""
         return (self.folder / f"{Path(name).name}.png").read_bytes()
 
-    def linear_form(self, part: Part) -> Floats:
-        """[V, 3, rank + 1]: times a code followed by 1, it gives the part's vertices."""
-        if part.name not in self._linear:
-            rank = self.description.ranks[part.name]
-            probes = self.vertices(part, np.eye(rank + 1, rank), np.arange(len(part.sources)))
+    def linear_form(self, part: Part, detail: str = "") -> Floats:
+        """[V, 3, rank + 1]: times a code followed by 1, it gives the part's vertices at that level
+        of detail, or by default at every place."""
+        if (key := (part.name, detail)) not in self._linear:
+            rank, every = self.description.ranks[part.name], np.arange(len(part.sources))
+            places = part.meshes[DETAILS.index(detail)].places if detail else every
+            probes = self.vertices(part, np.eye(rank + 1, rank), places)
             probes[:-1] -= probes[-1]
-            self._linear[part.name] = np.ascontiguousarray(probes.transpose(1, 2, 0))
-        return self._linear[part.name]
+            self._linear[key] = np.ascontiguousarray(probes.transpose(1, 2, 0))
+        return self._linear[key]
 
 
 @lru_cache(maxsize=4)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -45,6 +46,11 @@ def start(
         latents = np.zeros((len(arrangements), model.latent_size(decoder)))
     decoded = model.decode(decoder, arrangements, latents, jacobian=True)
     return Estimate(arrangements, latents, latents[:, :0] if pose is None else pose, decoded)
+
+
+@lru_cache(maxsize=256)
+def typical_estimate(model: Model, style: str) -> Estimate:
+    return start(model, "fa", [model.description.styles[style].usual])
 
 
 def solve(

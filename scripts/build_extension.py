@@ -21,6 +21,7 @@ OFFICIAL_PYTHONS = ("3.11", "3.13")
 WHEELS = (
     "onnxruntime",
     "onnxruntime-ep-webgpu",
+    "pillow",
     "threadpoolctl",
     "trimesh",
     "flatbuffers",

@@ -64,7 +64,7 @@ class MeshOperator(Operator):
         return settings.running_model(context, name)
 
 
-class LongOperator(MeshOperator):
+class LongOperator(Operator):
     """From a button it shows progress and Esc cancels it; from a script it simply runs."""
 
     def steps(self, context: Any) -> Steps[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 from itertools import count
-from typing import Any
+from typing import Any, Self
 
 import bpy
 import numpy as np
@@ -27,7 +27,7 @@ def units_a_metre(context: Any) -> float:
 
 
 class ObjectMaker:
-    """Makes objects for one batch, and can take them all back."""
+    """Makes objects for one batch, and takes them all back if the batch fails."""
 
     def __init__(self, context: Any, model: Model, model_name: str) -> None:
         self.model, self.collection, self.scale = model, context.collection, units_a_metre(context)
@@ -36,21 +36,24 @@ class ObjectMaker:
         self._made: list[Any] = []
         self._earlier = {*bpy.data.materials, *bpy.data.images}
 
-    def _keep(self, block: Any) -> Any:
+    def keep(self, block: Any) -> Any:
         self._made.append(block)
         return block
 
-    def discard(self) -> None:
-        bpy.data.batch_remove(
-            [*self._made, *{*bpy.data.materials, *bpy.data.images} - self._earlier]
-        )
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure:
+            fresh = {*bpy.data.materials, *bpy.data.images} - self._earlier
+            bpy.data.batch_remove([*self._made, *fresh])
 
     def _object(
         self, name: str, shape: Shape, layout: Layout, positions: Floats, uvs: Floats
     ) -> Any:
         polygons, real = layout.polygons(positions * np.float32(self.scale)), layout.corners
         corner_edges = layout.quad_edges.ravel()[real]
-        mesh = self._keep(meshes.new_mesh(name, polygons, layout.edges, corner_edges))
+        mesh = self.keep(meshes.new_mesh(name, polygons, layout.edges, corner_edges))
         mesh[MARK] = self.record
         if uvs.any():
             meshes.write_uvs(mesh, "UVMap", uvs.reshape(-1, 2)[real])
@@ -61,14 +64,14 @@ class ObjectMaker:
             mesh.materials.append(self.material(material))
         slots = layout.per_face([list(finish).index(part.role) for part in layout.parts])
         meshes.write(mesh, "material_index", "INT", "FACE", slots)
-        made = self._keep(bpy.data.objects.new(name, mesh))
+        made = self.keep(bpy.data.objects.new(name, mesh))
         for index, part in enumerate(layout.parts):
             span = layout.vertex_range(index)
             made.vertex_groups.new(name=part.label).add(range(span.start, span.stop), 1, "REPLACE")
         return made
 
     def _separate(self, name: str, shape: Shape, uvs: Floats) -> list[Any]:
-        layout, root = shape.layout, self._keep(bpy.data.objects.new(name, None))
+        layout, root = shape.layout, self.keep(bpy.data.objects.new(name, None))
         root.empty_display_size = 0.3 * self.scale
         made = [root]
         for index, part in enumerate(layout.parts):
@@ -83,7 +86,7 @@ class ObjectMaker:
         """Several objects can only be one asset as a collection."""
         asset = made[0]
         if len(made) > 1:
-            asset = self._keep(bpy.data.collections.new(made[0].name))
+            asset = self.keep(bpy.data.collections.new(made[0].name))
             for item in made:
                 asset.objects.link(item)
         asset.asset_mark()

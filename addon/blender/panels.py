@@ -180,6 +180,21 @@ class FormPanel(_Sidebar):
                     grid.prop(group, "lock_weight", text=settings.titled(group.name), icon=icon)
 
 
+class PicturePanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_picture"
+    bl_label = "Picture"
+
+    def draw(self, context: Any) -> None:
+        chosen, layout = context.scene.shapewright, self.layout
+        layout.template_ID(chosen, "picture", open="image.open")
+        pictures, seeds = layout.row(align=True), layout.row(align=True)
+        pictures.enabled = chosen.picture is not None
+        pictures.operator("shapewright.paint_out")
+        seeds.operator("shapewright.place_seeds").model = chosen.model
+        _button(pictures, context, "from_picture").model = chosen.model
+        _button(seeds, context, "from_seeds").model = chosen.model
+
+
 class TrainingPanel(_Sidebar):
     bl_idname = "SHAPEWRIGHT_PT_training"
     bl_label = "Your Own Shapes"

@@ -10,11 +10,11 @@ from ..fitting.recognition import Recognised, recognise
 from ..model import Model
 from ..steps import Steps
 from . import objects, patching, settings
-from .base import LongOperator, object_mode
+from .base import LongOperator, MeshOperator, object_mode
 from .strangers import Stranger
 
 
-class _Fitting(LongOperator):
+class _Fitting(LongOperator, MeshOperator):
     decoder: Any
 
     def fit(self, context: Any, model: Model) -> Steps[tuple[Stranger, Recognised]]:
@@ -121,8 +121,7 @@ class Rebuild(_Fitting):
     def steps(self, context: Any) -> Steps[str]:
         name = patching.model_name(context.object.data, context.scene.shapewright.model)
         _, found = yield from self.fit(context, model := settings.running_model(context, name))
-        with object_mode(context):
-            maker = objects.ObjectMaker(context, model, name)
+        with object_mode(context), objects.ObjectMaker(context, model, name) as maker:
             made = maker.make(found.shape, f"{context.object.name} rebuilt")
             matrix = found.matrix()
             matrix[:3, 3] *= maker.scale

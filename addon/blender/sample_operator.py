@@ -19,8 +19,8 @@ class Sample(Operator):
     def run(self, context: Any) -> str:
         model = settings.running_model(context, self.model)
         sampler = Sampler(model, settings.request(self, 1 / objects.units_a_metre(context)))
-        maker, made, widest = objects.ObjectMaker(context, model, self.model), [], 0.0
-        try:
+        made, widest = [], 0.0
+        with objects.ObjectMaker(context, model, self.model) as maker:
             for index, shape in enumerate(sampler.shapes(range(self.count))):
                 title = model.description.styles[shape.arrangement.style].title
                 name = f"{title} {self.seed}-{index}"
@@ -28,9 +28,6 @@ class Sample(Operator):
                     maker.make(shape, name, separate=self.separate_parts, asset=self.mark_assets)
                 )
                 widest = max(widest, *(float(np.ptp(shape.positions[:, i])) for i in (0, 1)))
-        except BaseException:
-            maker.discard()
-            raise
         objects.place_in_grid(context, made, widest * maker.scale, context.scene.cursor.location)
         objects.select_only(context, made)
         return f"Sampled {len(made)} on {model.runtime.device.title}"

@@ -8,7 +8,14 @@ from typing import Any
 
 import bpy
 import bpy.utils.previews
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ..description import Description
 from ..errors import ShapewrightError
@@ -206,4 +213,12 @@ def request(chosen: Any, metres_a_unit: float) -> Request:
 
 
 class SceneSettings(bpy.types.PropertyGroup):
-    __annotations__ = SAMPLING | DIMENSIONS
+    __annotations__ = (
+        SAMPLING
+        | DIMENSIONS
+        | {
+            "picture": PointerProperty(
+                name="Picture", description="One object on a plain ground", type=bpy.types.Image
+            ),
+        }
+    )

@@ -10,7 +10,7 @@ from ..model import Model
 from ..polygons import Polygons
 from ..steps import finish
 from . import glb, obj
-from .atomic import replacing
+from .atomic import write_whole
 from .meshes import parse, read_bytes, suffix_of
 
 
@@ -40,6 +40,5 @@ def complete_file(model: Model, decoder: str, source: Path, out: Path) -> str:
         way = os.path.relpath(home, there) if home.anchor == there.anchor else home
         content = obj.relocated(content, f"{Path(way).as_posix()}/")
     out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(out) as partial:
-        partial.write_bytes(_extended(content, len(kept.positions), suffix, "added", piece.mesh))
+    write_whole(out, _extended(content, len(kept.positions), suffix, "added", piece.mesh))
     return f"{report(found, piece)}; wrote {out}"

@@ -16,7 +16,7 @@ def _lines(pattern: str, rows: Floats | Ints) -> str:
     return (pattern * len(rows)) % tuple(rows.ravel().tolist())
 
 
-def _name(text: str) -> str:
+def word(text: str) -> str:
     return "_".join(re.sub(r"[#\\]", " ", text).split())
 
 
@@ -24,14 +24,14 @@ def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
     """With quads, UVs, normals and a group for each part."""
     layout = shape.layout
     text = [
-        f"mtllib {library}\no {_name(name)}\n",
+        f"mtllib {library}\no {word(name)}\n",
         _lines("v %.6f %.6f %.6f\n", y_up(shape.positions)),
         _lines("vt %.6f %.6f\n", shape.uvs),
         _lines("vn %.4f %.4f %.4f\n", y_up(shape.normals())),
     ]
     corners = np.stack([layout.quads, layout.uv_quads, layout.normal_quads], axis=-1) + 1
     for index, part in enumerate(layout.parts):
-        text.append(f"g {_name(part.label)}\nusemtl {_name(finish[part.role].name)}\n")
+        text.append(f"g {word(part.label)}\nusemtl {word(finish[part.role].name)}\n")
         faces = corners[layout.face_range(index)]
         three = faces[:, 2, 0] == faces[:, 3, 0]
         for rows in (faces[~three], faces[three, :3]):
@@ -45,7 +45,7 @@ def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
 def library_text(materials: Iterable[Material]) -> str:
     text = []
     for material in materials:
-        text.append(f"newmtl {_name(material.name)}\n")
+        text.append(f"newmtl {word(material.name)}\n")
         text.append("Kd {} {} {}\n".format(*material.colour))
         text.append(f"Ns {1000 * (1 - material.roughness) ** 2:.0f}\n")
         text.append(f"Pr {material.roughness}\nPm {material.metalness}\n\n")
@@ -100,7 +100,7 @@ def groups_text(groups: Iterable[tuple[str, Polygons, Floats]]) -> str:
     """A group for each name, mesh and UVs [C, 2], with its faces in their own order."""
     text, vertices, corners = [], 1, 1
     for name, mesh, uvs in groups:
-        text += [f"g {_name(name)}\n", _lines("v %.7g %.7g %.7g\n", y_up(mesh.positions))]
+        text += [f"g {word(name)}\n", _lines("v %.7g %.7g %.7g\n", y_up(mesh.positions))]
         pairs = np.stack([mesh.corners + vertices, np.arange(len(uvs)) + corners], axis=1)
         pattern = "".join("f" + " %d/%d" * size + "\n" for size in mesh.face_sizes.tolist())
         text += [_lines("vt %.6f %.6f\n", uvs), pattern % tuple(pairs.ravel().tolist())]

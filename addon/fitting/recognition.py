@@ -10,9 +10,10 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..description import Arrangement
 from ..errors import ShapewrightError
+from ..files.axes import Y_UP
 from ..model import Model
 from ..polygons import Polygons
-from ..shape import Shape, build_shapes
+from ..shape import Shape
 from ..solver import Estimate
 from ..steps import Steps, T
 from .clouds import nearest, roughly_nearest, surface_points
@@ -21,11 +22,10 @@ from .point_scan import scan_of
 from .scan import SPACING, Scan, checked_size
 from .search import search
 from .surface import RIGID, from_model, turn
-from .warp import typical, warped
+from .warp import shape_of, typical
 
 UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres
 SIZES = (0.55, 1.75)  # what a life-size piece's longest side may be, against the styles' own
-Y_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 # Costs, in nats, that no mesh lying on its back fits within: without a sure opening, and with one.
 CONVINCING = (125, 300)
 WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
@@ -48,10 +48,8 @@ class Recognised:
         return self.shape_in(self.estimate.arrangements[0])
 
     def shape_in(self, arrangement: Arrangement) -> Shape:
-        codes = self.model.decode(self.decoder, [arrangement], self.estimate.latents).codes
-        finish = self.model.description.styles[arrangement.style].finishes[0]
-        shape = build_shapes(self.model, [arrangement], list(codes), [finish], "high")[0]
-        return warped(shape, typical(self.model, arrangement.style)[0], self.pose[RIGID:])
+        latents, weights = self.estimate.latents, self.pose[RIGID:]
+        return shape_of(self.model, self.decoder, arrangement, latents, weights)
 
     @property
     def pose(self) -> Floats:

@@ -5,19 +5,20 @@ floor and the mirror symmetry, and bends an upright member only at the shape's w
 height at which most of it faces up: a chair's seat, or a table's top.
 """
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import Floats, Ints, area_normals
+from ..description import Arrangement
 from ..model import Model
 from ..shape import Shape, layout_of, positions_of
-from ..solver import start
+from ..solver import typical_estimate
 from .planes import FLUSH
 
 TERMS = 12  # their weights are in deviations of the prior, and the swelling's comes last
 SWELLING = 0.004  # metres along the normal
+THINNEST = -0.25  # the least swelling: less could turn a thin member inside out
 _AXES = (0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2)
 
 
@@ -36,7 +37,7 @@ def typical(model: Model, style: str) -> tuple[float, float]:
     """The waist and the longest side of a style's typical shape."""
     usual = model.description.styles[style].usual
     layout = layout_of(model, usual.parts, "medium")
-    positions = positions_of(model, usual, layout, start(model, "fa", [usual]).decoded.codes[0])
+    positions = positions_of(model, usual, layout, typical_estimate(model, style).decoded.codes[0])
     return waist(positions, layout.quads), float(np.ptp(positions, axis=0).max())
 
 
@@ -53,11 +54,16 @@ def terms(points: Floats, normals: Floats, waist: float) -> Floats:
     return moves
 
 
-def warped(shape: Shape, waist: float, weights: Floats) -> Shape:
-    """Members never get more than a little thinner, which could turn a thin one inside out."""
-    positions = shape.positions
-    normals = shape.layout.polygons(positions).vertex_normals()
-    weights = np.append(weights[:-1], max(weights[-1], -0.25))
-    moved = positions + terms(positions, normals, waist) @ weights
+def shape_of(
+    model: Model, decoder: str, arrangement: Arrangement, latents: Floats, weights: Floats
+) -> Shape:
+    """The warped shape, at the highest detail."""
+    layout, style = layout_of(model, arrangement.parts, "high"), arrangement.style
+    codes = model.decode(decoder, [arrangement], latents).codes[0]
+    positions = positions_of(model, arrangement, layout, codes)
+    normals = layout.polygons(positions).vertex_normals()
+    weights = np.append(weights[:-1], max(weights[-1], THINNEST))
+    moved = positions + terms(positions, normals, typical(model, style)[0]) @ weights
     moved[:, 2] = np.where(positions[:, 2] < FLUSH, positions[:, 2], np.maximum(moved[:, 2], 0))
-    return replace(shape, positions=moved, uvs=shape.layout.unwrap(moved))
+    finish = model.description.styles[style].finishes[0]
+    return Shape(arrangement, layout, moved, layout.unwrap(moved), finish)

@@ -1,0 +1,177 @@
+"""Operators that make a shape from a picture, or from part seeds."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+from bpy.props import StringProperty
+
+from ..arrays import Floats
+from ..errors import ShapewrightError
+from ..model import Model
+from ..steps import Steps
+from . import objects, settings
+from .base import LongOperator, Operator, object_mode
+from .materials import MARK
+
+if TYPE_CHECKING:
+    from ..pictures.picturing import Pictured
+
+SEED, BOARD = "shapewright_seed", "shapewright_seeds"
+_FITTING = {name: settings.SAMPLING[name] for name in ("model", "style", "decoder")}
+
+
+def _upright(context: Any, name: str, size: float, image: Any = None) -> Any:
+    """An empty that stands on the floor as a picture does, facing the front."""
+    made = bpy.data.objects.new(name, None)
+    made.empty_display_type, made.empty_display_size, made.data = "IMAGE", size, image
+    made.rotation_euler.x, made.empty_image_offset = math.pi / 2, (-0.5, 0)
+    made[MARK] = True
+    context.collection.objects.link(made)
+    return made
+
+
+def _chosen_picture(context: Any) -> tuple[str, Floats]:
+    from .images import read_image
+
+    if not (image := context.scene.shapewright.picture):
+        raise ShapewrightError("Open a picture first.")
+    return Path(image.name).stem, read_image(image)
+
+
+class _Picturing(LongOperator):
+    model: Any
+    style: Any
+
+    @property
+    def style_name(self) -> str | None:
+        return None if self.style == settings.ANY else self.style
+
+    def add(self, context: Any, model: Model, found: "Pictured", name: str) -> str:
+        from .images import new_image
+
+        with object_mode(context), objects.ObjectMaker(context, model, self.model) as maker:
+            made = [maker.make(found.shape, name)]
+            size = 1.1 * maker.scale * float(np.ptp(found.shape.positions, axis=0).max())
+            image = new_image(f"{name} parts", found.labelled())
+            made.insert(0, maker.keep(_upright(context, image.name, size, image)))
+            made[0].use_empty_image_alpha = True
+            objects.place_in_grid(context, made, 0.8 * size, context.scene.cursor.location)
+            objects.select_only(context, made[1:])
+        return found.summary
+
+
+class FromPicture(_Picturing):
+    """Add the shape that best matches the picture, with the picture's labelled mask beside it"""
+
+    bl_idname = "shapewright.from_picture"
+    bl_label = "From Picture"
+    __annotations__ = _FITTING | {
+        "filepath": StringProperty(
+            name="File",
+            description="A picture file to use instead of the panel's picture",
+            subtype="FILE_PATH",
+            options={"HIDDEN", "SKIP_SAVE"},
+        ),
+    }
+
+    def steps(self, context: Any) -> Steps[str]:
+        from ..pictures.mask_model import mask_model_of
+        from ..pictures.picturing import from_picture
+        from ..pictures.reading import read_picture
+
+        path = Path(bpy.path.abspath(self.filepath))
+        name, pixels = (
+            (path.stem, read_picture(path)) if self.filepath else _chosen_picture(context)
+        )
+        model = settings.running_model(context, self.model)
+        masks = mask_model_of(model)
+        found = yield from from_picture(model, masks, pixels, None, self.decoder, self.style_name)
+        return self.add(context, model, found, name)
+
+
+class PaintOut(Operator):
+    """Open a copy of the picture, in which to paint over whatever hides the object"""
+
+    bl_idname = "shapewright.paint_out"
+    bl_label = "Paint Out"
+
+    def run(self, context: Any) -> str:
+        from ..pictures.paint import PAINT
+        from .images import new_image
+
+        chosen, (name, pixels) = context.scene.shapewright, _chosen_picture(context)
+        if MARK not in chosen.picture:
+            chosen.picture = new_image(f"{name} painted", pixels)
+        if not bpy.app.background:
+            bpy.ops.wm.window_new()
+            window = context.window_manager.windows[-1]
+            area = window.screen.areas[0]
+            area.type = "IMAGE_EDITOR"
+            area.spaces.active.image, area.spaces.active.ui_mode = chosen.picture, "PAINT"
+            paint = context.tool_settings.image_paint
+            # Blender 5 moved the colour that all brushes share.
+            owner = paint if hasattr(paint, "unified_paint_settings") else context.tool_settings
+            owner.unified_paint_settings.use_unified_color = True
+            owner.unified_paint_settings.color = PAINT
+        return "Paint magenta over whatever hides it, close the window, and click From Picture"
+
+
+class PlaceSeeds(Operator):
+    """Add a frame with a seed for each part. Drag them, and delete those that you do not want"""
+
+    bl_idname = "shapewright.place_seeds"
+    bl_label = "Place Seeds"
+    __annotations__ = {"model": settings.SAMPLING["model"]}
+
+    def run(self, context: Any) -> str:
+        from ..pictures.mask_model import MaskDescription
+
+        about, size = (
+            MaskDescription.read(settings.model_folder(self.model)),
+            objects.units_a_metre(context),
+        )
+        board, seeds = _upright(context, "Seeds", size), []
+        board[BOARD] = True
+        for label, (x, y) in zip(about.labels, about.seeds, strict=True):
+            seeds.append(seed := bpy.data.objects.new(settings.titled(label), None))
+            seed[SEED], seed.parent, seed.show_name = label, board, True
+            seed.empty_display_type, seed.empty_display_size = "SPHERE", 0.04 * size
+            seed.location, seed.lock_location[2] = (size * (x - 0.5), size * (1 - y), 0), True
+            context.collection.objects.link(seed)
+        objects.place_in_grid(context, [board], size, context.scene.cursor.location)
+        objects.select_only(context, seeds[-1:])
+        return "Drag the seeds, delete any that you do not want, and click From Seeds"
+
+
+def _seeds(context: Any) -> dict[str, tuple[float, float]]:
+    """Those of the frame that the active object belongs to, or of the scene's only frame."""
+    boards, active = [o for o in context.scene.objects if BOARD in o], context.object
+    boards = [board for board in boards if active and board in (active, active.parent)] or boards
+    if len(boards) != 1:
+        raise ShapewrightError("Select the seeds to use." if boards else "Place Seeds first.")
+    context.view_layer.update()
+    board, seeds = boards[0], {}
+    for seed in (child for child in board.children if SEED in child and child.users_scene):
+        x, y, _ = board.matrix_world.inverted_safe() @ seed.matrix_world.translation
+        if seed[SEED] in seeds:
+            raise ShapewrightError(f"There are two seeds for the {seed[SEED]}. Delete one.")
+        seeds[seed[SEED]] = (0.5 + x / board.empty_display_size, 1 - y / board.empty_display_size)
+    return seeds
+
+
+class FromSeeds(_Picturing):
+    """Add a shape whose parts lie where the seeds are, with the mask drawn for them beside it"""
+
+    bl_idname = "shapewright.from_seeds"
+    bl_label = "From Seeds"
+    __annotations__ = _FITTING | {"seed": settings.SAMPLING["seed"]}
+
+    def steps(self, context: Any) -> Steps[str]:
+        from ..pictures.picturing import from_seeds
+
+        seeds, model = _seeds(context), settings.running_model(context, self.model)
+        found = yield from from_seeds(model, seeds, self.seed, self.decoder, self.style_name)
+        return self.add(context, model, found, found.title)

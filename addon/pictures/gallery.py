@@ -1,0 +1,99 @@
+"""Each style's typical shape from every side, as small pictures: where a fit should start."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from ..arrays import Floats
+from ..blending import squared_distances
+from ..description import Arrangement, Style
+from ..model import Model
+from ..raster import windings
+from ..shape import layout_of, positions_of
+from ..solver import typical_estimate
+from . import camera
+from .outline import USUAL_VIEW
+from .rims import rims
+from .target import Target
+
+# Only views from one side are drawn. The other's are taken to be their mirror images.
+ANGLES = np.array(
+    [
+        (np.radians(heading), elevation, USUAL_VIEW[0, camera.CLOSENESS])
+        for heading in (0, 18, 36, 54, 72, 90)
+        for elevation in (0.08, 0.33)
+    ]
+)
+SIDE, CELLS, BLUR = 48, 16, 2.6  # pixels
+STRETCH = 0.6  # the cost of a wrong aspect, against wrong cells
+KINDS = 3  # arrangements of each style
+
+_BLUR = np.exp(-0.5 * ((np.arange(SIDE) - np.linspace(1, SIDE - 2, CELLS)[:, None]) / BLUR) ** 2)
+_BLUR = (_BLUR / _BLUR.sum(1, keepdims=True)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Start:
+    arrangement: Arrangement
+    angles: Floats
+    cost: float
+
+
+def _cells(covers: Floats) -> Floats:
+    """The root lets thin members count."""
+    return np.sqrt(_BLUR @ covers @ _BLUR.T).reshape(*covers.shape[:-2], -1)
+
+
+def _drawn(model: Model, arrangement: Arrangement) -> tuple[Floats, Floats]:
+    """Its cells from each angle, stretched to fill the picture, and the log of each aspect."""
+    layout = layout_of(model, arrangement.parts, "low")
+    codes = typical_estimate(model, arrangement.style).decoded.codes[0]
+    positions = positions_of(model, arrangement, layout, codes)
+    flat = np.array([camera.project(positions, np.append(a, [0, 0, 0])).T[:2] for a in ANGLES])
+    low, spans = flat.min(2, keepdims=True), np.ptp(flat, axis=2, keepdims=True) + 1e-6
+    points = (SIDE * (flat - low) / spans).swapaxes(1, 2)
+    pictures, ends = rims(layout, points)
+    covers = windings(points.reshape(-1, 2), ends, pictures, len(ANGLES), (SIDE, SIDE)) > 0
+    return _cells(covers.astype(np.float32)), np.log(spans[:, 0, 0] / spans[:, 1, 0])
+
+
+@lru_cache(maxsize=256)
+def _style(model: Model, style: Style) -> tuple[list[Arrangement], Floats, Floats]:
+    """The usual arrangement, and those of its neighbours that look least like the ones before."""
+    kinds = list(dict.fromkeys([style.usual, *style.neighbours(style.usual)]))
+    cells, aspects = map(np.array, zip(*(_drawn(model, kind) for kind in kinds), strict=True))
+    apart, kept = squared_distances(*[cells.reshape(len(kinds), -1)] * 2), [0]
+    while len(kept) < min(KINDS, len(kinds)):
+        kept.append(int(apart[kept].min(0).argmax()))
+    return [kinds[i] for i in kept], cells[kept], aspects[kept]
+
+
+class Gallery:
+    def __init__(self, model: Model, target: Target) -> None:
+        self.model, box = model, tuple(target.box.ravel().tolist())
+        cover, trust = (
+            np.asarray(Image.fromarray(image).resize((SIDE, SIDE), Image.Resampling.BOX, box))
+            for image in (target.cover, target.trust)
+        )
+        self.aspect = -np.diff(np.log(np.ptp(target.box, axis=0)))[0]
+        both = np.array([[cover, trust], [cover[:, ::-1], trust[:, ::-1]]])
+        weights = _cells(both[:, 1]) ** 2 + 1e-6
+        self.cells = _cells(both[:, 0] * both[:, 1]) / np.sqrt(weights)
+        self.weights = weights / weights.sum(1, keepdims=True)
+
+    def starts(self, style: Style) -> list[Start]:
+        """For each heading, the best of the style's arrangements and elevations."""
+        kinds, cells, aspects = _style(self.model, style)
+        costs = np.einsum("kamc,mc->kam", (cells[:, :, None] - self.cells) ** 2, self.weights)
+        costs += (STRETCH / 5 * (aspects - self.aspect) ** 2)[..., None]
+        best: dict[float, Start] = {}
+        for kind, angle, mirrored in zip(
+            *np.unravel_index(costs.argsort(None), costs.shape), strict=True
+        ):
+            angles = ANGLES[angle] * [1 - 2 * mirrored, 1, 1]
+            best.setdefault(angles[0], Start(kinds[kind], angles, costs[kind, angle, mirrored]))
+        return list(best.values())

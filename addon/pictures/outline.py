@@ -1,0 +1,215 @@
+"""A picture's outline as an observation: iterated closest points, both ways.
+
+A candidate's pose is its view, and then the weights of a warp.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints, length, unit
+from ..blending import squared_distances
+from ..description import Arrangement
+from ..fitting import warp
+from ..model import Model
+from ..raster import windings
+from ..shape import Layout, layout_of
+from ..solver import Estimate, typical_estimate
+from . import camera
+from .rims import rims
+from .target import SIDE, WAYS, Target, at
+
+DETAIL = "medium"
+MEASUREMENTS = 250  # how many independent ones a whole outline counts as, against the prior
+OVERLAP = 120  # the cost of a silhouette that misses the object altogether
+FACING = 2.0  # in spacings: what it costs to match edges that face different ways
+MISLABELLED = 1.5  # and edges of different parts
+SLIDING = 0.1  # the weight of a misfit along the outline, against one across it
+SHARP = 0.6  # in spacings: the misfit at which a match is half believed
+EXTENT, EXTENT_REACH = 40, 8.0  # the cost of a side of the bounding box that is out by far more
+RARITY, STYLE_RARITY = 1.5, 1.5
+STIFFNESS = 2.0  # the precision of the warp's prior: a picture leaves one direction unseen
+# The mean and deviation of the heading, the elevation and the closeness in pictures of furniture.
+USUAL_VIEW = np.array([[0, 0.2, 0.3], [0.8, 0.15, 0.15]])
+FURTHEST_ROUND = np.radians(100)  # past this a silhouette is better explained from the front
+
+
+@dataclass(frozen=True)
+class _Member:
+    form: Floats  # [3 V, rank]
+    mean: Floats  # [V, 3]
+    by_warp: Floats  # [V, 3, terms]
+    slopes: Floats  # [V, 3, L + terms]; ShapeFA's, which ShapeVAE's are near enough to steer by
+
+
+@lru_cache(maxsize=512)
+def _member(model: Model, style: str, name: str) -> _Member:
+    decoded, slot = (
+        typical_estimate(model, style).decoded,
+        model.description.styles[style].slot_numbers[name],
+    )
+    whole = model.linear_form(model.parts[name], DETAIL)
+    rank = whole.shape[-1] - 1
+    form, mean = np.ascontiguousarray(whole[..., :-1]).reshape(-1, rank), whole[..., -1].copy()
+    points = mean + (form @ decoded.codes[0, slot, :rank]).reshape(-1, 3)
+    normals = layout_of(model, [name], DETAIL).polygons(points).vertex_normals()
+    by_warp = warp.terms(points, normals, warp.typical(model, style)[0])
+    by_latents = (form @ decoded.jacobian[0, slot, :rank]).reshape(len(mean), 3, -1)
+    return _Member(form, mean, by_warp, np.concatenate([by_latents, by_warp], axis=2))
+
+
+@dataclass(frozen=True)
+class _Match:
+    silhouette: Flags
+    ends: Ints  # [M, 2] for each point of the shape's outline, the vertices that it lies between
+    spots: Floats  # [M, 3] and where it is on the shape
+    normals: Floats  # [M, 2]
+    ours: Ints  # [K] that point, for each pair of matched points
+    gaps: Floats  # [K] along its normal
+    misfits: Floats  # [K] squared, in units of the scale
+    weights: Floats  # [K]
+    scales: Floats  # [K] the misfit at which a match is half believed
+
+
+class Outline:
+    """Compares candidates with a target, as points along their outlines at one spacing."""
+
+    def __init__(self, model: Model, target: Target, spacing: float) -> None:
+        self.model, self.target, self.spacing = model, target, spacing
+        self.edge = target.edge(spacing)
+        self.weight = MEASUREMENTS / 2 / len(self.edge.points)
+        self._theirs = np.hstack([self.edge.points, FACING * spacing * self.edge.normals])
+
+    def _members(self, arrangement: Arrangement) -> list[_Member]:
+        return [_member(self.model, arrangement.style, name) for name in arrangement.parts]
+
+    def positions(self, estimate: Estimate, row: int, arrangement: Arrangement) -> Floats:
+        slots = self.model.description.styles[arrangement.style].slots_of(arrangement)
+        codes = estimate.decoded.codes[row]
+        weights = estimate.pose[row, camera.TERMS :].astype(np.float32)
+        moves = [
+            m.form @ codes[slot, : m.form.shape[1]]
+            + m.by_warp.reshape(-1, warp.TERMS) @ weights
+            + m.mean.ravel()
+            for m, slot in zip(self._members(arrangement), slots, strict=True)
+        ]
+        return np.concatenate(moves).reshape(-1, 3)
+
+    def _mislabelled(self, layout: Layout, vertices: Ints) -> Floats | float:
+        if not self.target.allowed:
+            return 0.0
+        allowed = np.array([self.target.allowed[part.label] for part in layout.parts])
+        costs = np.float32((MISLABELLED * self.spacing) ** 2) * (self.edge.parts @ (1 - allowed.T))
+        return costs.take(layout.vertex_starts.searchsorted(vertices, "right") - 1, axis=1)
+
+    def _match(self, estimate: Estimate, row: int, arrangement: Arrangement) -> _Match:
+        layout, edge = layout_of(self.model, arrangement.parts, DETAIL), self.edge
+        positions = self.positions(estimate, row, arrangement)
+        flat = camera.project(positions, estimate.pose[row])[:, :2]
+        layers, ends = rims(layout, flat[None])
+        silhouette = windings(flat, ends, layers, 1, (SIDE, SIDE))[0] > 0
+
+        strides = flat[ends[:, 1]] - flat[ends[:, 0]]
+        run = np.cumsum(lengths := length(strides))
+        marks = np.arange(0.5 * self.spacing, min(run[-1], 100 * SIDE), 0.8 * self.spacing)
+        chosen = run.searchsorted(marks).clip(max=len(run) - 1)
+        shares = (1 - (run[chosen] - marks) / lengths[chosen]).astype(np.float32)[:, None]
+        points = flat[ends[chosen, 0]] + shares * strides[chosen]
+        normals = unit(strides[chosen, ::-1]) * np.array([-1, 1], np.float32)
+        outer = np.flatnonzero(~at(silhouette, points + 0.8 * normals))
+        if not len(outer):
+            outer = np.arange(len(points))
+        ends, shares, points, normals = (
+            ends[chosen[outer]],
+            shares[outer],
+            points[outer],
+            normals[outer],
+        )
+
+        squares = squared_distances(
+            self._theirs, np.hstack([points, FACING * self.spacing * normals])
+        )
+        squares += self._mislabelled(layout, ends[:, 0])
+        ours = np.concatenate([squares.argmin(1), np.arange(len(points))])
+        theirs = np.concatenate([np.arange(len(edge.points)), squares.argmin(0)])
+        gaps = np.einsum("pi,pi->p", edge.points[theirs] - points[ours], normals[ours])
+        otherwise = np.maximum(squares[theirs, ours] - gaps**2 - self.spacing**2 / 2, 0)
+        misfits = (gaps**2 + SLIDING * otherwise) / (SHARP * self.spacing) ** 2
+        weights = self.weight * np.concatenate([edge.trust, at(self.target.framed[1], points)])
+        spots = positions[ends[:, 0]] * (1 - shares) + positions[ends[:, 1]] * shares
+
+        # Along a leg every point finds a partner, so only its extent shows one that is too short.
+        tips, (reaches, trust) = (WAYS @ flat.T).argmax(1), self.target.extent
+        short = reaches - (flat[tips] * WAYS).sum(1)
+        return _Match(
+            silhouette,
+            np.concatenate([ends, np.column_stack([tips, tips])]),
+            np.concatenate([spots, positions[tips]]),
+            np.concatenate([normals, WAYS]),
+            np.concatenate([ours, len(points) + np.arange(len(WAYS))]),
+            np.concatenate([gaps, short]),
+            np.concatenate([misfits, (short / EXTENT_REACH) ** 2]),
+            np.concatenate([weights, EXTENT * trust]),
+            np.repeat([SHARP * self.spacing, EXTENT_REACH], [len(gaps), len(WAYS)]),
+        )
+
+    def _prior(self, pose: Floats) -> tuple[Floats, Floats]:
+        """The precision of each of the pose's terms, and how far it is from its mean."""
+        precision, offsets = np.full(len(pose), STIFFNESS), pose.copy()
+        precision[: camera.TERMS] = [*USUAL_VIEW[1] ** -2, 0, 0, 0]
+        offsets[:3] -= USUAL_VIEW[0]
+        for term, low, high in (
+            (camera.HEADING, -FURTHEST_ROUND, FURTHEST_ROUND),
+            (camera.ELEVATION, -0.1, 1.0),
+            (camera.CLOSENESS, 0, 0.9),
+            (-1, warp.THINNEST, np.inf),
+        ):
+            if excess := pose[term] - min(max(pose[term], low), high):
+                # A wall, which begins at the cost that the Gaussian has there.
+                inside = precision[term] * (offsets[term] - excess) ** 2
+                precision[term], offsets[term] = 400 + inside / excess**2, excess
+        return precision, offsets
+
+    def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
+        curvatures, gradients, size = [], [], estimate.latents.shape[1]
+        for row, arrangement in enumerate(estimate.arrangements):
+            match, pose = self._match(estimate, row, arrangement), estimate.pose[row]
+            # The weights that make least squares minimise the Geman-McClure loss of `cost`.
+            weights = 2 * match.weights / (match.scales * (1 + match.misfits)) ** 2
+            total, pull = (np.bincount(match.ours, w) for w in (weights, weights * match.gaps))
+            by_point, by_view = camera.slopes(match.spots, match.normals, pose)
+            slopes = _slopes(self.model, arrangement)
+            between = slopes.take(match.ends[:, 0], axis=0) + slopes.take(match.ends[:, 1], axis=0)
+            by_shape = np.einsum("pi,pil->pl", by_point.astype(np.float32) / 2, between)
+            jacobian = np.hstack([by_shape[:, :size], by_view, by_shape[:, size:]])
+            curvature, gradient = jacobian.T @ (total[:, None] * jacobian), pull @ jacobian
+            precision, offsets = self._prior(pose)
+            curvature[size:, size:] += np.diag(precision.clip(max=1e3))
+            gradient[size:] -= precision.clip(max=1e3) * offsets
+            curvatures.append(curvature)
+            gradients.append(gradient)
+        return np.array(curvatures), np.array(gradients)
+
+    def overlap(self, silhouette: Flags) -> float:
+        """Intersection over union, where the picture is trusted."""
+        cover, trust = self.target.framed
+        shared = float((trust * cover)[silhouette].sum())
+        return shared / (float(trust[silhouette].sum() + np.vdot(trust, cover)) - shared)
+
+    def cost(self, estimate: Estimate, row: int, arrangement: Arrangement) -> float:
+        """Minus the log posterior of one candidate's unknowns, in any arrangement of its style."""
+        match, latents = self._match(estimate, row, arrangement), estimate.latents[row]
+        misfit = match.weights @ (match.misfits / (1 + match.misfits))
+        misfit += OVERLAP * self.target.framed[1].max() * (1 - self.overlap(match.silhouette))
+        precision, offsets = self._prior(estimate.pose[row])
+        share = self.model.description.styles[arrangement.style].share
+        rarity = -RARITY * np.log(arrangement.probability) - STYLE_RARITY * np.log(share)
+        return float(misfit + (latents @ latents + precision @ offsets**2) / 2 + rarity)
+
+
+@lru_cache(maxsize=16)
+def _slopes(model: Model, arrangement: Arrangement) -> Floats:
+    return np.concatenate([_member(model, arrangement.style, n).slopes for n in arrangement.parts])

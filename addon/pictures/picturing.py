@@ -1,0 +1,129 @@
+"""A shape from a picture, or from part seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Flags, Floats, triangulate
+from ..errors import ShapewrightError
+from ..fitting import warp
+from ..model import Model
+from ..raster import nearest_faces
+from ..shape import Shape
+from ..steps import Steps
+from . import camera
+from .colours import PALETTE
+from .mask_model import MaskModel, labels_of, mask_model_of
+from .paint import painted
+from .search import search
+from .silhouettes import silhouette
+from .target import SIDE, Target
+
+FILLED_IN = 0.3  # the trust in what the mask model is sure of, against what the picture shows
+DRAWN = 0.5  # and in what it draws from seeds
+UNLIKE = 260  # the cost beyond which a picture is not of the model's class
+
+
+@dataclass(frozen=True)
+class Pictured:
+    shape: Shape
+    title: str  # of its style
+    view: Floats  # in the picture's own pixels
+    target: Target
+    cost: float
+
+    def silhouette(self) -> Flags:
+        """The shape as the picture's camera sees it."""
+        points = camera.project(self.shape.positions, self.view)
+        triangles = triangulate(self.shape.layout.quads)
+        return nearest_faces(points, triangles, self.target.cover.shape[:2])[0] >= 0
+
+    def labelled(self, side: int = 384) -> Floats:
+        """The object's mask as sRGB with alpha, coloured by part, and paler where it was hidden."""
+        target, cut = self.target, partial(self.target.frame.cut, pixels=side)
+        parts = np.array(
+            [cut(part) for part in (target.parts if len(target.parts) else [target.cover])]
+        )
+        labels, guessed = labels_of(parts), cut(target.trust < target.trust.max()) > 0.5
+        colours = PALETTE[labels - 1]
+        colours[guessed] = (1 + colours[guessed]) / 2
+        return np.dstack([colours, labels > 0])
+
+    @property
+    def summary(self) -> str:
+        shown = self.target.trust == self.target.trust.max()
+        ours, theirs = self.silhouette()[shown], self.target.cover[shown] > 0.5
+        heading = np.degrees(self.view[camera.HEADING])
+        overlap = (ours & theirs).sum() / (ours | theirs).sum()
+        return f"{self.title}, seen {abs(heading):.0f}° from the front; overlap {overlap:.0%}"
+
+
+def _target(model: Model, masks: MaskModel, parts: Floats, trust: Floats) -> Target:
+    about, parts = masks.description, parts.astype(np.float32)
+    allowed = {
+        part.label: np.isin(about.labels, about.parts.get(part.label, about.labels)).astype("f4")
+        for part in model.parts.values()
+    }
+    return Target(parts.sum(0), trust.astype(np.float32), parts, allowed)
+
+
+def _fitted(model: Model, decoder: str, target: Target, style: str | None) -> Steps[Pictured]:
+    if not all(len(part.meshes[0].quads) for part in model.parts.values()):
+        raise ShapewrightError("That model's shapes are points, which have no outline to fit.")
+    styles = [model.description.style(style).name] if style else list(model.description.styles)
+    estimate, cost = yield from search(model, decoder, target, styles)
+    (arrangement,), pose, frame = estimate.arrangements, estimate.pose[0], target.frame
+    shape = warp.shape_of(model, decoder, arrangement, estimate.latents, pose[camera.TERMS :])
+    view = pose[: camera.TERMS].copy()
+    view[camera.ZOOM] += np.log(frame.side / SIDE)
+    view[camera.X :] = frame.corner + view[camera.X :] * frame.side / SIDE
+    return Pictured(shape, model.description.styles[arrangement.style].title, view, target, cost)
+
+
+def from_picture(
+    model: Model,
+    masks: MaskModel | None,
+    pixels: Floats,
+    hidden: Flags | None = None,
+    decoder: str = "vae",
+    style: str | None = None,
+) -> Steps[Pictured]:
+    """`pixels` [H, W, 4] are as `read_picture` gives them, and `hidden` marks any occluder,
+    which by default is what has been painted out."""
+    hidden = painted(pixels) if hidden is None else hidden
+    mask = silhouette(pixels, hidden)
+    if masks:
+        parts = masks.complete(mask, hidden)
+        trust = np.where(hidden, FILLED_IN * (0.5 + np.abs(parts.sum(0) - 0.5)), 1)
+        target = _target(model, masks, parts, trust)
+    else:
+        target = Target(mask.astype("f4"), (~hidden).astype("f4"), np.empty((0, *mask.shape)))
+    found = yield from _fitted(model, decoder, target, style)
+    if found.cost > UNLIKE and not style:
+        name = model.description.name
+        raise ShapewrightError(
+            f"No {name} has that outline. The picture needs one whole {name}, upright, from the "
+            "front, the side or between. Fill in a line drawing, and paint out what hides it."
+        )
+    return found
+
+
+def from_seeds(
+    model: Model,
+    seeds: Mapping[str, tuple[float, float]],
+    seed: int = 0,
+    decoder: str = "vae",
+    style: str | None = None,
+) -> Steps[Pictured]:
+    """`seeds` and `seed` are as `MaskModel.draw` takes them."""
+    if not (masks := mask_model_of(model)):
+        raise ShapewrightError(f"The model in {model.folder} has no mask model.")
+    parts = masks.draw(seeds, seed)
+    if (parts.sum(0) > 0.5).sum() < 10:
+        raise ShapewrightError("Those seeds make no shape. Spread them over the frame.")
+    target = _target(model, masks, parts, np.full(parts.shape[1:], DRAWN))
+    return (yield from _fitted(model, decoder, target, style))
