@@ -12,14 +12,17 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..errors import ShapewrightError
+from ..folders import read_member
 from ..model import Model
 from ..runtime import Runtime
 from . import evidence
 from .colours import MOST_PARTS
+from .filters import blurred
 from .frames import THIN, Frame, bounds
 
 FORMAT = 1
 DRAWING, COOLING = 24, 0.7  # the rounds of a drawing, and their temperature
+BOLD = 0.35  # the probability that puts a pixel in a drawing, where legs are never sure
 GROWTH = 0.25  # how far past what shows an object may reach, as a share of its size
 
 
@@ -38,6 +41,20 @@ class MaskDescription:
     seeds: tuple[tuple[float, float], ...]  # a usual mask's, from 0 to 1 across and down
     parts: Mapping[str, tuple[str, ...]]  # the labels that each part of the shape model may have
 
+    def check(self) -> None:
+        numbers = np.column_stack([self.seeds, self.spreads]).astype(float)
+        names = [*self.labels, *(label for labels in self.parts.values() for label in labels)]
+        if not (
+            numbers.shape == (len(self.labels), 3)
+            and len(self.labels) <= MOST_PARTS
+            and np.isfinite(numbers).all()
+            and all(isinstance(name, str) for name in names)
+            and type(self.side) is int
+            and 4 <= self.side <= 512
+            and 0.01 < self.sigma < 1e4
+        ):
+            raise ValueError("its labels, seeds and sizes do not agree")
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})
 
@@ -46,16 +63,15 @@ class MaskDescription:
         if not (path := folder / "masks.json").is_file():
             raise ShapewrightError(f"The model in {folder} has no mask model.")
         try:
-            data = json.loads(path.read_bytes())
+            data = json.loads(read_member(folder, path.name))
             if (found := data.pop("format")) != FORMAT:
                 raise ShapewrightError(
                     f"The mask model has format {found}, and this version of Shapewright reads "
                     f"format {FORMAT}. Update Shapewright."
                 )
             described = MaskDescription(**{**data, "labels": tuple(data["labels"])})
-            if not len(described.labels) == len(described.seeds) <= MOST_PARTS:
-                raise ValueError("its labels do not match its seeds")
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            described.check()
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
             raise ShapewrightError(f"{path} is damaged: {error!r}.") from error
         return described
 
@@ -67,7 +83,7 @@ class MaskModel:
 
     def infer(self, known: Floats) -> Floats:
         """From evidence [B, 1 + P, side, side] to the parts' probabilities [B, P, side, side]."""
-        return np.asarray(self.runtime.session("masks").run(None, {"evidence": known})[0])
+        return np.asarray(self.runtime.run("masks", {"evidence": known})[0])
 
     def _within(self, frame: Frame, mask: Flags, hidden: Flags) -> Floats:
         side, parts = self.description.side, len(self.description.labels)
@@ -89,7 +105,11 @@ class MaskModel:
             if (grown != box).any():
                 parts = self._within(Frame.round(box := grown), mask, hidden)
         # A member too thin for the model's pixels takes the label that is usual near it.
-        shares = parts + 1e-3 * _blurred(parts) + 1e-9
+        shares = (
+            parts
+            + 1e-3 * np.array([blurred(part, len(mask) // 24 + 1) for part in parts]).clip(0)
+            + 1e-9
+        )
         return np.where(hidden, parts, mask * shares / shares.sum(0))
 
     def draw(self, seeds: Mapping[str, tuple[float, float]], seed: int = 0) -> Floats:
@@ -105,20 +125,19 @@ class MaskModel:
             raise ShapewrightError("Give at least one seed, and keep each within the frame.")
         places = about.side * np.array([[seeds.get(name, (np.nan,) * 2) for name in about.labels]])
         shape = (about.side, about.side)
-        known = evidence.of_seeds(places, shape, about.sigma, np.array(about.spreads))
-        random = np.random.default_rng(seed)
-        turns = np.digitize(random.random(shape), np.geomspace(0.004, 0.5, DRAWING))
+        seeded = evidence.of_seeds(places, shape, about.sigma, np.array(about.spreads))
+        random, known = np.random.default_rng(seed), np.zeros_like(seeded)
+        turns = np.digitize(random.random(shape), np.geomspace(0.004, 0.9, DRAWING))
         for turn in range(DRAWING):
-            parts = self.infer(known)
+            parts = self.infer(seeded + known)
             chances = np.concatenate([1 - parts.sum(1, keepdims=True), parts], axis=1).clip(1e-9)
             drawn = (np.log(chances) + COOLING * random.gumbel(size=chances.shape)).argmax(1)
             known += evidence.of_labels(drawn, len(about.labels)) * (turns == turn)
-        return self.infer(known)[0]
-
-
-def _blurred(parts: Floats) -> Floats:
-    whole = Frame(np.zeros(2), max(parts.shape[1:]))
-    return np.array([whole.paste(whole.cut(part, 12), part.shape) for part in parts])
+        # Each pixel is then foretold from the others, which clears the specks that chance left.
+        quarters = (np.indices(shape) % 2 * [[[1]], [[2]]]).sum(0) == np.arange(4)[:, None, None]
+        left_out = quarters[:, None]
+        parts = (self.infer(seeded + known * ~left_out) * left_out).sum(0)
+        return np.asarray(parts / np.maximum(parts.sum(0), 2 * BOLD))
 
 
 @lru_cache(maxsize=4)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Flags, Floats
-from .silhouettes import margin, regions, spread
+from .filters import margin, regions, spread
 
 PAINT = (1.0, 0.0, 1.0)
 

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from ..arrays import Flags, Floats, triangulate
+from ..arrays import Flags, Floats, area_normals, length, triangulate
+from ..description import NONE, Style
 from ..errors import ShapewrightError
 from ..fitting import warp
 from ..model import Model
 from ..raster import nearest_faces
+from ..sampling import Request, allowed_by
 from ..shape import Shape
 from ..steps import Steps
 from . import camera
 from .colours import PALETTE
-from .mask_model import MaskModel, labels_of, mask_model_of
+from .mask_model import MaskModel, mask_model_of
 from .paint import painted
 from .search import search
 from .silhouettes import silhouette
@@ -25,7 +27,8 @@ from .target import SIDE, Target
 
 FILLED_IN = 0.3  # the trust in what the mask model is sure of, against what the picture shows
 DRAWN = 0.5  # and in what it draws from seeds
-UNLIKE = 260  # the cost beyond which a picture is not of the model's class
+# A picture is not of the model's class if its fit is past both of a cost and an overlap.
+UNLIKE = ((170, 0.6), (100, 0.3))
 
 
 @dataclass(frozen=True)
@@ -48,18 +51,21 @@ class Pictured:
         parts = np.array(
             [cut(part) for part in (target.parts if len(target.parts) else [target.cover])]
         )
-        labels, guessed = labels_of(parts), cut(target.trust < target.trust.max()) > 0.5
-        colours = PALETTE[labels - 1]
+        colours, guessed = PALETTE[parts.argmax(0)], cut(target.trust < target.trust.max()) > 0.5
         colours[guessed] = (1 + colours[guessed]) / 2
-        return np.dstack([colours, labels > 0])
+        return np.dstack([colours, parts.sum(0).round(4).clip(0, 1)])
+
+    @cached_property
+    def overlap(self) -> float:
+        """Intersection over union with the object, where the picture shows."""
+        shown = self.target.trust == self.target.trust.max()
+        ours, theirs = self.silhouette()[shown], self.target.cover[shown] > 0.5
+        return float((ours & theirs).sum() / (ours | theirs).sum())
 
     @property
     def summary(self) -> str:
-        shown = self.target.trust == self.target.trust.max()
-        ours, theirs = self.silhouette()[shown], self.target.cover[shown] > 0.5
-        heading = np.degrees(self.view[camera.HEADING])
-        overlap = (ours & theirs).sum() / (ours | theirs).sum()
-        return f"{self.title}, seen {abs(heading):.0f}° from the front; overlap {overlap:.0%}"
+        heading = abs(np.degrees(self.view[camera.HEADING]))
+        return f"{self.title}, seen {heading:.0f}° from the front; overlap {self.overlap:.0%}"
 
 
 def _target(model: Model, masks: MaskModel, parts: Floats, trust: Floats) -> Target:
@@ -71,10 +77,21 @@ def _target(model: Model, masks: MaskModel, parts: Floats, trust: Floats) -> Tar
     return Target(parts.sum(0), trust.astype(np.float32), parts, allowed)
 
 
-def _fitted(model: Model, decoder: str, target: Target, style: str | None) -> Steps[Pictured]:
+@lru_cache(maxsize=8)
+def _styles(
+    model: Model, style: str | None, wanted: tuple[str, ...], unwanted: tuple[str, ...]
+) -> list[Style]:
+    """With only the arrangements that have, and lack, those toggle groups."""
+    request = Request(style=style, with_parts=wanted, without_parts=unwanted)
+    return [
+        replace(model.description.styles[kinds[0].style], arrangements=tuple(kinds))
+        for kinds in allowed_by(model.description, request)
+    ]
+
+
+def _fitted(model: Model, decoder: str, target: Target, styles: list[Style]) -> Steps[Pictured]:
     if not all(len(part.meshes[0].quads) for part in model.parts.values()):
         raise ShapewrightError("That model's shapes are points, which have no outline to fit.")
-    styles = [model.description.style(style).name] if style else list(model.description.styles)
     estimate, cost = yield from search(model, decoder, target, styles)
     (arrangement,), pose, frame = estimate.arrangements, estimate.pose[0], target.frame
     shape = warp.shape_of(model, decoder, arrangement, estimate.latents, pose[camera.TERMS :])
@@ -82,6 +99,21 @@ def _fitted(model: Model, decoder: str, target: Target, style: str | None) -> St
     view[camera.ZOOM] += np.log(frame.side / SIDE)
     view[camera.X :] = frame.corner + view[camera.X :] * frame.side / SIDE
     return Pictured(shape, model.description.styles[arrangement.style].title, view, target, cost)
+
+
+def _finished_like(model: Model, shape: Shape, colours: Floats) -> Shape:
+    """The style's finish whose mean colour is nearest, unless the picture is a flat silhouette."""
+    if np.ptp(np.quantile(colours, [0.25, 0.9], axis=0), axis=0).max() < 0.01:
+        return shape
+    areas = np.bincount(shape.face_parts, length(area_normals(shape.positions, shape.quads)))
+
+    def difference(name: str) -> float:
+        finish = model.description.finishes[name]
+        mean = np.average([finish[part.role].srgb for part in shape.layout.parts], 0, areas)
+        return float(length(mean - colours.mean(0)))
+
+    names = model.description.styles[shape.arrangement.style].finishes
+    return replace(shape, finish=min(names, key=difference))
 
 
 def from_picture(
@@ -102,14 +134,14 @@ def from_picture(
         target = _target(model, masks, parts, trust)
     else:
         target = Target(mask.astype("f4"), (~hidden).astype("f4"), np.empty((0, *mask.shape)))
-    found = yield from _fitted(model, decoder, target, style)
-    if found.cost > UNLIKE and not style:
+    found = yield from _fitted(model, decoder, target, _styles(model, style, (), ()))
+    if not style and any(found.cost > cost and found.overlap < least for cost, least in UNLIKE):
         name = model.description.name
         raise ShapewrightError(
             f"No {name} has that outline. The picture needs one whole {name}, upright, from the "
             "front, the side or between. Fill in a line drawing, and paint out what hides it."
         )
-    return found
+    return replace(found, shape=_finished_like(model, found.shape, pixels[mask, :3]))
 
 
 def from_seeds(
@@ -126,4 +158,9 @@ def from_seeds(
     if (parts.sum(0) > 0.5).sum() < 10:
         raise ShapewrightError("Those seeds make no shape. Spread them over the frame.")
     target = _target(model, masks, parts, np.full(parts.shape[1:], DRAWN))
-    return (yield from _fitted(model, decoder, target, style))
+    groups = model.description.groups
+    optional = [label for label in masks.description.labels if NONE in groups.get(label, ())]
+    # Legs give way to a pedestal, which is a group of another name.
+    bound = [g for g in optional if set(masks.description.parts.get(g, ())) == {g}]
+    wanted, unwanted = (tuple(g for g in bound if (g in seeds) == has) for has in (True, False))
+    return (yield from _fitted(model, decoder, target, _styles(model, style, wanted, unwanted)))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ..description import Style
 from ..fitting import warp
 from ..fitting.search import Fit
 from ..model import Model
@@ -37,8 +40,8 @@ def _first_fit(outline: Outline, first: Start, steps: int) -> Fit:
 
 
 @one_thread()
-def _refined(outline: Outline, fit: Fit, steps: int) -> Fit:
-    model, style = outline.model, outline.model.description.styles[fit.arrangement.style]
+def _refined(outline: Outline, style: Style, fit: Fit, steps: int) -> Fit:
+    model = outline.model
     estimate = solve(model, "fa", fit.estimate(model, "fa"), [outline], steps - 2)
     best, costs = fit.arrangement, {}
     while True:
@@ -55,28 +58,28 @@ def _refined(outline: Outline, fit: Fit, steps: int) -> Fit:
 
 
 def search(
-    model: Model, decoder: str, target: Target, styles: list[str]
+    model: Model, decoder: str, target: Target, styles: Sequence[Style]
 ) -> Steps[tuple[Estimate, float]]:
     """The best fit among those styles, and its cost."""
     gallery, starts = Gallery(model, target), []
     progress = iter(np.linspace(0, 1, len(styles) + sum(count for _, count, _ in ROUNDS)))
-    for name in styles:
+    for style in styles:
         yield next(progress)
         with one_thread():
-            found = gallery.starts(model.description.styles[name])
+            found = gallery.starts(style)
         starts += found[: max(EACH_STYLE, ROUNDS[0][1] // len(styles))]
     (spacing, count, steps), fits = ROUNDS[0], []
     outline = Outline(model, target, spacing)
     for first in sorted(starts, key=lambda each: each.cost)[:count]:
         yield next(progress)
         fits.append(_first_fit(outline, first, steps))
+    named = {style.name: style for style in styles}
     for spacing, count, steps in ROUNDS[1:]:
         outline = Outline(model, target, spacing)
         entrants, fits = sorted(fits, key=lambda fit: fit.cost)[:count], []
         for fit in entrants:
             yield next(progress)
-            fits.append(_refined(outline, fit, steps))
-    best = min(fits, key=lambda fit: fit.cost)
+            fits.append(_refined(outline, named[fit.arrangement.style], fit, steps))
     with one_thread():
-        last = Outline(model, target, LAST[0])
+        last, best = Outline(model, target, LAST[0]), min(fits, key=lambda fit: fit.cost)
         return solve(model, decoder, best.estimate(model, decoder), [last], LAST[1]), best.cost

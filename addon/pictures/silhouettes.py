@@ -2,49 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components, length
+from ..arrays import Flags, Floats, length
 from ..errors import ShapewrightError
+from .filters import blurred, carried, margin, regions, spread
 from .frames import bounds
-
-Pixels = TypeVar("Pixels", Floats, Flags)
 
 NEEDED = "It needs one whole object, on a plain or transparent ground."
 FAINTEST = 0.035  # the least difference in colour that counts, from 0 to 1
+SOFT = 0.45  # the steepest that a shadow is, against the edges of the object
+SHADOW = 0.3  # how much more it takes in a full shadow, which is uneven
 SMALLEST = 16  # pixels that the object must span
 SPECK = 0.004  # of the object's area
 PINHOLE = 0.001  # and a gap this small is a highlight, or paper that the pencil missed
 NEARBY = 0.04  # of its size: a piece nearer than this belongs to it
 RIVAL = 0.25  # of its area
-
-
-def regions(mask: Flags) -> Ints:
-    """A number from 1 for each connected piece, diagonals included, and 0 elsewhere."""
-    begins = mask & ~np.pad(mask, ((0, 0), (1, 0)))[:, :-1]
-    runs = np.pad(np.cumsum(begins).reshape(mask.shape) * mask, ((0, 0), (1, 1)))
-    above, pairs = runs[:-1, 1:-1], []
-    for shift in range(3):
-        below = runs[1:, shift : shift + mask.shape[1]]
-        touching = (above > 0) & (below > 0)
-        pairs.append(np.stack([above[touching], below[touching]], axis=1))
-    return components(np.concatenate(pairs), int(runs.max()) + 1)[runs[:, 1:-1]]
-
-
-def spread(values: Pixels, reach: int) -> Pixels:
-    """The greatest value within that many pixels, across and down."""
-    for _ in range(2):
-        padded = np.pad(values, ((reach, reach), (0, 0)), mode="edge")
-        values = np.max([padded[i : i + len(values)] for i in range(2 * reach + 1)], axis=0).T
-    return np.asarray(values)
-
-
-def margin(shape: tuple[int, ...]) -> Flags:
-    border, width = np.ones(shape, bool), max(1, min(shape) // 100)
-    border[width:-width, width:-width] = False
-    return border
 
 
 def _bare(colours: Floats, border: Flags) -> Flags:
@@ -78,23 +51,42 @@ def _ground(colours: Floats, sample: Flags) -> tuple[Floats, Floats]:
     return usual + terms @ weights.astype(np.float32), misfit
 
 
-def _without_shadows(mask: Flags, colours: Floats, ground: Floats, contrast: Floats) -> Flags:
+def _apart(colours: Floats, ground: Floats, faintest: Floats | float) -> Flags:
+    contrast = length(colours - ground)
+    # An edge lies halfway to the object's colour beside it, which also drops JPEG's ripples.
+    mask = (contrast > faintest) & (contrast > 0.45 * spread(contrast, 2))
+    # Beside a darker piece, a pale one falls under that bar along their border.
+    between = ~spread(~spread(mask, 2), 2) & ~spread(contrast < faintest, 1)
+    return np.asarray(mask | between & (contrast > 1.5 * faintest))
+
+
+def _without_shadows(mask: Flags, colours: Floats, ground: Floats, faintest: float) -> Flags:
     """A shadow is the ground's own colour made darker, and it fades where an object has an edge.
 
-    So it is what can be reached from the ground without crossing one, in the lower half.
+    What can be reached from the ground without crossing an edge shows how dark the ground is
+    round the object's lower half, and the object is what stands out from that.
     """
-    shade = (colours * ground).sum(-1) / np.maximum((ground * ground).sum(-1), 1e-6)
-    tint = length(colours - shade[..., None] * ground)
-    edge = spread(contrast, 1) + spread(-contrast, 1)
-    low = np.arange(len(mask))[:, None] > bounds(mask)[:, 1].mean()
-    dimmed = mask & low & (shade < 1) & (shade > 0.35) & (tint < 0.06)
-    soft = dimmed & (edge < 0.09)
+    squares = np.maximum(np.einsum("...i,...i->...", ground, ground), 0.05)
+    dark = -np.einsum("...i,...i->...", colours - ground, ground) / squares
+    tint = length(colours - (1 - dark[..., None]) * ground)
+    neutral, slopes = blurred(tint, 1) < 0.05, spread(np.hypot(*np.gradient(blurred(dark, 1))), 1)
+    low = np.arange(len(mask))[:, None] > bounds(mask)[:, 1] @ [0.55, 0.45]
+    if not (upper := mask & ~low).any():
+        return mask
+    soft = low & neutral & (dark > -0.05) & (slopes < SOFT * np.quantile(slopes[upper], 0.95))
+    if neutral[upper].mean() > 0.3:  # a grey object must not pass for its own shadow
+        soft &= dark < 0.75 * np.quantile(dark[upper & neutral], 0.4)
     pieces = regions(soft)
-    shadow = np.isin(pieces, np.unique(pieces[soft & spread(~mask, 1)])) & soft
-    # Where a shadow meets the object, its last pixels share in the object's edge.
-    return np.asarray(
-        mask & ~shadow & ~(dimmed & spread(shadow, 1) & (contrast < spread(contrast, 2) / 2))
-    )
+    bare = soft & np.isin(pieces, np.unique(pieces[soft & ~mask]))
+    if (bare & mask).sum() < 0.02 * mask.sum():
+        return mask
+    coloured = tint > np.maximum(0.06, 0.5 * spread(tint, 3))
+    for _ in range(2):
+        shade = carried(dark, bare, 3).clip(0) * low
+        shaded, least = ground * (1 - shade[..., None]), faintest + SHADOW * shade**0.5
+        mask = mask & (coloured | _apart(colours, shaded, least))
+        bare = neutral & ~spread(mask, 1)
+    return mask
 
 
 def _against_ground(colours: Floats, hidden: Flags) -> Flags:
@@ -107,19 +99,17 @@ def _against_ground(colours: Floats, hidden: Flags) -> Flags:
     noise = float(np.quantile(misfit, 0.6))
     if noise > 0.06:
         raise ShapewrightError(f"The picture's background is cluttered. {NEEDED}")
-    contrast, faintest = length(colours - ground), max(FAINTEST * 3**0.5, 4 * noise)
-    # An edge lies halfway to the object's colour beside it, which also drops JPEG's ripples.
-    mask = (contrast > faintest) & (contrast > 0.4 * spread(contrast, 2)) & ~hidden
-    if not mask.any():
+    faintest = max(FAINTEST * 3**0.5, 4 * noise)
+    if not (mask := _apart(colours, ground, faintest) & ~hidden).any():
         return mask
-    # Beside a darker piece, a pale one falls under that bar along their border.
-    mask |= (
-        (contrast > 1.5 * faintest) & ~spread(~spread(mask, 2), 2) & ~spread(contrast < faintest, 1)
-    )
-    mask = _without_shadows(mask, colours, ground, contrast)
+    mask = _without_shadows(mask, colours, ground, faintest)
     gaps = regions(~mask)
     pinholes = (np.bincount(gaps.ravel()) < PINHOLE * mask.sum())[gaps]
     return np.asarray((mask | pinholes) & ~hidden)
+
+
+def _within(mask: Flags) -> tuple[slice, ...]:
+    return tuple(slice(*span) for span in bounds(mask).astype(int).T[::-1])
 
 
 def _one_object(mask: Flags, hidden: Flags) -> Flags:
@@ -129,22 +119,24 @@ def _one_object(mask: Flags, hidden: Flags) -> Flags:
     mask = mask & (areas >= SPECK * areas[1:].max())[pieces]
     reach = round(NEARBY / 2 * np.ptp(bounds(mask), axis=0).max())
     groups = regions(spread(mask | hidden, reach)) * mask
-    areas = np.bincount(groups.ravel())[1:]
-    if areas.sum() - areas.max() > RIVAL * areas.max():
+    own = groups == 1 + np.bincount(groups.ravel())[1:].argmax()
+    within = _within(own)
+    own[within] = mask[within]
+    if (mask & ~own).sum() > RIVAL * own.sum():
         raise ShapewrightError(f"The picture shows several things. {NEEDED}")
-    return np.asarray(groups == 1 + areas.argmax())
+    return np.asarray(own)
 
 
 def silhouette(pixels: Floats, hidden: Flags | None = None) -> Flags:
     """Where the object is in a picture [H, W, 4], outside what is `hidden`."""
     hidden = np.zeros(pixels.shape[:2], bool) if hidden is None else hidden
     opaque = pixels[..., 3] > 0.5 * pixels[..., 3].max()
-    if not opaque.any():
-        mask = opaque
-    elif opaque[slice(*(box := bounds(opaque).astype(int))[:, 1]), slice(*box[:, 0])].mean() < 0.97:
+    if not opaque.any() or np.ptp(bounds(opaque), axis=0).min() < 3:
+        mask = np.zeros_like(opaque)
+    elif opaque[inside := _within(opaque)].mean() < 0.97:
         mask = opaque & ~hidden
     else:  # a whole picture, perhaps within a clear border
-        mask, inside = np.zeros_like(opaque), (slice(*box[:, 1]), slice(*box[:, 0]))
+        mask = np.zeros_like(opaque)
         mask[inside] = _against_ground(pixels[inside][..., :3], hidden[inside])
     if not mask.any():
         raise ShapewrightError(f"The picture is blank. {NEEDED}")

@@ -59,16 +59,17 @@ def _write(
     credits: Sequence[str],
 ) -> None:
     side, some = material.labels.shape[1], material.labels[:: len(material.labels) // 500 + 1]
-    seeds = centres(some, material.parts) / side
-    # Averaging over views would pile the seeds up, so take those of a mask with every part.
-    strays = np.nan_to_num(np.abs(seeds - np.nanmean(seeds, 0)), nan=1).sum((1, 2))
-    usual = np.nan_to_num(seeds[strays.argmin()], nan=0.5)
+    seeds = centres(some, material.parts).reshape(len(some), -1) / side
+    # Masks that face both ways would average to a pile, so only one way's are taken.
+    apart = np.nan_to_num(seeds - np.nanmean(seeds, 0))[:, ::2]
+    leaning = apart @ np.linalg.svd(apart, full_matrices=False)[2][0]
+    usual = np.nan_to_num(np.nanmedian(seeds[leaning >= np.quantile(leaning, 0.7)], 0), nan=0.5)
     description = MaskDescription(
         tuple(labels),
         side,
-        material.sigma,
+        round(material.sigma, 2),
         tuple(material.spreads.round(2).tolist()),
-        tuple(map(tuple, usual.round(2).tolist())),
+        tuple(map(tuple, usual.reshape(-1, 2).round(2).tolist())),
         parts,
     )
     export(out, machine, ROUNDS + 1, description, "\n\n".join(credits) + "\n")

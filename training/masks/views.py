@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapewright.arrays import Floats, Ints
+from shapewright.arrays import Floats, Ints, halves
 from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
 from shapewright.fitting.warp import waist
@@ -102,7 +102,7 @@ def _family_views(
     masks = []
     for kind in random.choice(len(kinds), count, p=[kind.probability for kind in kinds]):
         shape = as_shape(corpus.parts, *corpus.draw_one(family, kinds[kind], random))
-        triangles = shape.layout.quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        triangles = halves(shape.layout.quads)
         masks.append(
             _views(shape.positions, triangles, _face_labels(shape).repeat(2), viewing, random)
         )
