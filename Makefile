@@ -12,7 +12,7 @@ LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrende
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
 
-test: $(VENV)/.test .cache/vulkan | libraries
+test: $(VENV)/.test .cache/vulkan .cache/node/node_modules $(VENV)/old-runtime | libraries
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check --quiet
 	scripts/check_source.sh $(BIN)
@@ -53,3 +53,12 @@ $(VENV)/.test: $(VENV)/.blender
 # A software GPU, so that the WebGPU path is tested on any machine.
 .cache/vulkan:
 	scripts/conda_env.sh $(CURDIR)/$@ mesa-lavapipe libvulkan-loader
+
+# Khronos's own glTF validator.
+.cache/node/node_modules:
+	scripts/conda_env.sh $(CURDIR)/.cache/node nodejs
+	PATH="$(CURDIR)/.cache/node/bin:$$PATH" npm install --silent --prefix .cache/node gltf-validator@2.0.0-dev.3.10
+
+# What another add-on may have loaded first.
+$(VENV)/old-runtime: | $(BIN)/python
+	$(PIP) --no-deps --target $@ onnxruntime==1.20.1

@@ -21,7 +21,9 @@ def length(vectors: Floats) -> Floats:
 
 def starts(counts: Ints | list[int]) -> Ints:
     """Where each of several runs begins when they are laid end to end, then their total."""
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+    bounds = np.zeros(len(counts) + 1, np.int32)
+    np.add.accumulate(np.asarray(counts, np.int32), out=bounds[1:])
+    return bounds
 
 
 def components(pairs: Ints, count: int) -> Ints:
@@ -57,8 +59,13 @@ def real_corners(quads: Ints) -> Flags:
     return np.asarray(quads != quads[:, [1, 2, 3, 0]])
 
 
+def halves(quads: Ints) -> Ints:
+    """Two triangles for each quad, even for one that is a triangle."""
+    return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+
+
 def triangulate(quads: Ints) -> Ints:
-    triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    triangles = halves(quads)
     flat = triangles[:, 1] == triangles[:, 2]
     return triangles[~flat] if flat.any() else triangles
 

@@ -5,16 +5,20 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from . import __version__
-from .batch import FORMATS, generate
-from .description import Description
-from .errors import ShapewrightError
-from .files.completing import complete_file
-from .model import DECODERS, Model, find_model, load_description, load_model
+from .api import generate
+from .batches.formats import FORMATS
+from .batches.job import Output
+from .description import MOST_ADVENTUROUS, Description
+from .errors import EXPECTED, ShapewrightError, explained
+from .folders import find_model
+from .model import DECODERS, Model, load_description, load_model
+from .progress import Progress
 from .runtime import DEVICES, onnxruntime
-from .sampling import MOST_ADVENTUROUS, Request, Sampler
+from .sampling import Request, Sampler
 from .template import DETAILS
 
 
@@ -26,26 +30,20 @@ def _shard(text: str) -> tuple[int, int]:
 
 
 def _generate(model: Model, args: argparse.Namespace) -> None:
-    request = Request(
-        args.seed,
-        args.decoder,
-        args.adventure,
-        args.style,
-        tuple(args.with_parts),
-        tuple(args.without_parts),
-        args.detail,
-        args.finish,
-        {
-            d.name: v
-            for d in model.description.dimensions
-            if (v := getattr(args, d.name)) is not None
-        },
-    )
-    written = generate(model, request, args.count, args.out, args.format, args.shard)
-    print(f"Wrote {written} new to {args.out}, on {model.runtime.device.title}")
+    options = {k: v for k, v in vars(args).items() if k != "run"}
+    try:
+        with closing(Progress()) as progress:
+            written = generate(**options, progress=progress)
+    except KeyboardInterrupt:
+        print("The same command goes on from here.", file=sys.stderr)
+        raise
+    where = "the cluster" if args.dask else model.runtime.device.title
+    print(f"Wrote {written} new to {args.out}, on {where}")
 
 
 def _complete(model: Model, args: argparse.Namespace) -> None:
+    from .files.completing import complete_file
+
     print(complete_file(model, args.decoder, args.mesh, args.out))
 
 
@@ -53,6 +51,15 @@ def _from_image(model: Model, args: argparse.Namespace) -> None:
     from .files.picturing import picture_to_file
 
     print(picture_to_file(model, args.decoder, args.image, args.out, args.style, args.labels))
+
+
+def _check(_model: Model, args: argparse.Namespace) -> None:
+    from .checking import check
+
+    if not 1 <= args.count <= 10**6:
+        raise ShapewrightError(f"The count must be from 1 to 1,000,000, not {args.count}.")
+    if not check(args.model, args.device, args.count, print):
+        raise ShapewrightError("A GPU gives other results than the CPU. Use --device cpu.")
 
 
 def _info(model: Model, args: argparse.Namespace) -> None:
@@ -99,11 +106,17 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     add("--without", dest="without_parts", action="append", default=[], metavar="GROUP[=OPTION]")
     add("--finish", metavar="NAME", help="by default, one that suits each shape's style")
     add("--detail", choices=DETAILS, default="high")
+    add("--subdivide", type=int, default=0, metavar="CUTS", help="along each edge, to round it")
     add("--adventure", type=float, default=1.0, help=f"from 0, typical, to {MOST_ADVENTUROUS}")
     for dimension in description.dimensions:
         unit = "DEGREES" if dimension.is_angle else "METRES"
         add(f"--{dimension.name.replace('_', '-')}", type=float, metavar=unit)
     add("--shard", type=_shard, default=(0, 1), metavar="I/N", help="make every Nth shape, from I")
+    add("--workers", type=int, metavar="N", help="by default, one for each core that is allowed")
+    add("--dask", default="", metavar="ADDRESS", help="of a Dask scheduler, to work there instead")
+    add("--points", type=int, default=Output.points, metavar="N", help="in each npz cloud")
+    add("--views", type=int, default=Output.views, metavar="N", help="renders of each shape")
+    add("--pixels", type=int, default=Output.pixels, metavar="N", help="along a render's side")
 
     command = commands.add_parser("complete", parents=[decoding], help="add what a mesh lacks")
     command.set_defaults(run=_complete)
@@ -117,6 +130,10 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     add("--out", type=Path, required=True, metavar="MESH")
     add("--style", metavar="NAME", help="by default, the one that fits best")
     add("--labels", type=Path, metavar="PNG", help="also write the mask, coloured by part")
+
+    command = commands.add_parser("check", parents=[common], help="test and time each GPU")
+    command.set_defaults(run=_check)
+    command.add_argument("--count", type=int, default=10_000, metavar="N", help="shapes to time")
 
     command = commands.add_parser("info", parents=[common], help="show the device and the model")
     command.set_defaults(run=_info)
@@ -133,7 +150,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.run(load_model(args.model, args.device), args)
     except SystemExit as stop:  # Blender wants a status, not an exit
         return int(stop.code or 0)
-    except (ShapewrightError, OSError) as error:
-        print(f"shapewright: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    except (*EXPECTED, argparse.ArgumentError) as error:
+        print(f"shapewright: {explained(error)}", file=sys.stderr)
         return 1
     return 0

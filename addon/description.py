@@ -5,17 +5,26 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .arrays import Floats
 from .errors import ShapewrightError
 from .finishes import Finish, Material
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from .arrays import Floats
+
 FORMAT = 1
 NONE = "none"
+MOST_CUTS = 10  # along an edge that is subdivided
+MOST_ADVENTUROUS = 1.5  # deviations, beyond which joints open
+
+
+def label_of(part: str) -> str:
+    """What users see: `front_legs.turned` and `front_legs.square` are both `front_legs`."""
+    return part.partition(".")[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +87,14 @@ class Style:
 
     @cached_property
     def _options(self) -> NDArray[np.str_]:
+        import numpy as np
+
         return np.array([[*arrangement.options.values(), ""] for arrangement in self.arrangements])
 
     def neighbours(self, arrangement: Arrangement) -> list[Arrangement]:
         """For each option that it lacks, the arrangement with that option that is most like it."""
+        import numpy as np
+
         if arrangement not in self._neighbours:
             differs = self._options != [*arrangement.options.values(), ""]
             order = np.argsort(differs.sum(1), kind="stable")
@@ -139,6 +152,11 @@ class Description:
             for group, options in style.groups.items():
                 groups.setdefault(group, {}).update(dict.fromkeys(options))
         return {group: list(options) for group, options in groups.items()}
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What users call the parts, in the order that files number them by."""
+        return sorted({label_of(name) for name in self.roles})
 
     @property
     def materials(self) -> list[Material]:
@@ -211,6 +229,8 @@ def _style_to_json(style: Style) -> dict[str, Any]:
 
 
 def _style_from_json(data: dict[str, Any]) -> Style:
+    import numpy as np
+
     name, slots, groups = data["name"], tuple(data["slots"]), data["groups"]
     arrangements = tuple(
         Arrangement(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -12,7 +13,7 @@ import numpy as np
 from .arrays import Floats
 from .description import Arrangement, Description, Dimension
 from .errors import ShapewrightError
-from .measuring import KINDS
+from .measuring import Measured
 from .model import Model
 from .shape import Layout, layout_of
 from .solver import Estimate, Observation, solve, typical_estimate
@@ -57,15 +58,33 @@ def _matches(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
+@lru_cache(maxsize=1024)
+def _measured_parts(
+    description: Description, arrangement: Arrangement
+) -> dict[tuple[str, ...], list[Dimension]]:
+    """The dimensions that apply, by the parts that they measure."""
+    groups = defaultdict(list)
+    for dimension in description.dimensions:
+        if names := measured_parts(dimension, arrangement):
+            groups[names].append(dimension)
+    return groups
+
+
 def measure(
-    dimension: Dimension, arrangement: Arrangement, layout: Layout, positions: Floats
-) -> float | None:
-    """The dimension of a shape whose vertices are `positions`, if it has that dimension."""
-    if not (names := measured_parts(dimension, arrangement)):
-        return None
-    own = Layout([part for part in layout.parts if part.name in names], layout.detail)
-    chosen = layout.per_vertex([part.name in names for part in layout.parts]) > 0
-    return KINDS[dimension.kind](positions[chosen], own.quads)[0]
+    model: Model, arrangement: Arrangement, layout: Layout, positions: Floats
+) -> dict[str, float]:
+    """Each dimension that a shape with those vertices has."""
+    values: dict[str, float] = {}
+    for names, dimensions in _measured_parts(model.description, arrangement).items():
+        own = layout_of(model, names, layout.detail)
+        spans = (layout.vertex_range(arrangement.parts.index(name)) for name in names)
+        # A subdivided part's first vertices are those that it had before.
+        points = np.concatenate(
+            [positions[s][: len(m.places)] for s, m in zip(spans, own.meshes, strict=True)]
+        )
+        measured = Measured(points, own.quads)
+        values |= {dimension.name: measured.reading(dimension.kind)[0] for dimension in dimensions}
+    return values
 
 
 def reading(
@@ -82,9 +101,9 @@ def reading(
         @ np.append(decoded.codes[row, slot, : form.shape[-1] - 1], np.float32(1))
         for form, slot in zip(forms, slots, strict=True)
     ]
-    value, vertices, by_position = KINDS[dimension.kind](
+    value, vertices, by_position = Measured(
         np.concatenate(points).reshape(-1, 3), layout.quads
-    )
+    ).reading(dimension.kind)
     jacobian, gradient = (
         decoded.jacobian[row % len(decoded.jacobian)],
         np.zeros(estimate.latents.shape[1]),

@@ -1,5 +1,23 @@
-"""The one error type for what a user can fix."""
+"""The one error type for what a user can fix, and the words for the others that a user may meet."""
+
+import sys
 
 
 class ShapewrightError(Exception):
     """Its message names the cause and the remedy, and is shown to the user as it is."""
+
+
+EXPECTED = (ShapewrightError, OSError, ImportError, MemoryError)
+
+
+def explained(error: BaseException) -> str:
+    """For one of the EXPECTED."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Ask for fewer shapes, or use a lighter mesh."
+    if isinstance(error, ImportError):
+        python = "{}.{}".format(*sys.version_info)
+        return (
+            f"A library did not load ({error}). Install a Shapewright that is built for Python "
+            f"{python}, and disable any other add-on that brings its own copy of that library."
+        )
+    return str(error)

@@ -15,6 +15,11 @@ class Material:
     roughness: float
     metalness: float
     texture: str  # a grey image in the model folder that multiplies the colour, or ""
+    density: float = 650.0  # kg/m³ of a member as it is modelled, which is solid
+
+    @property
+    def srgb(self) -> list[float]:
+        return [12.92 * c if c < 0.0031308 else 1.055 * c ** (1 / 2.4) - 0.055 for c in self.colour]
 
 
 # The material that each role takes.

@@ -4,7 +4,8 @@ Each returns the few vertices that decide the value, and how the value changes w
 the solver can steer it.
 """
 
-from collections.abc import Callable
+import math
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -14,64 +15,75 @@ from .arrays import Floats, Ints, triangulate
 # The value, the deciding vertices [n], and the value's gradient [n, 3] in their positions.
 Reading: TypeAlias = tuple[float, Ints, Floats]
 
+KINDS = ("top", "surface", "width", "depth", "lean")
 ABOVE_THE_SURFACE = 0.05  # metres; a shell's wall higher than this is no longer its seat
 
 
-def top(points: Floats, _quads: Ints) -> Reading:
-    """The height of the highest point."""
-    highest = points[:, 2].argmax(keepdims=True)
-    return float(points[highest[0], 2]), highest, np.array([[0.0, 0, 1]])
+# For each corner of a triangle, the next and the one before.
+_AFTER, _BEFORE = [1, 2, 0], [2, 0, 1]
+_OFF_CENTRE = np.array([1e-4, 0.7e-4])  # the origin itself tends to lie on an edge
 
 
-def surface(points: Floats, quads: Ints) -> Reading:
-    """The height at which something dropped on the origin lands."""
-    x, y = points[:, 0].take(quads), points[:, 1].take(quads)
-    triangles = triangulate(
-        quads[(x.min(1) < 2e-4) & (x.max(1) > 0) & (y.min(1) < 2e-4) & (y.max(1) > 0)]
-    )
-    # Just off the origin, which tends to lie on an edge.
-    flat = points[triangles, :2] - np.array([1e-4, 0.7e-4])
-    after, before = np.roll(flat, -1, axis=1), np.roll(flat, 1, axis=1)
-    weights = after[..., 0] * before[..., 1] - after[..., 1] * before[..., 0]
-    under = np.flatnonzero((weights >= 0).all(1) & (weights.sum(1) > 0))
-    if not len(under):
-        return top(points, quads)
-    weights = weights[under] / weights[under].sum(1, keepdims=True)
-    heights = (weights * points[triangles[under], 2]).sum(1)
-    best = heights.argmax()
-    return float(heights[best]), triangles[under[best]], np.outer(weights[best], [0, 0, 1])
+class Measured:
+    """Some parts' vertices. Each of the KINDS is a property."""
 
+    def __init__(self, points: Floats, quads: Ints) -> None:
+        self.points, self.quads = points, quads
+        self.x, self.y, self.z = np.ascontiguousarray(points.T)
 
-def _span(axis: int) -> Callable[[Floats, Ints], Reading]:
-    def span(points: Floats, quads: Ints) -> Reading:
+    @property
+    def top(self) -> Reading:
+        """The height of the highest point."""
+        highest = self.z.argmax(keepdims=True)
+        return float(self.z[highest[0]]), highest, np.array([[0.0, 0, 1]])
+
+    @cached_property
+    def surface(self) -> Reading:
+        """The height at which something dropped on the origin lands."""
+        # A face can only cover the origin if it has corners on all four sides of it.
+        sides = (1 + (self.x > _OFF_CENTRE[0])) | (4 << (self.y > _OFF_CENTRE[1]))
+        a, b, c, d = sides.take(self.quads.T)
+        triangles = triangulate(self.quads[a | b | c | d == 15])
+        x, y = self.x[triangles] - _OFF_CENTRE[0], self.y[triangles] - _OFF_CENTRE[1]
+        weights = x[:, _AFTER] * y[:, _BEFORE] - y[:, _AFTER] * x[:, _BEFORE]
+        totals = weights.sum(1)
+        if not len(under := np.flatnonzero((weights.min(1) >= 0) & (totals > 0))):
+            return self.top
+        weights, triangles = weights[under] / totals[under, None], triangles[under]
+        heights = (weights * self.z[triangles]).sum(1)
+        best = heights.argmax()
+        return float(heights[best]), triangles[best], weights[best, :, None] * [0, 0, 1]
+
+    def _span(self, along: Floats, axis: list[int]) -> Reading:
         """The extent along an axis, of what lies no higher than just above the surface."""
-        level = surface(points, quads)[0] + ABOVE_THE_SURFACE
         # A steep ramp and not a cut, so that the value never jumps as a vertex passes the level.
-        excess = 4 * np.maximum(points[:, 2] - level, 0)
-        ends = np.array([(sign * points[:, axis] - excess).argmax() for sign in (1, -1)])
-        gradient = np.outer([1, -1], np.eye(3)[axis])
-        value = float((gradient * points[ends]).sum() - excess[ends].sum())
-        return value, ends, gradient
+        excess = 4 * np.maximum(self.z - (self.surface[0] + ABOVE_THE_SURFACE), 0)
+        highs, lows = along - excess, along + excess
+        high, low = highs.argmax(), lows.argmin()
+        gradient = np.array([[1.0], [-1.0]]) * axis
+        return float(highs[high] - lows[low]), np.array([high, low]), gradient
 
-    return span
+    @property
+    def width(self) -> Reading:
+        return self._span(self.x, [1, 0, 0])
 
+    @property
+    def depth(self) -> Reading:
+        return self._span(self.y, [0, 1, 0])
 
-def lean(points: Floats, _quads: Ints) -> Reading:
-    """Degrees from upright of the line that best fits the upper half, seen from the side."""
-    z = points[:, 2].astype(float)
-    weights = np.clip(4 * ((z - z.min()) / np.ptp(z) - 0.55), 0, 1)
-    rise = z - np.average(z, weights=weights)
-    lever = weights * rise / (weights @ rise**2)
-    slope, run = lever @ points[:, 1], points[:, 1] - np.average(points[:, 1], weights=weights)
-    by_height = weights * (run - 2 * slope * rise) / (weights @ rise**2)
-    gradient = np.stack([0 * lever, lever, by_height], axis=1) * np.degrees(1 / (1 + slope**2))
-    return float(np.degrees(np.arctan(slope))), np.flatnonzero(weights), gradient[weights > 0]
+    @property
+    def lean(self) -> Reading:
+        """Degrees from upright of the line that best fits the upper half, seen from the side."""
+        low = float(self.z.min())
+        shares = (self.z - low) / (float(self.z.max()) - low)
+        upper = np.flatnonzero(shares > 0.55)
+        weights = np.minimum(4 * (shares[upper].astype(float) - 0.55), 1)
+        run, rise = (a[upper] - weights @ a[upper] / weights.sum() for a in (self.y, self.z))
+        weights /= weights @ rise**2
+        slope = (weights * rise) @ run
+        gradient = np.array([0 * rise, rise, run - 2 * slope * rise]) * weights
+        return math.degrees(math.atan(slope)), upper, gradient.T * math.degrees(1 / (1 + slope**2))
 
-
-KINDS: dict[str, Callable[[Floats, Ints], Reading]] = {
-    "top": top,
-    "surface": surface,
-    "width": _span(0),
-    "depth": _span(1),
-    "lean": lean,
-}
+    def reading(self, kind: str) -> Reading:
+        found: Reading = getattr(self, kind)
+        return found

@@ -21,6 +21,16 @@ from .arrays import (
     sum_by,
     unit,
 )
+from .errors import ShapewrightError
+
+MOST_TRIANGLES = 2_000_000  # or points, in a cloud
+
+
+def check_count(count: int, what: str) -> None:
+    if count > MOST_TRIANGLES:
+        raise ShapewrightError(
+            f"The mesh has {count:,} {what}, and the limit is {MOST_TRIANGLES:,}."
+        )
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,18 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from .errors import ShapewrightError
+from .folders import read_member
 
 DEVICES = ("auto", "cuda", "webgpu", "cpu")
+CGROUP = Path("/sys/fs/cgroup")
 
 
 class _UnusableError(Exception):
@@ -35,17 +37,27 @@ def onnxruntime() -> Any:
     try:
         import onnxruntime as ort
     except (ImportError, OSError) as error:
-        remedy = "Reinstall Shapewright"
+        remedy = "Install a Shapewright that is built for Python {}"
         if sys.platform == "win32":
             remedy += ", and Microsoft's latest Visual C++ Redistributable"
-        raise ShapewrightError(f"ONNX Runtime did not load ({error}). {remedy}.") from error
+        python = "{}.{}".format(*sys.version_info)
+        raise ShapewrightError(
+            f"ONNX Runtime did not load ({error}). {remedy.format(python)}."
+        ) from error
     ort.disable_telemetry_events()
     return ort
 
 
 def cores() -> int:
-    """How many this process is allowed."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """How many this process is allowed, by its affinity, its container and its Slurm job."""
+    limits = [len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1]
+    with suppress(KeyError, ValueError):
+        limits.append(int(os.environ["SLURM_CPUS_PER_TASK"]))
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no quota reads "max", or -1
+            quota, period = map(int, " ".join((CGROUP / f).read_text() for f in files).split())
+            limits += [quota // period] * (quota > 0)
+    return max(min(limits), 1)
 
 
 @cache
@@ -82,7 +94,8 @@ def _webgpu_adapters() -> list[Any]:
         import onnxruntime_ep_webgpu as plugin
     except ImportError as error:
         raise _UnusableError("its plug-in is missing; install onnxruntime-ep-webgpu") from error
-    ort = onnxruntime()
+    if not hasattr(ort := onnxruntime(), "get_ep_devices"):
+        raise _UnusableError(f"{ort.__file__} is too old; disable the add-on that brought it")
     if not any(device.ep_name == plugin.get_ep_name() for device in ort.get_ep_devices()):
         ort.register_execution_provider_library("shapewright_webgpu", plugin.get_library_path())
     return [device for device in ort.get_ep_devices() if device.ep_name == plugin.get_ep_name()]
@@ -150,11 +163,11 @@ class Runtime:
 
     def _load(self, graph: str, device: str) -> str:
         path = self._folder / f"{graph}.onnx"
+        # A tensor with this key takes its data from another file, even in a graph read from bytes.
+        if b"location" in (content := read_member(self._folder, path.name)):
+            raise ShapewrightError(f"{path} refers to other files. Save it as one.")
         try:
-            # From bytes, so that a graph cannot name other files as its data.
-            self._sessions[graph], title = _open(path.read_bytes(), device)
-        except OSError as error:
-            raise ShapewrightError(f"The model is incomplete: {error}.") from error
+            self._sessions[graph], title = _open(content, device)
         except _UnusableError as reason:
             if device == "cpu":
                 raise ShapewrightError(f"{path} is damaged: {reason}") from reason
@@ -169,3 +182,15 @@ class Runtime:
                 message = f"{self.device.title} cannot run {graph}.onnx: {reason}."
                 raise ShapewrightError(message) from reason
         return self._sessions[graph]
+
+    def run(self, graph: str, inputs: Mapping[str, Any]) -> list[Any]:
+        session = self.session(graph)
+        try:
+            return list(session.run(None, inputs))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            remedy = "The model's files may not belong together"
+            if self.device.name != "cpu":
+                remedy = "The GPU may be out of memory: free some, or choose the device 'cpu'"
+            cause = str(error).strip().splitlines()[0]
+            message = f"{self.device.title} failed to run {graph}.onnx ({cause}). {remedy}."
+            raise ShapewrightError(message) from error

@@ -11,15 +11,15 @@ import numpy as np
 
 from . import dimensions
 from .arrays import Floats
-from .description import Arrangement, Description
+from .description import MOST_ADVENTUROUS, MOST_CUTS, Arrangement, Description
 from .errors import ShapewrightError
 from .model import Model
 from .shape import Shape, build_shapes
 from .solver import start
+from .subdivision import subdivided
 from .template import DETAILS
 
 BATCH = 256
-MOST_ADVENTUROUS = 1.5
 # Steps of an irrational size spread any run of indices evenly, so neighbours differ in kind.
 GOLDEN, SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
 
@@ -33,6 +33,7 @@ class Request:
     with_parts: tuple[str, ...] = ()  # toggle groups, each as `arms` or as `arms=curved`
     without_parts: tuple[str, ...] = ()
     detail: str = "high"
+    subdivide: int = 0  # cuts along each edge
     finish: str | None = None
     dimensions: Mapping[str, float] = field(default_factory=dict)  # in metres or degrees
 
@@ -41,6 +42,8 @@ class Request:
             raise ShapewrightError(f"The seed must be 0 or more, not {self.seed}.")
         if not 0 <= self.adventure <= MOST_ADVENTUROUS:
             raise ShapewrightError(f"Adventure must be from 0 to {MOST_ADVENTUROUS}.")
+        if not 0 <= self.subdivide <= MOST_CUTS:
+            raise ShapewrightError(f"Subdivide takes 0 to {MOST_CUTS} cuts, not {self.subdivide}.")
         for kind, value, allowed in (
             ("level of detail", self.detail, DETAILS),
             ("finish", self.finish, description.finishes),
@@ -49,7 +52,7 @@ class Request:
                 raise ShapewrightError(f"No {kind} {value!r}. Choose from: {', '.join(allowed)}.")
 
 
-def _allowed(description: Description, request: Request) -> list[list[Arrangement]]:
+def allowed_by(description: Description, request: Request) -> list[list[Arrangement]]:
     """The arrangements that meet the request, style by style."""
     styles = [description.style(request.style)] if request.style else description.styles.values()
     wishes = [(*description.parse_toggle(text), True) for text in request.with_parts]
@@ -75,7 +78,7 @@ class Sampler:
         self.model, self.request = model, request
         self._size = model.latent_size(request.decoder)
         random = np.random.default_rng(request.seed)
-        allowed = _allowed(model.description, request)
+        allowed = allowed_by(model.description, request)
         if request.dimensions:
             allowed = dimensions.able(model, allowed, request.dimensions)
         self._arrangements = [
@@ -102,6 +105,13 @@ class Sampler:
         normal = self.request.adventure * random.standard_normal(self._size)
         return self.model.description.styles[arrangement.style].drawn(arrangement, normal)
 
+    def _sized(self, arrangement: Arrangement, latents: Floats) -> Floats:
+        """Solved alone, since a batch would go on stepping until its slowest shape had settled."""
+        model, request = self.model, self.request
+        first = start(model, request.decoder, [arrangement], latents[None])
+        met = dimensions.meet(model, request.decoder, first, request.dimensions, request.detail)
+        return np.asarray(met.decoded.codes[0])
+
     def _batch(self, indices: Sequence[int]) -> list[Shape]:
         arrangements = [self._arrangement(index) for index in indices]
         by_style: dict[str, list[int]] = defaultdict(list)
@@ -112,17 +122,17 @@ class Sampler:
             latents = np.array([self._latents(indices[row], arrangements[row]) for row in rows])
             own, decoder = [arrangements[row] for row in rows], self.request.decoder
             if self.request.dimensions:
-                first = start(self.model, decoder, own, latents)
-                decoded = dimensions.meet(
-                    self.model, decoder, first, self.request.dimensions, self.request.detail
-                ).decoded
+                found = [self._sized(*pair) for pair in zip(own, latents, strict=True)]
+                codes.update(zip(rows, found, strict=True))
             else:
-                decoded = self.model.decode(decoder, own, latents)
-            codes.update(zip(rows, decoded.codes, strict=True))
+                codes.update(zip(rows, self.model.decode(decoder, own, latents).codes, strict=True))
         finishes = [self._finish(*pair) for pair in zip(indices, arrangements, strict=True)]
         ordered = [codes[row] for row in range(len(indices))]
         return build_shapes(self.model, arrangements, ordered, finishes, self.request.detail)
 
     def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
-        for first in range(0, len(indices), BATCH):
-            yield from self._batch(indices[first : first + BATCH])
+        # Meeting dimensions takes milliseconds a shape, and callers show progress between batches.
+        size = BATCH // 16 if self.request.dimensions else BATCH
+        for first in range(0, len(indices), size):
+            for shape in self._batch(indices[first : first + size]):
+                yield subdivided(shape, cuts) if (cuts := self.request.subdivide) else shape

@@ -53,7 +53,7 @@ class Tags:
     @staticmethod
     def of(arrangement: Arrangement, layout: Layout, rest: Floats) -> Tags:
         return Tags(
-            layout.per_vertex([part_key(part) for part in layout.parts]),
+            layout.per_vertex([part_key(part) for part in layout.parts]) * (layout.places >= 0),
             layout.places,
             np.full(len(rest), DETAILS.index(layout.detail), np.int32),
             np.full(len(rest), arrangement_key(arrangement), np.int32),

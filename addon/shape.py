@@ -9,20 +9,21 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, area_normals, real_corners, starts, sum_by, unit
+from .arrays import Flags, Floats, Ints, real_corners, starts
 from .description import Arrangement
 from .model import Model
 from .polygons import Polygons
-from .template import DETAILS, Part
+from .template import DETAILS, Part, PartMesh
 from .uvs import pack, unwrap
 
 
 class Layout:
     """The topology that all shapes of one arrangement share at one level of detail."""
 
-    def __init__(self, parts: Sequence[Part], detail: str) -> None:
+    def __init__(self, parts: Sequence[Part], detail: str, meshes: Sequence[PartMesh] = ()) -> None:
+        """`meshes` stand in for the parts' own, once those are subdivided."""
         self.parts, self.detail = parts, detail
-        self.meshes = [part.meshes[DETAILS.index(detail)] for part in parts]
+        self.meshes = meshes or [part.meshes[DETAILS.index(detail)] for part in parts]
         self.vertex_starts = starts([len(mesh.places) for mesh in self.meshes])
         self.face_starts = starts([len(mesh.quads) for mesh in self.meshes])
 
@@ -58,23 +59,23 @@ class Layout:
 
     @cached_property
     def island_sizes(self) -> Ints:
-        islands = self._joined("islands")
-        return islands[:, 0] * islands[:, 1]
+        return self._joined("island_sizes")
 
     @cached_property
     def normal_quads(self) -> Ints:
-        counts = [mesh.normal_quads.max(initial=-1) + 1 for mesh in self.meshes]
-        return self._joined("normal_quads", starts(counts))
+        return self._joined("normal_quads", starts([mesh.normal_count for mesh in self.meshes]))
 
     @cached_property
     def corners(self) -> Ints | slice:
         """Picks the faces' real corners from a flattened array that has four for each."""
-        real = real_corners(self.quads)
-        return slice(None) if real.all() else np.flatnonzero(real)
+        if all(mesh.all_quads for mesh in self.meshes):
+            return slice(None)
+        return np.flatnonzero(real_corners(self.quads))
 
     @cached_property
     def _faces(self) -> Polygons:
-        return Polygons.of_quads(np.empty((0, 3)), self.quads)
+        make = Polygons.of if isinstance(self.corners, slice) else Polygons.of_quads
+        return make(np.empty((0, 3)), self.quads)
 
     def polygons(self, positions: Floats) -> Polygons:
         return self._faces.moved(positions)
@@ -122,15 +123,13 @@ class Layout:
     def pack(self, unwrapped: Sequence[tuple[Floats, Floats]], rows: Sequence[int]) -> Floats:
         """Pack one row of each part's unwrapped batch."""
         uv, extents = (
-            np.concatenate(
-                [both[i][row] for both, row in zip(unwrapped, rows, strict=True)], axis=1
-            )
+            np.concatenate([both[i][row] for both, row in zip(unwrapped, rows, strict=True)])
             for i in (0, 1)
         )
         return pack(uv, extents, self.island_sizes)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _layout(parts: tuple[Part, ...], detail: str) -> Layout:
     return Layout(parts, detail)
 
@@ -156,11 +155,30 @@ class Shape:
     uvs: Floats  # [U, 2], indexed by the layout's `uv_quads`
     finish: str
 
+    @property
+    def quads(self) -> Ints:
+        """[F, 4]; a triangle repeats its last corner."""
+        return self.layout.quads
+
+    @property
+    def parts(self) -> list[str]:
+        return [part.label for part in self.layout.parts]
+
+    @property
+    def face_parts(self) -> Ints:
+        """[F] indices into `parts`."""
+        return self.layout.per_face(np.arange(len(self.layout.parts)))
+
     def normals(self) -> Floats:
         """Indexed by the layout's `normal_quads`."""
-        corners = self.layout.normal_quads.ravel()
-        faces = np.repeat(area_normals(self.positions, self.layout.quads), 4, axis=0)
-        return unit(sum_by(corners, faces, int(corners.max(initial=-1)) + 1))
+        a, b, c, d = (
+            np.ascontiguousarray(self.positions.T).take(self.quads.T, axis=1).swapaxes(0, 1)
+        )
+        (x, y, z), (u, v, w) = c - a, d - b
+        faces = np.array([y * w - z * v, z * u - x * w, x * v - y * u], float)
+        corners = self.layout.normal_quads.T.astype(np.intp).ravel()
+        sums = np.array([np.bincount(corners, row) for row in np.tile(faces, 4)], np.float32)
+        return np.asarray(sums / np.maximum(np.sqrt((sums * sums).sum(0)), 1e-20)).T
 
 
 def build_shapes(

@@ -113,14 +113,7 @@ class Steering:
         return now
 
     def _measure(self, positions: Floats) -> dict[str, float]:
-        saved = self.saved
-        values = {
-            dimension.name: dimensions.measure(
-                dimension, saved.arrangement, saved.layout, positions
-            )
-            for dimension in self.model.description.dimensions
-        }
-        return {name: value for name, value in values.items() if value is not None}
+        return dimensions.measure(self.model, self.saved.arrangement, self.saved.layout, positions)
 
     def measured(self) -> dict[str, float]:
         """Each dimension that the shape has, in the model's frame."""

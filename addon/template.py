@@ -5,13 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, pair_keys, real_corners, sides, starts
+from .arrays import Flags, Floats, Ints, components, pair_keys, real_corners, sides, starts
+from .description import label_of
+from .folders import MOST_BYTES
 
 DETAILS = ("high", "medium", "low")
+
+
+def normal_quads(quads: Ints, one: Ints, other: Ints) -> Ints:
+    """Number the corners so that those round a vertex share a normal, across each smooth edge.
+    Such an edge leaves the corner `one` in one face, and `other` in the other."""
+    following = sides(np.arange(quads.size).reshape(-1, 4))[:, 1]
+    doubled = np.flatnonzero(~real_corners(quads))
+    joins = [(one, following[other]), (following[one], other), (doubled, following[doubled])]
+    fans = components(np.concatenate(joins, axis=1).T, quads.size)
+    return np.unique(fans, return_inverse=True)[1].reshape(-1, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +53,16 @@ class PartMesh:
         return vertices
 
     @cached_property
-    def split_corners(self) -> tuple[Ints, Ints]:
-        """For formats with one UV and one normal to a vertex: a corner that stands for each such
-        vertex, and the quads in terms of those vertices."""
-        keys = pair_keys(np.stack([self.uv_quads.ravel(), self.normal_quads.ravel()], axis=1))
-        _, corners, quads = np.unique(keys, return_index=True, return_inverse=True)
-        return corners, quads.reshape(-1, 4)
+    def island_sizes(self) -> Ints:
+        return self.islands[:, 0] * self.islands[:, 1]
+
+    @cached_property
+    def normal_count(self) -> int:
+        return int(self.normal_quads.max(initial=-1)) + 1
+
+    @cached_property
+    def all_quads(self) -> bool:
+        return bool(real_corners(self.quads).all())
 
     @cached_property
     def _edge_table(self) -> tuple[Ints, Ints]:
@@ -87,8 +103,7 @@ class Part:
 
     @property
     def label(self) -> str:
-        """What users see: `front_legs.turned` and `front_legs.square` are both `front_legs`."""
-        return self.name.partition(".")[0]
+        return label_of(self.name)
 
     @cached_property
     def keypoint_count(self) -> int:
@@ -124,9 +139,11 @@ def save_template(parts: list[Part], path: Path) -> None:
     np.savez_compressed(path, **arrays)
 
 
-def load_template(roles: dict[str, str], path: Path) -> list[Part]:
+def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:
     """`roles` maps each part's name to its material role, in the file's order."""
-    with np.load(path) as file:
+    with np.load(source) as file:
+        if sum(member.file_size for member in file.zip.infolist()) > MOST_BYTES:
+            raise ValueError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
         copies, sources, *columns = (
             np.split(file[name], starts(file[f"{name}_lengths"])[1:-1])
             for name in ("copies", "sources", *(field.name for field in fields(PartMesh)))

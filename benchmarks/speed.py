@@ -1,4 +1,4 @@
-"""Time Shapewright's features through Blender's operators and the file writers.
+"""Time every feature through the operators, the command line and Python, on each device present.
 
 --peer takes a command that times another generator and prints {"ms_per_chair": ...}.
 """
@@ -8,115 +8,81 @@ import json
 import shlex
 import statistics
 import subprocess
+import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 import bpy
-import bmesh
+import batch_times
+import edit_times
+from batch_times import Row
 
 import shapewright.blender
-from shapewright.batch import generate
+from shapewright import ShapewrightError
 from shapewright.model import load_model
-from shapewright.sampling import Request
+from shapewright.runtime import DEVICES, cores
+
+START = """
+import json, time, bpy
+began = time.perf_counter()
+import shapewright.blender
+shapewright.blender.register()
+enabled = time.perf_counter()
+bpy.context.window_manager.shapewright_device = {device!r}
+bpy.ops.shapewright.sample(count=1)
+print(json.dumps({{"enable": enabled - began, "first": time.perf_counter() - enabled}}), flush=True)
+"""
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - start)
+def printed(command: list[str]) -> dict[str, float]:
+    output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    return dict(json.loads(next(line for line in output.splitlines() if line.startswith("{"))))
 
 
-def sample(count: int, seed: int, detail: str = "high") -> float:
-    bpy.ops.wm.read_homefile(use_empty=True)
-    return (
-        milliseconds(lambda: bpy.ops.shapewright.sample(count=count, seed=seed, detail=detail))
-        / count
-    )
-
-
-def complete(seed: int) -> float:
-    sample(1, seed)
-    mesh, edited = bpy.context.object.data, bmesh.new()
-    edited.from_mesh(mesh)
-    bmesh.ops.delete(edited, geom=[v for v in edited.verts if v.co.y > 0])
-    edited.to_mesh(mesh)
-    return milliseconds(bpy.ops.shapewright.complete)
-
-
-def toggle(seed: int) -> float:
-    bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.shapewright.sample(count=1, seed=seed, style="slat_back")
-    return milliseconds(lambda: bpy.ops.shapewright.toggle_part(part="arms"))
-
-
-def slide(seed: int) -> float:
-    sample(1, seed)
-    bpy.ops.shapewright.explore()
-    return milliseconds(lambda: bpy.ops.shapewright.explore(amounts=(1, 0, 0, 0, 0, 0)))
-
-
-def stranger(seed: int, triangles: int = 100_000) -> float:
-    """A chair without its tags, cut in two and subdivided to about that many triangles."""
-    sample(1, seed)
-    mesh, edited = bpy.context.object.data, bmesh.new()
-    mesh.attributes.remove(mesh.attributes["shapewright_part"])
-    edited.from_mesh(mesh)
-    bmesh.ops.bisect_plane(
-        edited,
-        geom=[*edited.verts, *edited.edges, *edited.faces],
-        plane_no=(0, -1, 0),
-        clear_outer=True,
-    )
-    cuts = round((triangles / 2 / len(edited.faces)) ** 0.5) - 1
-    bmesh.ops.subdivide_edges(edited, edges=edited.edges[:], cuts=cuts, use_grid_fill=True)
-    edited.to_mesh(mesh)
-    return milliseconds(bpy.ops.shapewright.complete)
-
-
-def write(file_format: str, count: int = 200) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        return (
-            milliseconds(
-                lambda: generate(load_model(), Request(), count, Path(folder), file_format)
-            )
-            / count
-        )
+def starting(device: str) -> Iterator[Row]:
+    runs = [printed([sys.executable, "-c", START.format(device=device)]) for _ in range(3)]
+    for key, title in (("enable", "Enable the add-on"), ("first", "The first chair, with loading")):
+        yield Row(title, "operator", 1, 1000 * statistics.median(run[key] for run in runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="COMMAND")
-    peer = parser.parse_args().peer
+    parser.add_argument("--only", nargs="+", default=["start", "scene", "files", "edits", "memory"])
+    args = parser.parse_args()
+    peer = printed(shlex.split(args.peer))["ms_per_chair"] if args.peer else 0
+    print(f"{cores()} cores." + f" The peer takes {peer:.0f} ms a chair." * bool(peer))
     shapewright.blender.register()
-    times = {
-        "first chair, with loading": sample(1, 0),
-        "into the scene, first batch of 100": sample(100, 1),
-        "into the scene, batch of 100": statistics.median(
-            sample(100, seed) for seed in range(2, 7)
-        ),
-        "into the scene, batch of 1,000": sample(1000, 7),
-        "the same at medium detail": sample(1000, 8, "medium"),
-        "to a GLB file": write("glb"),
-        "to an OBJ file": write("obj"),
-        "complete the rear half": statistics.median(map(complete, range(20))),
-        "toggle the arms": statistics.median(map(toggle, range(20))),
-        "one step of a slider": statistics.median(map(slide, range(20))),
-        "complete someone else's mesh": statistics.median(map(stranger, range(9))),
-        "the same with 1,700,000 triangles": stranger(1, 1_700_000),
-    }
-    shapewright.blender.unregister()
-    base, against = times["into the scene, batch of 100"], "the batch of 100"
-    if peer:
-        output = subprocess.run(
-            shlex.split(peer), capture_output=True, text=True, check=False
-        ).stdout
-        line = next(line for line in output.splitlines() if line.startswith("{"))
-        base, against = json.loads(line)["ms_per_chair"], "the peer"
-    print(f"On {load_model().runtime.device.title}. Speed is relative to {against}, {base:.1f} ms.")
-    for name, each in times.items():
-        print(f"{name:38}{each:9.2f} ms a chair{base / each:9.2f} x")
+    for device in DEVICES[1:]:
+        try:
+            title = load_model("chair", device).runtime.device.title
+        except ShapewrightError:
+            continue
+        report(device, title, args.only, peer)
+
+
+def report(device: str, title: str, only: list[str], peer: float) -> None:
+    print(
+        f"\n| On {title} | Through | Shapes | ms each | Times the peer's speed | Times the floor |"
+    )
+    bpy.context.window_manager.shapewright_device = device
+    with tempfile.TemporaryDirectory() as name:
+        parts = {
+            "start": starting(device),
+            "scene": batch_times.scenes(device),
+            "files": batch_times.files(device, Path(name)),
+            "edits": edit_times.edits(device, Path(name)),
+        }
+        for row in (row for part, rows in parts.items() if part in only for row in rows):
+            ratios = (peer / row.each, row.each / row.floor if row.floor else 0)
+            cells = [f"{x:,.{2 if x < 10 else 0}f}" if x else "" for x in (row.each, *ratios)]
+            print(
+                f"| {row.work} | {row.through} | {row.count:,} | {' | '.join(cells)} |", flush=True
+            )
+        if "memory" in only:
+            few, many = (batch_times.peak_memory(device, Path(name), n) for n in (1000, 100_000))
+            print(f"Peak memory: {few:.0f} MB for 1,000 GLB files, {many:.0f} MB for 100,000.")
 
 
 if __name__ == "__main__":

@@ -9,5 +9,6 @@ mkdir -p "$root/.cache/source"
 cd "$root/.cache/source"
 ln -sfn ../../addon shapewright
 ln -sfn ../../training shapewright_training
-MYPYPATH=. "$bin/mypy" --config-file "$root/pyproject.toml" shapewright shapewright_training ../../scripts/*.py ../../benchmarks/*.py
+ln -sfn ../../scripts ../../benchmarks .
+MYPYPATH=.:benchmarks "$bin/mypy" --config-file "$root/pyproject.toml" shapewright shapewright_training scripts/*.py benchmarks/*.py
 "$bin/lint-imports" --no-cache "$root/pyproject.toml"

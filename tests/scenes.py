@@ -41,3 +41,26 @@ def is_closed(target):
     mesh = bmesh.new()
     mesh.from_mesh(target.data)
     return all(edge.is_contiguous for edge in mesh.edges) and not target.data.copy().validate()
+
+
+def fingerprint(target):
+    """All that an operator may change in an object."""
+    frame = [round(x, 5) for row in target.matrix_basis for x in row]
+    if target.type != "MESH":
+        return hash(tuple(frame))
+    target.update_from_editmode()
+    mesh = target.data
+    places, corners = np.empty(3 * len(mesh.vertices), "f4"), np.empty(len(mesh.loops), "i4")
+    mesh.vertices.foreach_get("co", places)
+    mesh.loops.foreach_get("vertex_index", corners)
+    names = [item.name for item in (*target.vertex_groups, *mesh.materials) if item]
+    return hash((*frame, places.tobytes(), corners.tobytes(), *names))
+
+
+def fingerprints():
+    return {target.name: fingerprint(target) for target in bpy.context.scene.objects}
+
+
+def census():
+    kinds = ("objects", "meshes", "materials", "images", "collections", "node_groups")
+    return {kind: len(getattr(bpy.data, kind)) for kind in kinds}

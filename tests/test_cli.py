@@ -38,55 +38,6 @@ def test_generated_files_hold_the_sampled_shapes_with_y_up(model, tmp_path, file
         assert entry["style"] == shape.arrangement.style
 
 
-def test_shards_together_make_the_whole_run(tmp_path):
-    run("generate", "--count", 5, "--out", tmp_path / "whole", "--format", "obj")
-    for shard in ("0/2", "1/2"):
-        run(
-            "generate",
-            "--count",
-            5,
-            "--out",
-            tmp_path / "shards",
-            "--format",
-            "obj",
-            "--shard",
-            shard,
-        )
-    entries, whole = (listed(tmp_path / f / "manifest.jsonl") for f in ("shards", "whole"))
-    assert sorted(entries, key=lambda entry: entry["index"]) == whole
-    one, other = (obj.read((tmp_path / f / "000003.obj").read_bytes()) for f in ("whole", "shards"))
-    np.testing.assert_allclose(one.positions, other.positions, atol=1e-5)
-
-
-def test_a_folder_with_other_work_is_left_alone(tmp_path, capsys):
-    run("generate", "--count", 3, "--out", tmp_path / "run")
-    (tmp_path / "000000.glb").write_text("mine")
-    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
-    assert run("generate", "--seed", 1, "--out", tmp_path / "run") == 1
-    assert run("generate", "--out", tmp_path) == 1
-    assert capsys.readouterr().err.count("Choose another folder") == 2
-    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
-
-
-def test_an_interrupted_run_is_finished_without_touching_what_it_had_written(tmp_path):
-    run("generate", "--count", 3, "--out", tmp_path)
-    manifest = tmp_path / "manifest.jsonl"
-    whole = manifest.read_text().splitlines()
-    manifest.write_text("\n".join(whole)[:-20])
-    (tmp_path / "000000.glb").write_text("edited since")
-    (tmp_path / "000001.glb").unlink()
-    assert run("generate", "--count", 3, "--out", tmp_path) == 0
-    assert [line for line in manifest.read_text().splitlines() if line in whole] == whole
-    assert (tmp_path / "000000.glb").read_text() == "edited since"
-    assert (tmp_path / "000001.glb").exists()
-
-
-def test_a_shorter_rerun_keeps_the_longer_runs_entries(tmp_path):
-    for count in (3, 1):
-        assert run("generate", "--count", count, "--out", tmp_path) == 0
-    assert [entry["index"] for entry in listed(tmp_path / "manifest.jsonl")] == [0, 1, 2]
-
-
 @pytest.mark.parametrize(
     "words",
     [
@@ -94,6 +45,9 @@ def test_a_shorter_rerun_keeps_the_longer_runs_entries(tmp_path):
         ("--count", 10**12),
         ("--shard", "2/2"),
         ("--shard", "x"),
+        ("--workers", 0),
+        ("--points", 10**9),
+        ("--subdivide", 99),
         ("--style", "x"),
         ("--model", "x"),
     ],

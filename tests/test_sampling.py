@@ -7,7 +7,8 @@ from scipy.spatial import KDTree
 
 from shapewright.arrays import area_normals, length
 from shapewright.errors import ShapewrightError
-from shapewright.model import DECODERS, find_model, load_description, load_model
+from shapewright.folders import find_model
+from shapewright.model import DECODERS, load_description, load_model
 from shapewright.sampling import Request, Sampler
 from shapewright.shape import layout_of
 from shapewright.template import DETAILS

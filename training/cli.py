@@ -1,4 +1,4 @@
-"""The `shapewright-train` command. PyTorch is imported only by the commands that need it."""
+"""The `shapewright-train` command. Each command imports what it needs, which takes seconds."""
 
 from __future__ import annotations
 
@@ -10,25 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shapewright.errors import ShapewrightError
-from shapewright.model import load_model
-
-from .corpus.chairs import CHAIRS
-from .corpus.tables import TABLES
-from .real.listing import read_listing
-from .real.sweet_home import collect
+from shapewright.errors import EXPECTED, ShapewrightError, explained
 
 if TYPE_CHECKING:
     from .shipped import Recipe
 
 
-CATALOGUES = {catalogue.name: catalogue for catalogue in (CHAIRS, TABLES)}
-
-
 def _recipe(args: argparse.Namespace, kind: str, names: Iterable[str]) -> Recipe:
+    from .corpus.chairs import CHAIRS
+    from .corpus.tables import TABLES
+    from .real.listing import read_listing
     from .shipped import Recipe
 
-    if not (catalogue := CATALOGUES.get(kind)):
+    if not (catalogue := {each.name: each for each in (CHAIRS, TABLES)}.get(kind)):
         raise ShapewrightError(f"There is no procedural corpus of the class {kind!r}.")
     families = {family.name: family for family in catalogue.families}
     if unknown := set(names) - families.keys():
@@ -41,6 +35,8 @@ def _recipe(args: argparse.Namespace, kind: str, names: Iterable[str]) -> Recipe
 
 
 def _evaluate(args: argparse.Namespace) -> None:
+    from shapewright.model import load_model
+
     from .experiments.report import report
 
     model = load_model(args.model, "cpu")
@@ -84,7 +80,9 @@ def _masks(args: argparse.Namespace) -> None:
 
 
 def _views(args: argparse.Namespace) -> None:
+    from .corpus.chairs import CHAIRS
     from .masks.product import train_on_views
+    from .real.listing import read_listing
 
     real = read_listing(args.real, CHAIRS.kinds) if args.real else ()
     train_on_views(CHAIRS, real, args.out, args.runs)
@@ -92,6 +90,7 @@ def _views(args: argparse.Namespace) -> None:
 
 
 def _mask_paper(args: argparse.Namespace) -> None:
+    from .corpus.chairs import CHAIRS
     from .masks.datasets import read_sets, rendered_set
     from .masks.experiments import reproduce
     from .masks.learning import Plan
@@ -135,12 +134,15 @@ def _add_mask_commands(commands: Any, resuming: argparse.ArgumentParser) -> None
 
 
 def _correspondence(_args: argparse.Namespace) -> None:
+    from .corpus.chairs import CHAIRS
     from .experiments.correspondence import report
 
     print(report(CHAIRS))
 
 
 def _collect(args: argparse.Namespace) -> None:
+    from .real.sweet_home import collect
+
     print(f"Listed {collect(args.libraries, args.out)} seats in {args.out / 'catalog.csv'}.")
 
 
@@ -189,7 +191,7 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(run=_corpus)
     add = command.add_argument
     add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
-    add("--class", dest="kind", choices=CATALOGUES, default="chair")
+    add("--class", dest="kind", default="chair", help="chair or table")
     add("--families", nargs="+", default=[], metavar="NAME", help="by default, all")
     add("--steps", type=int, default=2500, help="of ShapeVAE's training")
 
@@ -212,7 +214,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     try:
         args.run(args)
-    except (ShapewrightError, OSError) as error:
-        print(f"shapewright-train: {error}", file=sys.stderr)
+    except ModuleNotFoundError as error:
+        remedy = "Install the training libraries: pip install 'shapewright[train]'"
+        print(f"shapewright-train: {error}. {remedy}.", file=sys.stderr)
         return 1
+    except EXPECTED as error:
+        print(f"shapewright-train: {explained(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
     return 0

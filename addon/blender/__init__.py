@@ -1,10 +1,13 @@
 """The Blender side of Shapewright, and the only code that imports bpy."""
 
 import atexit
+import sys
 from typing import Any
 
 import bpy
 
+from ..batches.launch import blender_program
+from ..errors import explained
 from . import (
     collection_export,
     form_operators,
@@ -50,8 +53,16 @@ _commands: list[Any] = []
 
 
 def _command(argv: list[str]) -> int:
-    from ..cli import main
+    if argv == ["worker"]:
+        from .writers import work
 
+        work()
+        return 0
+    try:
+        from ..cli import main
+    except ImportError as error:
+        print(f"shapewright: {explained(error)}", file=sys.stderr)
+        return 1
     return main(argv)
 
 
@@ -63,6 +74,14 @@ def register() -> None:
     bpy.types.Scene.shapewright = bpy.props.PointerProperty(type=settings.SceneSettings)
     bpy.types.WindowManager.shapewright_device = settings.DEVICE
     _commands.append(bpy.utils.register_cli_command("shapewright", _command))
+    if bpy.app.binary_path:  # the bpy module has none
+        blender_program[:] = [
+            bpy.app.binary_path,
+            "--background",
+            "--command",
+            "shapewright",
+            "worker",
+        ]
     # The bpy module crashes as Python exits if a command is still registered.
     atexit.register(unregister)
 
@@ -75,4 +94,5 @@ def unregister() -> None:
     del bpy.types.Scene.shapewright, bpy.types.WindowManager.shapewright_device
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
+    blender_program.clear()
     settings.forget()

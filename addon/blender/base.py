@@ -1,16 +1,20 @@
 """What all of the operators share: modes, errors, reports, and progress for long work."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..errors import ShapewrightError
-from ..model import Model
+from ..errors import EXPECTED, explained
 from ..steps import Steps, finish
-from . import patching, settings
+from . import settings
+
+if TYPE_CHECKING:
+    from ..model import Model
 
 TIME_SLICE = 0.05  # seconds of work between redraws
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE")
@@ -41,8 +45,8 @@ class Operator(bpy.types.Operator):
         try:
             with object_mode(context):
                 self.report({"INFO"}, self.run(context))
-        except (ShapewrightError, OSError) as error:
-            self.report({"ERROR"}, str(error))
+        except EXPECTED as error:
+            self.report({"ERROR"}, explained(error))
             return {"CANCELLED"}
         return {"FINISHED"}
 
@@ -60,6 +64,8 @@ class MeshOperator(Operator):
         return True
 
     def model_of(self, context: Any, target: Any) -> Model:
+        from . import patching
+
         name = patching.model_name(target.data, context.scene.shapewright.model)
         return settings.running_model(context, name)
 
@@ -68,20 +74,24 @@ class LongOperator(Operator):
     """From a button it shows progress and Esc cancels it; from a script it simply runs."""
 
     def steps(self, context: Any) -> Steps[str]:
-        """Nothing may change before the last yield. Use `object_mode` only between yields."""
+        """Take back any change if closed at a yield. Use `object_mode` only between yields."""
         raise NotImplementedError
 
     def run(self, context: Any) -> str:
         return finish(self.steps(context))
 
-    def invoke(self, context: Any, _event: Any) -> set[str]:
-        if bpy.app.background:
-            return self.execute(context)
+    def execute(self, context: Any) -> set[str]:
+        """Here and not in `invoke`, which some operators use for a dialog."""
+        if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
+            return super().execute(context)
         self._steps, self._timer = self.steps(bpy.context), None
         if (state := self._advance(context)) == {"RUNNING_MODAL"}:
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
             context.window_manager.modal_handler_add(self)
         return state
+
+    def invoke(self, context: Any, _event: Any) -> set[str]:
+        return self.execute(context)
 
     def modal(self, context: Any, event: Any) -> set[str]:
         if event.type == "ESC":
@@ -93,7 +103,9 @@ class LongOperator(Operator):
         return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
-        if self._timer:
+        if steps := getattr(self, "_steps", None):  # a dialog that is dismissed has none
+            steps.close()
+        if getattr(self, "_timer", None):
             context.window_manager.event_timer_remove(self._timer)
             self._timer = None
         if context.workspace:
@@ -109,8 +121,8 @@ class LongOperator(Operator):
         except StopIteration as result:
             self.report({"INFO"}, result.value)
             state = "FINISHED"
-        except (ShapewrightError, OSError) as error:
-            self.report({"ERROR"}, str(error))
+        except EXPECTED as error:
+            self.report({"ERROR"}, explained(error))
         finally:
             if state != "RUNNING_MODAL":
                 self.cancel(context)

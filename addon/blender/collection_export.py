@@ -1,21 +1,22 @@
 """Write a collection's shapes as files that `shapewright-train fit` reads."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
-import numpy as np
 from bpy.props import StringProperty
 from mathutils import Matrix
 
 from ..errors import ShapewrightError
-from ..files import obj
-from ..fitting.pieces import Piece
-from . import meshes
-from .base import Operator
-from .objects import units_a_metre
+from ..steps import Steps
+from .base import LongOperator
+
+if TYPE_CHECKING:
+    from ..fitting.pieces import Piece
 
 
 def _shapes(collection: Any) -> Iterator[tuple[str, Any, list[Any]]]:
@@ -28,18 +29,18 @@ def _shapes(collection: Any) -> Iterator[tuple[str, Any, list[Any]]]:
 
 def _parts(target: Any, graph: Any, frame: Any, metres: float) -> Iterator[tuple[str, Piece]]:
     """By its vertex groups, if it has any; else it is one part, with the object's name."""
+    import numpy as np
+
+    from . import meshes
+
     mesh = (evaluated := target.evaluated_get(graph)).to_mesh()
     try:
-        local = meshes.read_polygons(mesh)
-        uvs = meshes.read(mesh, meshes.uv_name(mesh), "FLOAT2", len(mesh.loops))
+        piece = meshes.read_piece(mesh, np.array(frame @ target.matrix_world)[:3] * metres)
         strongest = (max(v.groups, key=lambda g: g.weight, default=None) for v in mesh.vertices)
         groups = np.array([group.group if group else -1 for group in strongest])
     finally:
         evaluated.to_mesh_clear()
-    matrix = np.array(frame @ target.matrix_world)[:3] * metres
-    piece = Piece.whole(local.moved(local.positions @ matrix[:, :3].T + matrix[:, 3]), uvs)
-    piece = piece.inside_out() if np.linalg.det(matrix[:, :3]) < 0 else piece
-    of_faces = groups[local.corners[local.face_starts[:-1]]]
+    of_faces = groups[piece.mesh.corners[piece.mesh.face_starts[:-1]]]
     for index in np.unique(of_faces).tolist():
         name = target.vertex_groups[index].name if index >= 0 else target.name
         yield name, piece.faces(of_faces == index)
@@ -47,6 +48,9 @@ def _parts(target: Any, graph: Any, frame: Any, metres: float) -> Iterator[tuple
 
 def _text(context: Any, root: Any, members: list[Any]) -> str:
     """Where the root stands and how it is turned are left out, and its scale is kept."""
+    from ..files import obj
+    from .scene import units_a_metre
+
     frame = Matrix.LocRotScale(*root.matrix_world.decompose()[:2], None) if root else Matrix()
     graph, metres = context.evaluated_depsgraph_get(), 1 / units_a_metre(context)
     groups = (
@@ -58,7 +62,7 @@ def _text(context: Any, root: Any, members: list[Any]) -> str:
     return obj.groups_text(groups)
 
 
-class ExportCollection(Operator):
+class ExportCollection(LongOperator):
     """Write each shape in the active collection as an OBJ file with named parts, to train on"""
 
     bl_idname = "shapewright.export_collection"
@@ -74,12 +78,14 @@ class ExportCollection(Operator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Any) -> str:
+    def steps(self, context: Any) -> Steps[str]:
         if not self.directory:
             raise ShapewrightError("Choose a folder.")
         folder, texts = Path(bpy.path.abspath(self.directory)), {}
         context.view_layer.update()
-        for index, (name, root, members) in enumerate(_shapes(context.collection)):
+        shapes = list(_shapes(context.collection))
+        for index, (name, root, members) in enumerate(shapes):
+            yield index / len(shapes)
             if text := _text(context, root, members):
                 safe = re.sub(r"[^\w-]+", "_", name)
                 texts[folder / f"{index:05}_{safe}.obj"] = text

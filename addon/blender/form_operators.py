@@ -1,15 +1,18 @@
 """Operators that change a sampled shape's form and keep its topology."""
 
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
+from typing import TYPE_CHECKING, Any
+
 from bpy.props import FloatProperty, FloatVectorProperty, IntProperty
 
-from .. import dimensions
-from ..errors import ShapewrightError
-from ..steering import Steering
-from . import objects, patching, settings
-from .base import MeshOperator, object_mode
+from ..errors import EXPECTED, ShapewrightError, explained
+from ..steps import Steps
+from . import settings
+from .base import LongOperator, MeshOperator, object_mode
+
+if TYPE_CHECKING:
+    from ..steering import Move, Steering
 
 SEED = IntProperty(name="Seed", description="Each seed gives another result", min=0)
 
@@ -25,6 +28,9 @@ class _Steer(MeshOperator):
 
     def steering(self, context: Any, target: Any) -> Steering:
         """A part is locked by its vertex group's lock."""
+        from ..steering import Steering
+        from . import patching
+
         if target.data.library:
             raise ShapewrightError(
                 f"{target.name} is linked from another file. Make it local first."
@@ -44,7 +50,7 @@ class _Random(_Steer):
         return self.execute(context)
 
 
-class SetDimensions(_Steer):
+class SetDimensions(LongOperator, _Steer):
     """Give the selected shapes real dimensions; the rest of each adapts"""
 
     bl_idname = "shapewright.set_dimensions"
@@ -53,15 +59,21 @@ class SetDimensions(_Steer):
 
     def _scale(self, context: Any, target: Any, steering: Steering) -> Any:
         """Metres in the world for one along each of the model's axes."""
+        import numpy as np
+
+        from . import scene
+
         linear = steering.saved.frame[:3] @ np.array(target.matrix_world)[:3, :3].T
-        return np.linalg.norm(linear, axis=1) / objects.units_a_metre(context)
+        return np.linalg.norm(linear, axis=1) / scene.units_a_metre(context)
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
+        from .. import dimensions
+
         try:
             with object_mode(context):
                 steering = self.steering(context, context.object)
-        except ShapewrightError as error:
-            self.report({"ERROR"}, str(error))
+        except EXPECTED as error:
+            self.report({"ERROR"}, explained(error))
             return {"CANCELLED"}
         scale, description = (
             self._scale(context, context.object, steering),
@@ -83,16 +95,22 @@ class SetDimensions(_Steer):
             row.prop(self, name)
             row.label(text=f"now {now[name]}" if name in now else "")
 
-    def run(self, context: Any) -> str:
-        if not (wanted := settings.dimension_values(self, 1 / objects.units_a_metre(context))):
+    def steps(self, context: Any) -> Steps[str]:
+        from .. import dimensions
+        from . import patching, scene
+
+        if not (wanted := settings.dimension_values(self, 1 / scene.units_a_metre(context))):
             raise ShapewrightError("Give at least one dimension.")
         context.view_layer.update()
         selected = (
             o for o in context.selected_objects if o.type == "MESH" and patching.is_ours(o.data)
         )
-        moves = {}
-        for target in {o.data: o for o in (*selected, context.object)}.values():
-            steering = self.steering(context, target)
+        targets = {o.data: o for o in (*selected, context.object)}
+        moves: dict[Any, Move] = {}
+        for target in targets.values():
+            yield len(moves) / len(targets)
+            with object_mode(context):
+                steering = self.steering(context, target)
             scale, description = (
                 1 / self._scale(context, target, steering),
                 steering.model.description,
@@ -105,8 +123,9 @@ class SetDimensions(_Steer):
                 moves[target.data] = steering.resized(own)
             except ShapewrightError as error:
                 raise ShapewrightError(f"{target.name}: {error}") from error
-        for mesh, move in moves.items():
-            patching.apply_move(mesh, move)
+        with object_mode(context):
+            for mesh, move in moves.items():
+                patching.apply_move(mesh, move)
         return f"Resized {len(moves)}"
 
 
@@ -122,6 +141,10 @@ class Reroll(_Random):
     }
 
     def run(self, context: Any) -> str:
+        import numpy as np
+
+        from . import patching
+
         steering = self.steering(context, context.object)
         patching.apply_move(
             context.object.data, steering.varied(np.random.default_rng(self.seed), self.strength)
@@ -129,7 +152,7 @@ class Reroll(_Random):
         return "Rerolled"
 
 
-class MoreLikeThis(_Random):
+class MoreLikeThis(_Random, LongOperator):
     """Add variations of the active shape beside it; locked parts stay the same in all"""
 
     bl_idname = "shapewright.more_like_this"
@@ -141,15 +164,26 @@ class MoreLikeThis(_Random):
         "decoder": settings.DECODER,
     }
 
-    def run(self, context: Any) -> str:
+    def steps(self, context: Any) -> Steps[str]:
+        import numpy as np
+
+        from . import draft, patching, scene
+
         target, made = context.object, []
-        steering = self.steering(context, target)
-        for index in range(self.count):
-            move = steering.varied(np.random.default_rng([self.seed, index]), self.strength)
-            made.append(objects.copy_of(target))
-            patching.apply_move(made[-1].data, move)
-        objects.place_in_grid(context, made, 1.15 * max(target.dimensions[:2]), target.location)
-        objects.select_only(context, made)
+        with object_mode(context):
+            steering = self.steering(context, target)
+        with draft.Draft(target.users_collection) as copies:
+            for index in range(self.count):
+                move = steering.varied(np.random.default_rng([self.seed, index]), self.strength)
+                made.append(copies.copy_of(target))
+                patching.apply_move(made[-1].data, move)
+                yield index / self.count
+            with object_mode(context):
+                copies.link()
+                scene.place_in_grid(
+                    context, made, 1.15 * max(target.dimensions[:2]), target.location
+                )
+                scene.select_only(context, made)
         return f"Made {len(made)} more"
 
 
@@ -164,6 +198,8 @@ class Blend(_Steer):
     }
 
     def run(self, context: Any) -> str:
+        from . import patching
+
         others = [o for o in context.selected_objects if o.type == "MESH" and o != context.object]
         if len(others) != 1:
             raise ShapewrightError("Select two shapes, and the one to change last.")
@@ -197,6 +233,8 @@ class Explore(_Steer):
         self.layout.column().prop(self, "amounts", slider=True)
 
     def run(self, context: Any) -> str:
+        from . import patching
+
         patching.apply_move(
             context.object.data, self.steering(context, context.object).slid(self.amounts[:])
         )
@@ -211,5 +249,7 @@ class Follow(_Steer):
     __annotations__ = {"decoder": settings.DECODER}
 
     def run(self, context: Any) -> str:
+        from . import patching
+
         patching.apply_move(context.object.data, self.steering(context, context.object).followed())
         return "The shape has followed"

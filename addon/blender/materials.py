@@ -1,11 +1,17 @@
 """Blender materials for a model's finishes. Every shape with a material shares the one copy."""
 
-from typing import Any
+from __future__ import annotations
+
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
 from ..finishes import TEXTURE_REPEAT, Material
-from ..model import Model
+
+if TYPE_CHECKING:
+    from ..model import Model
 
 MARK = "shapewright"
 
@@ -24,6 +30,21 @@ def _image(model: Model, name: str) -> Any:
         image.source = "FILE"
         image[MARK] = mark
     return image
+
+
+def bake_tint(model: Model, material: Material, folder: Path) -> None:
+    """For exporters that know only a texture that is the colour itself, in a file."""
+    from PIL import Image, ImageChops
+
+    tree = blender_material(model, material).node_tree
+    texture, mix = (next(n for n in tree.nodes if n.type == kind) for kind in ("TEX_IMAGE", "MIX"))
+    grey = Image.open(io.BytesIO(model.texture(material.texture))).convert("RGB")
+    tint = Image.new("RGB", grey.size, tuple(round(255 * channel) for channel in material.srgb))
+    path = folder / f"{bpy.path.clean_name(material.name)}.png"
+    ImageChops.multiply(grey, tint).save(path, compress_level=1)
+    texture.image = bpy.data.images.load(str(path))
+    tree.links.new(texture.outputs[0], next(k.to_socket for k in tree.links if k.from_node == mix))
+    tree.nodes.remove(mix)
 
 
 def _texture(tree: Any, colour_input: Any, image: Any) -> None:

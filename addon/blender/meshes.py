@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
+from ..fitting.pieces import Piece
 from ..polygons import Polygons
 from ..saved import Tags
 
@@ -75,6 +76,13 @@ def read_polygons(mesh: Any) -> Polygons:
     mesh.polygons.foreach_get("loop_start", face_starts[:-1])
     positions = read(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
     return Polygons(positions, read(mesh, ".corner_vert", "INT", len(mesh.loops)), face_starts)
+
+
+def read_piece(mesh: Any, matrix: Floats) -> Piece:
+    """With its UVs, through a transform [3, 4]. If that mirrors it, its faces still look out."""
+    local, uvs = read_polygons(mesh), read(mesh, uv_name(mesh), "FLOAT2", len(mesh.loops))
+    piece = Piece.whole(local.moved(local.positions @ matrix[:, :3].T + matrix[:, 3]), uvs)
+    return piece.inside_out() if np.linalg.det(matrix[:, :3]) < 0 else piece
 
 
 def read_triangles(mesh: Any) -> Ints:

@@ -6,12 +6,9 @@ from typing import Any
 
 import bpy
 
-from ..description import NONE, Arrangement, Description, Style
-from ..editing import can_drop
+from ..description import NONE, Arrangement, Description, Style, label_of
 from ..errors import ShapewrightError
-from ..model import load_description
-from ..saved import arrangement_key
-from . import meshes, patching, settings
+from . import settings
 from .materials import MARK
 
 
@@ -65,16 +62,21 @@ class OptionsPanel(_Sidebar):
 
     def draw(self, context: Any) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for name in ("finish", "detail", "decoder", "separate_parts", "mark_assets"):
+        for name in ("finish", "detail", "subdivide", "decoder", "separate_parts", "mark_assets"):
             self.layout.prop(context.scene.shapewright, name)
 
 
 @cache
 def _by_key(description: Description) -> dict[int, Arrangement]:
+    from ..saved import arrangement_key
+
     return {arrangement_key(a): a for s in description.styles.values() for a in s.arrangements}
 
 
 def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
+    from ..model import load_description
+    from . import meshes, patching
+
     target = context.object
     if not target or target.type != "MESH" or MARK not in target.data:
         return None
@@ -118,6 +120,8 @@ class AddPartMenu(bpy.types.Menu):
     bl_label = "Add Part"
 
     def draw(self, context: Any) -> None:
+        from ..model import load_description
+
         self.layout.operator_context = "INVOKE_DEFAULT"
         try:
             groups = load_description(settings.model_folder(context.scene.shapewright.model)).groups
@@ -133,6 +137,8 @@ class EditPanel(_Sidebar):
     bl_label = "Edit"
 
     def draw(self, context: Any) -> None:
+        from ..editing import can_drop
+
         row = self.layout.row()
         row.scale_y = 1.5
         _button(row, context, "complete", icon="MOD_BUILD")
@@ -175,7 +181,7 @@ class FormPanel(_Sidebar):
             self.layout.label(text="Keep as they are:")
             grid = self.layout.grid_flow(columns=2, even_columns=True, align=True)
             for name in shape[1].parts:
-                if group := context.object.vertex_groups.get(name.partition(".")[0]):
+                if group := context.object.vertex_groups.get(label_of(name)):
                     icon = "LOCKED" if group.lock_weight else "UNLOCKED"
                     grid.prop(group, "lock_weight", text=settings.titled(group.name), icon=icon)
 

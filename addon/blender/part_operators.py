@@ -1,23 +1,28 @@
 """Operators that add, remove or name geometry, on a sampled shape or on anyone's mesh."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from bpy.props import IntProperty, StringProperty
 
-from .. import editing
-from ..fitting import completion
-from ..fitting.recognition import Recognised, recognise
-from ..model import Model
 from ..steps import Steps
-from . import objects, patching, settings
+from . import settings
 from .base import LongOperator, MeshOperator, object_mode
-from .strangers import Stranger
+
+if TYPE_CHECKING:
+    from ..fitting.recognition import Recognised
+    from ..model import Model
+    from .strangers import Stranger
 
 
 class _Fitting(LongOperator, MeshOperator):
     decoder: Any
 
     def fit(self, context: Any, model: Model) -> Steps[tuple[Stranger, Recognised]]:
+        from ..fitting.recognition import recognise
+        from .strangers import Stranger
+
         with object_mode(context):
             stranger = Stranger(context)
         found = yield from recognise(model, self.decoder, stranger.mesh, stranger.triangles)
@@ -40,6 +45,10 @@ class Complete(_Fitting):
     }
 
     def steps(self, context: Any) -> Steps[str]:
+        from .. import editing
+        from ..fitting import completion
+        from . import patching
+
         model = self.model_of(context, target := context.object)
         with object_mode(context):
             if saved := patching.read_saved(model, target):
@@ -79,6 +88,10 @@ class TogglePart(_Fitting):
         return f"Add or remove the {properties.part}; if it must be there, go to its next kind"
 
     def steps(self, context: Any) -> Steps[str]:
+        from .. import editing
+        from ..fitting import completion
+        from . import patching
+
         model = self.model_of(context, target := context.object)
         group, option = model.description.parse_toggle(f"{self.part}={self.option}")
         with object_mode(context):
@@ -119,12 +132,15 @@ class Rebuild(_Fitting):
     __annotations__ = {"decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
+        from . import objects, patching, scene
+
         name = patching.model_name(context.object.data, context.scene.shapewright.model)
         _, found = yield from self.fit(context, model := settings.running_model(context, name))
         with object_mode(context), objects.ObjectMaker(context, model, name) as maker:
             made = maker.make(found.shape, f"{context.object.name} rebuilt")
+            maker.link()
             matrix = found.matrix()
             matrix[:3, 3] *= maker.scale
             made.matrix_world = matrix.T.tolist()  # Blender takes a list of columns
-            objects.select_only(context, [made])
+            scene.select_only(context, [made])
         return f"Rebuilt ({found.summary})"

@@ -1,35 +1,35 @@
 """Operators that make a shape from a picture, or from part seeds."""
 
+from __future__ import annotations
+
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-import numpy as np
 from bpy.props import StringProperty
 
-from ..arrays import Floats
 from ..errors import ShapewrightError
-from ..model import Model
 from ..steps import Steps
-from . import objects, settings
+from . import settings
 from .base import LongOperator, Operator, object_mode
 from .materials import MARK
 
 if TYPE_CHECKING:
+    from ..arrays import Floats
+    from ..model import Model
     from ..pictures.picturing import Pictured
 
 SEED, BOARD = "shapewright_seed", "shapewright_seeds"
 _FITTING = {name: settings.SAMPLING[name] for name in ("model", "style", "decoder")}
 
 
-def _upright(context: Any, name: str, size: float, image: Any = None) -> Any:
+def _upright(name: str, size: float, image: Any = None) -> Any:
     """An empty that stands on the floor as a picture does, facing the front."""
     made = bpy.data.objects.new(name, None)
     made.empty_display_type, made.empty_display_size, made.data = "IMAGE", size, image
     made.rotation_euler.x, made.empty_image_offset = math.pi / 2, (-0.5, 0)
     made[MARK] = True
-    context.collection.objects.link(made)
     return made
 
 
@@ -49,17 +49,21 @@ class _Picturing(LongOperator):
     def style_name(self) -> str | None:
         return None if self.style == settings.ANY else self.style
 
-    def add(self, context: Any, model: Model, found: "Pictured", name: str) -> str:
+    def add(self, context: Any, model: Model, found: Pictured, name: str) -> str:
+        import numpy as np
+
+        from . import objects, scene
         from .images import new_image
 
         with object_mode(context), objects.ObjectMaker(context, model, self.model) as maker:
             made = [maker.make(found.shape, name)]
             size = 1.1 * maker.scale * float(np.ptp(found.shape.positions, axis=0).max())
             image = new_image(f"{name} parts", found.labelled())
-            made.insert(0, maker.keep(_upright(context, image.name, size, image)))
+            made.insert(0, maker.add(_upright(image.name, size, image)))
             made[0].use_empty_image_alpha = True
-            objects.place_in_grid(context, made, 0.8 * size, context.scene.cursor.location)
-            objects.select_only(context, made[1:])
+            maker.link()
+            scene.place_in_grid(context, made, 0.8 * size, context.scene.cursor.location)
+            scene.select_only(context, made[1:])
         return found.summary
 
 
@@ -128,21 +132,23 @@ class PlaceSeeds(Operator):
 
     def run(self, context: Any) -> str:
         from ..pictures.mask_model import MaskDescription
+        from . import draft, scene
 
         about, size = (
             MaskDescription.read(settings.model_folder(self.model)),
-            objects.units_a_metre(context),
+            scene.units_a_metre(context),
         )
-        board, seeds = _upright(context, "Seeds", size), []
+        made = draft.Draft([context.collection])
+        board, seeds = made.add(_upright("Seeds", size)), []
         board[BOARD] = True
         for label, (x, y) in zip(about.labels, about.seeds, strict=True):
-            seeds.append(seed := bpy.data.objects.new(settings.titled(label), None))
+            seeds.append(seed := made.add(bpy.data.objects.new(settings.titled(label), None)))
             seed[SEED], seed.parent, seed.show_name = label, board, True
             seed.empty_display_type, seed.empty_display_size = "SPHERE", 0.04 * size
             seed.location, seed.lock_location[2] = (size * (x - 0.5), size * (1 - y), 0), True
-            context.collection.objects.link(seed)
-        objects.place_in_grid(context, [board], size, context.scene.cursor.location)
-        objects.select_only(context, seeds[-1:])
+        made.link()
+        scene.place_in_grid(context, [board], size, context.scene.cursor.location)
+        scene.select_only(context, seeds[-1:])
         return "Drag the seeds, delete any that you do not want, and click From Seeds"
 
 

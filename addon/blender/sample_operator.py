@@ -2,23 +2,29 @@
 
 from typing import Any
 
-import numpy as np
+from ..errors import ShapewrightError
+from ..steps import Steps
+from . import settings
+from .base import LongOperator, object_mode
 
-from ..sampling import Sampler
-from . import objects, settings
-from .base import Operator
 
-
-class Sample(Operator):
+class Sample(LongOperator):
     """Add new shapes in a grid at the 3D cursor"""
 
     bl_idname = "shapewright.sample"
     bl_label = "Sample"
     __annotations__ = settings.SAMPLING | settings.DIMENSIONS
 
-    def run(self, context: Any) -> str:
+    def steps(self, context: Any) -> Steps[str]:
+        from ..sampling import Sampler
+        from . import objects, scene
+
+        if self.count > (most := 2 * settings.MOST_OBJECTS // (1 + self.subdivide) ** 2):
+            raise ShapewrightError(
+                f"With {self.subdivide} cuts, the count can be {most:,} at most."
+            )
         model = settings.running_model(context, self.model)
-        sampler = Sampler(model, settings.request(self, 1 / objects.units_a_metre(context)))
+        sampler = Sampler(model, settings.request(self, 1 / scene.units_a_metre(context)))
         made, widest = [], 0.0
         with objects.ObjectMaker(context, model, self.model) as maker:
             for index, shape in enumerate(sampler.shapes(range(self.count))):
@@ -27,7 +33,12 @@ class Sample(Operator):
                 made.append(
                     maker.make(shape, name, separate=self.separate_parts, asset=self.mark_assets)
                 )
-                widest = max(widest, *(float(np.ptp(shape.positions[:, i])) for i in (0, 1)))
-        objects.place_in_grid(context, made, widest * maker.scale, context.scene.cursor.location)
-        objects.select_only(context, made)
+                widest = max(widest, *(x.max() - x.min() for x in shape.positions.T[:2]))
+                yield index / self.count
+            with object_mode(context):
+                maker.link()
+                scene.place_in_grid(
+                    context, made, float(widest) * maker.scale, context.scene.cursor.location
+                )
+                scene.select_only(context, made)
         return f"Sampled {len(made)} on {model.runtime.device.title}"

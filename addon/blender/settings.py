@@ -1,10 +1,13 @@
 """The properties that the panel and the operators share, and the model that they name."""
 
+from __future__ import annotations
+
+import json
 import math
 import zlib
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import bpy.utils.previews
@@ -17,11 +20,14 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..description import Description
+from ..description import MOST_ADVENTUROUS, MOST_CUTS, Description, Dimension
 from ..errors import ShapewrightError
-from ..model import Model, find_model, load_description, load_model, shipped_models
-from ..runtime import Device
-from ..sampling import MOST_ADVENTUROUS, Request
+from ..folders import find_model, shipped_models
+
+if TYPE_CHECKING:
+    from ..model import Model
+    from ..runtime import Device
+    from ..sampling import Request
 
 ANY = "ANY"
 MOST_OBJECTS = 10_000
@@ -40,6 +46,8 @@ def model_folder(name: str) -> Path:
 
 
 def running_model(context: Any, name: str) -> Model:
+    from ..model import load_model
+
     ran_on.clear()
     model = load_model(model_folder(name), context.window_manager.shapewright_device)
     ran_on.append(model.runtime.device)
@@ -77,6 +85,8 @@ def _items(folder: Path, description: Description | None) -> dict[str, list[tupl
 
 def _choices(kind: str) -> Any:
     def items(self: Any, _context: Any) -> list[tuple[Any, ...]]:
+        from ..model import load_description
+
         try:
             return _items(folder := model_folder(self.model), load_description(folder))[kind]
         except ShapewrightError:  # Sample reports it
@@ -147,6 +157,12 @@ SAMPLING = {
             ("low", "Low", "For crowds and games"),
         ),
     ),
+    "subdivide": IntProperty(
+        name="Subdivide",
+        description="Cuts along each edge, which round the shape without moving any vertex",
+        min=0,
+        max=MOST_CUTS,
+    ),
     "separate_parts": BoolProperty(
         name="Separate Parts", description="Make an object of each part, under an empty"
     ),
@@ -158,9 +174,9 @@ SAMPLING = {
 
 # Blender's properties are fixed when a class is registered, so the shipped models name them.
 _IS_ANGLE = {
-    d.name: d.is_angle
+    d["name"]: Dimension(**d).is_angle
     for name in shipped_models()
-    for d in load_description(find_model(name)).dimensions
+    for d in json.loads((find_model(name) / "model.json").read_bytes())["dimensions"]
 }
 
 
@@ -184,6 +200,8 @@ DIMENSIONS = dimension_properties()
 
 def dimensions_of(name: str) -> list[str]:
     """Those that the model has and there is a property for."""
+    from ..model import load_description
+
     try:
         description = load_description(model_folder(name))
     except ShapewrightError:  # Sample reports it
@@ -201,12 +219,15 @@ def dimension_values(chosen: Any, metres_a_unit: float) -> dict[str, float]:
 
 
 def request(chosen: Any, metres_a_unit: float) -> Request:
+    from ..sampling import Request
+
     return Request(
         seed=chosen.seed,
         decoder=chosen.decoder,
         adventure=chosen.adventure,
         style=None if chosen.style == ANY else chosen.style,
         detail=chosen.detail,
+        subdivide=chosen.subdivide,
         finish=None if chosen.finish == ANY else chosen.finish,
         dimensions=dimension_values(chosen, metres_a_unit),
     )

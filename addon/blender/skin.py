@@ -3,11 +3,8 @@
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..blending import squared_distances
 from ..errors import ShapewrightError
-from . import meshes
 from .base import MeshOperator
 from .materials import MARK
 
@@ -68,6 +65,11 @@ class Skin(MeshOperator):
     bl_label = "Skin"
 
     def run(self, context: Any) -> str:
+        import numpy as np
+
+        from ..blending import squared_distances
+        from . import meshes
+
         target = context.object
         points = meshes.read_polygons(target.data).positions.astype(float)
         if target.data.polygons or len(points) < 4:

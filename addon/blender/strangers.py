@@ -7,9 +7,9 @@ import numpy as np
 from ..arrays import Floats, Ints, pair_keys, starts
 from ..errors import ShapewrightError
 from ..fitting.pieces import Piece
-from ..polygons import Polygons
+from ..polygons import Polygons, check_count
 from . import meshes
-from .objects import units_a_metre
+from .scene import units_a_metre
 
 SMOOTH_WITHIN = np.radians(40)
 
@@ -22,6 +22,10 @@ class Stranger:
         self.metres = 1 / units_a_metre(context)
         others = (o for o in context.selected_objects if o.type == "MESH" and o != context.object)
         self.objects = [context.object, *others]
+        # Before Blender is asked to triangulate them.
+        check_count(
+            sum(len(o.data.loops) - 2 * len(o.data.polygons) for o in self.objects), "triangles"
+        )
         pieces, triangles = zip(*map(self._read, self.objects), strict=True)
         self.mesh = Polygons.joined([piece.mesh for piece in pieces])
         self.uvs = np.concatenate([piece.uvs for piece in pieces])
@@ -29,20 +33,17 @@ class Stranger:
         self.triangles = np.concatenate([t + o for t, o in zip(triangles, offsets, strict=False)])
         self.face_starts = starts([len(piece.origins) for piece in pieces])
 
-    def _frame(self, target: Any) -> tuple[Floats, Floats]:
+    def _matrix(self, target: Any) -> Floats:
         matrix = np.array(target.matrix_world)[:3] * self.metres
-        if not np.linalg.cond(matrix[:, :3]) < 1e6:
+        if not (np.isfinite(matrix).all() and np.linalg.cond(matrix[:, :3]) < 1e6):
             raise ShapewrightError(f"{target.name} is scaled flat.")
-        return matrix[:, :3].T, matrix[:, 3]
+        return matrix
 
     def _read(self, target: Any) -> tuple[Piece, Ints]:
-        mesh, (linear, shift) = target.data, self._frame(target)
-        local, triangles = meshes.read_polygons(mesh), meshes.read_triangles(mesh)
-        uvs = meshes.read(mesh, meshes.uv_name(mesh), "FLOAT2", len(mesh.loops))
-        piece = Piece.whole(local.moved(local.positions @ linear + shift), uvs)
-        # A mirroring scale turns faces inside out, on the way to the world and on the way back.
-        if np.linalg.det(linear) < 0:
-            return piece.inside_out(), local.backwards[triangles][:, ::-1]
+        piece = meshes.read_piece(target.data, matrix := self._matrix(target))
+        triangles = meshes.read_triangles(target.data)
+        if np.linalg.det(matrix[:, :3]) < 0:
+            return piece, piece.mesh.backwards[triangles][:, ::-1]
         return piece, triangles
 
     def _per_face(self, name: str, kind: str) -> Ints:
@@ -66,9 +67,11 @@ class Stranger:
     def add(self, added: Piece) -> None:
         if not len(added.mesh.positions):
             return
-        mesh, (linear, shift) = self.objects[0].data, self._frame(self.objects[0])
-        added = added.moved((added.mesh.positions - shift) @ np.linalg.inv(linear))
-        if np.linalg.det(linear) < 0:
+        mesh, matrix = self.objects[0].data, self._matrix(self.objects[0])
+        added = added.moved(
+            np.linalg.solve(matrix[:, :3], (added.mesh.positions - matrix[:, 3]).T).T
+        )
+        if np.linalg.det(matrix[:, :3]) < 0:
             added = added.inside_out()
         sides = added.mesh.sides
         _, first, edges = np.unique(

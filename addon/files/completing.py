@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from ..arrays import starts
 from ..errors import ShapewrightError
 from ..fitting.completion import missing, report
 from ..fitting.recognition import recognise
@@ -21,7 +22,12 @@ def _extended(content: bytes, vertices: int, suffix: str, name: str, mesh: Polyg
     if suffix == ".obj":
         return content + obj.appended_text(name, mesh, vertices).encode()
     document = glb.Document(content)
-    document.node(name, [document.primitive(mesh.positions, mesh.corners[mesh.fans()])])
+    document.node(
+        name,
+        document.primitives(
+            [mesh.corners[mesh.fans()]], starts([len(mesh.positions)]), mesh.positions
+        ),
+    )
     return document.to_bytes()
 
 

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, triangulate
+from ..arrays import Floats, Ints, pair_keys, starts, triangulate
+from ..errors import ShapewrightError
 from ..finishes import TEXTURE_REPEAT, Finish, Material
 from ..shape import Shape
+from ..template import PartMesh
 from .axes import y_up
 
-_COMPONENTS = {"float32": 5126, "uint16": 5123, "uint32": 5125}
+_FLOAT, _INTEGERS = 5126, {2: 5123, 4: 5125}
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 
 
@@ -26,7 +28,11 @@ class Document:
         if existing:
             (size,) = struct.unpack_from("<I", existing, 12)
             self.tree = json.loads(existing[20 : 20 + size])
-            self.data += existing[28 + size :]
+            # Whatever follows the binary chunk is padding, or chunks that no reader knows.
+            length = int.from_bytes(existing[20 + size : 24 + size], "little")
+            self.data += existing[28 + size : 28 + size + length] + bytes(-length % 4)
+            if "uri" in self.tree.get("buffers", [{}])[0]:
+                raise ShapewrightError("That GLB keeps its mesh in another file. Export it again.")
 
     def _add(self, kind: str, item: dict[str, Any]) -> int:
         self.tree.setdefault(kind, []).append(item)
@@ -34,27 +40,48 @@ class Document:
 
     def _view(self, content: bytes, **target: int) -> int:
         view = {"buffer": 0, "byteOffset": len(self.data), "byteLength": len(content), **target}
-        self.data += content + bytes(-len(content) % 4)
+        self.data += content
+        self.data += bytes(-len(content) % 4)
         return self._add("bufferViews", view)
 
-    def accessor(self, array: NDArray[Any], **bounds: list[float]) -> int:
-        is_index = array.ndim == 1
-        view = self._view(array.tobytes(), target=_INDEX_BUFFER if is_index else _VERTEX_BUFFER)
-        kind = "SCALAR" if is_index else f"VEC{array.shape[1]}"
-        component = _COMPONENTS[array.dtype.name]
-        item = {"bufferView": view, "componentType": component, "count": len(array), "type": kind}
-        return self._add("accessors", item | bounds)
-
-    def primitive(self, positions: Floats, triangles: Ints, **others: Floats) -> dict[str, Any]:
-        points = np.ascontiguousarray(positions, np.float32)
-        columns = np.ascontiguousarray(points.T)
-        bounds = {"min": columns.min(1).tolist(), "max": columns.max(1).tolist()}
-        attributes = {name: self.accessor(a.astype(np.float32)) for name, a in others.items()}
-        indices = triangles.ravel().astype(np.uint16 if len(points) < 0xFFFF else np.uint32)
-        attributes["POSITION"] = self.accessor(points, **bounds)
-        if not len(indices):
-            return {"attributes": attributes, "mode": 0}  # points
-        return {"attributes": attributes, "indices": self.accessor(indices)}
+    def primitives(
+        self, triangles: Sequence[Ints], bounds: Ints, positions: Floats, **others: Floats
+    ) -> list[dict[str, Any]]:
+        """One for each run of vertices within `bounds`, whose triangles count from its start."""
+        columns, firsts = np.ascontiguousarray(positions.T, np.float32), bounds[:-1].tolist()
+        lows, highs = (
+            f.reduceat(columns, firsts, axis=1).T.tolist() for f in (np.minimum, np.maximum)
+        )
+        counts = np.diff(bounds).tolist()
+        made: list[dict[str, Any]] = [{"attributes": {}} for _ in triangles]
+        for name, array in {"POSITION": positions, **others}.items():
+            stride, kind = 4 * array.shape[1], f"VEC{array.shape[1]}"
+            content = array.astype(np.float32, copy=False).tobytes()
+            view = self._view(content, target=_VERTEX_BUFFER, byteStride=stride)
+            for primitive, first, count, low, high in zip(
+                made, firsts, counts, lows, highs, strict=True
+            ):
+                item: dict[str, Any] = {
+                    "bufferView": view,
+                    "byteOffset": stride * first,
+                    "count": count,
+                }
+                item |= {"min": low, "max": high} if name == "POSITION" else {}
+                primitive["attributes"][name] = self._add(
+                    "accessors", item | {"componentType": _FLOAT, "type": kind}
+                )
+        for primitive, count, own in zip(made, counts, triangles, strict=True):
+            if not len(own):
+                primitive["mode"] = 0  # points
+                continue
+            indices = own.astype(np.uint16 if count < 0xFFFF else np.uint32, copy=False)
+            item = {
+                "bufferView": self._view(indices.tobytes(), target=_INDEX_BUFFER),
+                "count": own.size,
+            }
+            item |= {"componentType": _INTEGERS[indices.itemsize], "type": "SCALAR"}
+            primitive["indices"] = self._add("accessors", item)
+        return made
 
     def material(self, material: Material, texture: Callable[[str], bytes]) -> int:
         surface: dict[str, Any] = {
@@ -86,30 +113,45 @@ class Document:
         return b"".join([head, text, struct.pack("<I4s", len(self.data), b"BIN\0"), self.data])
 
 
+@lru_cache(maxsize=512)
+def _split(mesh: PartMesh) -> tuple[Ints, Ints]:
+    """glTF has one UV and one normal to a vertex. For each such vertex: the mesh's vertex, normal
+    and UV point [3, N]; and the triangles between them."""
+    corners = np.array([mesh.quads.ravel(), mesh.normal_quads.ravel(), mesh.uv_quads.ravel()])
+    _, first, quads = np.unique(pair_keys(corners[:0:-1].T), return_index=True, return_inverse=True)
+    triangles = triangulate(quads.reshape(-1, 4))
+    return corners[:, first], triangles.astype(np.min_scalar_type(max(len(first) + 1, 256)))
+
+
+def _primitives(document: Document, shape: Shape) -> list[dict[str, Any]]:
+    layout, positions = shape.layout, y_up(shape.positions)
+    if not all(len(mesh.quads) for mesh in layout.meshes):
+        triangles = [triangulate(mesh.quads) for mesh in layout.meshes]
+        return document.primitives(triangles, layout.vertex_starts, positions)
+    picks, triangles = map(list, zip(*map(_split, layout.meshes), strict=True))
+    sizes = np.array([(len(m.places), m.normal_count, len(m.uv_vertices)) for m in layout.meshes])
+    counts = [each.shape[1] for each in picks]
+    vertices, normals, points = np.hstack(picks) + np.repeat(
+        (sizes.cumsum(0) - sizes).T, counts, axis=1
+    )
+    uvs = shape.uvs.take(points, axis=0)
+    uvs[:, 1] = 1 - uvs[:, 1]
+    return document.primitives(
+        triangles,
+        starts(counts),
+        positions.take(vertices, axis=0),
+        NORMAL=y_up(shape.normals()).take(normals, axis=0),
+        TEXCOORD_0=uvs,
+    )
+
+
 def shape_bytes(shape: Shape, name: str, finish: Finish, texture: Callable[[str], bytes]) -> bytes:
     """One mesh, with a primitive for each part, which `extras.part` names."""
-    layout, document = shape.layout, Document()
-    positions, normals = y_up(shape.positions), y_up(shape.normals())
-    uvs = np.stack([shape.uvs[:, 0], 1 - shape.uvs[:, 1]], axis=1)
-    materials = {
-        role: document.material(finish[role], texture)
-        for role in dict.fromkeys(part.role for part in layout.parts)
-    }
-    primitives = []
-    for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
-        corners, quads = mesh.split_corners
-        picked = 4 * layout.face_starts[index] + corners
-        if len(quads):
-            primitive = document.primitive(
-                positions.take(layout.quads.take(picked), axis=0),
-                triangulate(quads),
-                NORMAL=normals.take(layout.normal_quads.take(picked), axis=0),
-                TEXCOORD_0=uvs.take(layout.uv_quads.take(picked), axis=0),
-            )
-        else:
-            primitive = document.primitive(positions[layout.vertex_range(index)], quads)
-        primitives.append(
-            primitive | {"material": materials[part.role], "extras": {"part": part.label}}
-        )
+    parts, document = shape.layout.parts, Document()
+    primitives = _primitives(document, shape)
+    used = dict.fromkeys(finish[part.role] for part in parts)
+    materials = {material: document.material(material, texture) for material in used}
+    for part, primitive in zip(parts, primitives, strict=True):
+        primitive |= {"material": materials[finish[part.role]], "extras": {"part": part.label}}
     document.node(name, primitives)
     return document.to_bytes()

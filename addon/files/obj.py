@@ -1,13 +1,15 @@
 """Wavefront OBJ."""
 
+import io
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ..arrays import Floats, Ints, starts
 from ..finishes import Finish, Material
-from ..polygons import Polygons
+from ..polygons import Polygons, check_count
 from ..shape import Shape
 from .axes import y_up
 
@@ -42,6 +44,15 @@ def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
     return "".join(text)
 
 
+def triangles_text(points: Floats, triangles: Ints, normals: Floats | None = None) -> str:
+    """A bare mesh in the points' own axes."""
+    text = _lines("v %.6f %.6f %.6f\n", points)
+    if normals is None:
+        return text + _lines("f %d %d %d\n", triangles + 1)
+    faces = _lines("f %d//%d %d//%d %d//%d\n", (triangles + 1).repeat(2, axis=1))
+    return text + _lines("vn %.4f %.4f %.4f\n", normals) + faces
+
+
 def library_text(materials: Iterable[Material]) -> str:
     text = []
     for material in materials:
@@ -63,31 +74,34 @@ def appended_text(name: str, mesh: Polygons, earlier: int) -> str:
 
 def statements(content: bytes) -> Iterator[tuple[int, str, list[str]]]:
     """Each line's number, keyword and fields."""
-    text = content.decode("utf-8-sig", errors="replace")
-    for number, line in enumerate(text.replace("\\\r\n", " ").replace("\\\n", " ").splitlines(), 1):
+    joined = io.BytesIO(content.replace(b"\\\r\n", b" ").replace(b"\\\n", b" "))
+    for number, line in enumerate(io.TextIOWrapper(joined, "utf-8-sig", "replace"), 1):
         if fields := line.partition("#")[0].split():
             yield number, fields[0], fields[1:]
 
 
 def read(content: bytes) -> Polygons:
     """The file's polygons as they are, where mesh libraries would split and reorder them."""
-    points: list[list[float]] = []
-    corners: list[int] = []
-    sizes = []
+    # Counting takes a hundredth of the time that reading does.
+    faces, vertices = (content.count(b"\n%b " % kind) for kind in (b"f", b"v"))
+    check_count(faces or vertices, "faces" if faces else "points")
+    points, corners, sizes = array("d"), array("q"), array("i")
     for number, kind, fields in statements(content):
         try:
             if kind == "v":
                 x, y, z = map(float, fields[:3])
-                points.append([x, y, z])
+                points.extend((x, y, z))
             elif kind == "f" and len(fields) >= 3:
                 indices = [int(field.partition("/")[0]) for field in fields]
-                corners += [i + len(points) if i < 0 else i - 1 for i in indices]
+                corners.extend([i + len(points) // 3 if i < 0 else i - 1 for i in indices])
                 sizes.append(len(indices))
-        except ValueError as error:
+        except (ValueError, OverflowError) as error:
             raise ValueError(f"line {number} is {' '.join([kind, *fields])[:60]!r}") from error
-    if corners and not 0 <= min(corners) <= max(corners) < len(points):
+    if corners and not 0 <= min(corners) <= max(corners) < len(points) // 3:
         raise ValueError("a face uses a vertex that the file does not have")
-    return Polygons(np.array(points).reshape(-1, 3), np.array(corners, int), starts(sizes))
+    return Polygons(
+        np.array(points).reshape(-1, 3), np.array(corners, int), starts(np.array(sizes))
+    )
 
 
 def relocated(content: bytes, prefix: str) -> bytes:

@@ -13,12 +13,11 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, area_normals, length, unit
 from ..blending import squared_distances
 from ..errors import ShapewrightError
-from ..polygons import Polygons
+from ..polygons import Polygons, check_count
 from .clouds import nearest, scatter
 from .planes import FLUSH, UP, Plane, compass
 from .rims import Rims
 
-MOST_TRIANGLES = 2_000_000  # or points, in a cloud
 LEAST_POINTS = 500
 LEAST_RIM = 0.06  # metres; less is a flaw in the mesh, not a cut
 RAGGED = 0.15  # how deep a tear may be
@@ -38,10 +37,7 @@ def checked_size(mesh: Polygons, triangles: Ints) -> float:
     count, what = (
         (len(triangles), "triangles") if len(triangles) else (len(mesh.positions), "points")
     )
-    if count > MOST_TRIANGLES:
-        raise ShapewrightError(
-            f"The mesh has {count:,} {what}, and the limit is {MOST_TRIANGLES:,}."
-        )
+    check_count(count, what)
     if not len(triangles) and count < LEAST_POINTS:
         raise ShapewrightError(
             f"The mesh has no faces, and a point cloud needs at least {LEAST_POINTS} points."

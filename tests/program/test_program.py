@@ -21,7 +21,9 @@ def environment(tmp_path_factory):
     probe = "import sys; print('python=%d.%d' % sys.version_info[:2])"
     python = run(environment, "--python-expr", probe).stdout.split("python=")[1].split()[0]
     build = [sys.executable, ROOT / "scripts" / "build_extension.py", "--platforms", "linux-x64"]
-    subprocess.run([*build, "--pythons", python, "--out", home], check=True)
+    subprocess.run(
+        [*build, "--variants", "standard", "--pythons", python, "--out", home], check=True
+    )
     install = ["extension", "install-file", "--repo", "user_default", "--enable"]
     run(environment, "--command", *install, next(home.glob("*.zip")))
     return environment

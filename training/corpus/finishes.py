@@ -4,15 +4,23 @@ from collections.abc import Mapping, Sequence
 
 from shapewright.finishes import Finish, Material
 
+# In kg/m³. Members are solid, so metal stands for tube and plastic for ribbed mouldings.
+WOOD, STUFFING, PLASTIC, METAL = 650.0, 90.0, 600.0, 2200.0
+
 
 def _material(
-    name: str, srgb: str, roughness: float, texture: str = "", metal: float = 0
+    name: str,
+    srgb: str,
+    roughness: float,
+    texture: str = "",
+    metal: float = 0,
+    density: float = WOOD,
 ) -> Material:
     channels = (int(srgb[i : i + 2], 16) / 255 for i in (0, 2, 4))
     red, green, blue = (
         round(c / 12.92 if c < 0.04045 else ((c + 0.055) / 1.055) ** 2.4, 4) for c in channels
     )
-    return Material(name, (red, green, blue), roughness, metal, texture)
+    return Material(name, (red, green, blue), roughness, metal, texture, density)
 
 
 def _finishes(roles: Sequence[str], sets: Mapping[str, Sequence[Material]]) -> dict[str, Finish]:
@@ -28,25 +36,25 @@ EBONISED = _material("Ebonised ash", "2b2826", 0.42, "grain")
 CHALK = _material("Chalk paint", "e4dfd3", 0.55)
 SAGE_PAINT = _material("Sage paint", "7f917b", 0.5)
 
-LINEN = _material("Linen", "d2c6b0", 0.92, "weave")
-GREY = _material("Grey wool", "8f9092", 0.95, "weave")
-CHARCOAL = _material("Charcoal wool", "3e4146", 0.95, "weave")
-NAVY = _material("Navy wool", "34486a", 0.92, "weave")
-OCHRE = _material("Ochre wool", "c4943c", 0.92, "weave")
-MOSS = _material("Moss velvet", "4b6344", 0.8, "weave")
-RUST = _material("Rust wool", "a4553a", 0.92, "weave")
-TAN = _material("Tan leather", "96592f", 0.45)
-OXBLOOD = _material("Oxblood leather", "5a2320", 0.4)
-BLACK_LEATHER = _material("Black leather", "252323", 0.45)
-WHITE_PLASTIC = _material("White plastic", "e8e7e2", 0.35)
-CORAL_PLASTIC = _material("Coral plastic", "c9593f", 0.38)
-PETROL_PLASTIC = _material("Petrol plastic", "35666f", 0.38)
-BLACK_PLASTIC = _material("Black plastic", "252628", 0.5)
+LINEN = _material("Linen", "d2c6b0", 0.92, "weave", density=STUFFING)
+GREY = _material("Grey wool", "8f9092", 0.95, "weave", density=STUFFING)
+CHARCOAL = _material("Charcoal wool", "3e4146", 0.95, "weave", density=STUFFING)
+NAVY = _material("Navy wool", "34486a", 0.92, "weave", density=STUFFING)
+OCHRE = _material("Ochre wool", "c4943c", 0.92, "weave", density=STUFFING)
+MOSS = _material("Moss velvet", "4b6344", 0.8, "weave", density=STUFFING)
+RUST = _material("Rust wool", "a4553a", 0.92, "weave", density=STUFFING)
+TAN = _material("Tan leather", "96592f", 0.45, density=STUFFING)
+OXBLOOD = _material("Oxblood leather", "5a2320", 0.4, density=STUFFING)
+BLACK_LEATHER = _material("Black leather", "252323", 0.45, density=STUFFING)
+WHITE_PLASTIC = _material("White plastic", "e8e7e2", 0.35, density=PLASTIC)
+CORAL_PLASTIC = _material("Coral plastic", "c9593f", 0.38, density=PLASTIC)
+PETROL_PLASTIC = _material("Petrol plastic", "35666f", 0.38, density=PLASTIC)
+BLACK_PLASTIC = _material("Black plastic", "252628", 0.5, density=PLASTIC)
 
-CHROME = _material("Chrome", "d6d8db", 0.18, metal=1)
-BRASS = _material("Brass", "c9a560", 0.3, metal=1)
-BLACK_STEEL = _material("Black steel", "1f2022", 0.42)
-WHITE_STEEL = _material("White steel", "e3e2de", 0.35)
+CHROME = _material("Chrome", "d6d8db", 0.18, metal=1, density=METAL)
+BRASS = _material("Brass", "c9a560", 0.3, metal=1, density=METAL)
+BLACK_STEEL = _material("Black steel", "1f2022", 0.42, density=METAL)
+WHITE_STEEL = _material("White steel", "e3e2de", 0.35, density=METAL)
 
 _SETS = {
     "oak_linen": (OAK, LINEN, BLACK_STEEL),

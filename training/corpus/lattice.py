@@ -15,14 +15,13 @@ from shapewright.arrays import (
     Floats,
     Ints,
     area_normals,
-    components,
     length,
     pair_keys,
     sides,
     starts,
     unit,
 )
-from shapewright.template import Part, PartMesh
+from shapewright.template import Part, PartMesh, normal_quads
 
 from .curves import MIRROR
 from .family import Built
@@ -182,9 +181,6 @@ def _part_mesh(islands: Sequence[tuple[_Island, bool]], positions: Floats) -> Pa
     one, other = np.argsort(pair_keys(np.sort(sides(quads)))).reshape(-1, 2).T
     folded = (unit(normals)[one // 4] * unit(normals)[other // 4]).sum(1) < CREASE
     smooth = (shading[one // 4] == shading[other // 4]) & ~(folded & creased[one // 4])
-    following = np.roll(np.arange(quads.size).reshape(-1, 4), -1, axis=1).ravel()
-    joins = np.array([[one, following[other]], [following[one], other]])[..., smooth]
-    fans = components(joins.transpose(0, 2, 1).reshape(-1, 2), quads.size)
     places, local = np.unique(quads, return_inverse=True)
     offsets = starts([grid.size for grid in grids])
     uv_grids = [
@@ -193,7 +189,7 @@ def _part_mesh(islands: Sequence[tuple[_Island, bool]], positions: Floats) -> Pa
     return PartMesh(
         places,
         local.reshape(-1, 4),
-        np.unique(fans, return_inverse=True)[1].reshape(-1, 4),
+        normal_quads(quads, one[smooth], other[smooth]),
         np.concatenate([_grid_quads(grid) for grid in uv_grids]),
         np.array([(*grid.shape, is_flat) for grid, is_flat in zip(grids, flat, strict=True)]),
         np.empty((0, 2)),

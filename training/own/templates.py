@@ -14,7 +14,6 @@ from shapewright.arrays import (
     Floats,
     Ints,
     area_normals,
-    components,
     pair_keys,
     real_corners,
     sides,
@@ -22,7 +21,7 @@ from shapewright.arrays import (
 )
 from shapewright.description import NONE, Arrangement, Style
 from shapewright.finishes import Finish, Material
-from shapewright.template import DETAILS, Part, PartMesh
+from shapewright.template import DETAILS, Part, PartMesh, normal_quads
 
 from ..shapes import ShapeSet, StyleShapes
 from .correspondence import find_types, keypoints
@@ -112,24 +111,21 @@ def with_shared_meshes(shapes: Shapes) -> Shapes | None:
 
 def _mesh(surface: Surface) -> PartMesh:
     """Its own faces and UVs, shaded smoothly except across sharp edges."""
-    quads, count = surface.quads, surface.quads.size
+    quads = surface.quads
     keys, normals = pair_keys(np.sort(sides(quads))), unit(area_normals(surface.positions, quads))
     real = np.flatnonzero(real_corners(quads))
-    order, following = real[np.argsort(keys[real])], sides(np.arange(count).reshape(-1, 4))[:, 1]
+    order = real[np.argsort(keys[real])]
     one, other = order[:-1], order[1:]
     smooth = (keys[one] == keys[other]) & (
         (normals[one // 4] * normals[other // 4]).sum(1) > SMOOTH
     )
     smooth &= quads.ravel()[one] != quads.ravel()[other]
-    doubled = np.flatnonzero(~real_corners(quads))
-    joins = [(one[smooth], following[other[smooth]]), (following[one[smooth]], other[smooth])]
-    fans = components(np.concatenate([*joins, (doubled, following[doubled])], axis=1).T, count)
     corners = np.column_stack([quads.ravel(), surface.uvs.reshape(-1, 2)])
     points, uv_quads = np.unique(corners, axis=0, return_inverse=True)
     return PartMesh(
         np.arange(len(surface.positions)),
         quads,
-        np.unique(fans, return_inverse=True)[1].reshape(-1, 4),
+        normal_quads(quads, one[smooth], other[smooth]),
         uv_quads.reshape(-1, 4),
         np.empty((0, 3), int),
         points[:, 1:],

@@ -1,0 +1,79 @@
+"""The formats that a run can write."""
+
+from __future__ import annotations
+
+import io
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..files import glb, obj, ply, simulators
+from ..model import Model
+from ..solids import outer_points
+from .job import Files, Item, Writer
+
+LIBRARY = "materials.mtl"
+
+
+def catalogue_id(model: Model, style: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, f"shapewright/{model.description.name}/{style}"))
+
+
+def _catalogues(model: Model) -> Files:
+    """Blender's Asset Browser sorts the shapes by these."""
+    name = obj.word(model.description.name).replace(":", "")
+    lines = [
+        f"{catalogue_id(model, style)}:{name}/{obj.word(style).replace(':', '')}:{name}"
+        for style in model.description.styles
+    ]
+    return {"blender_assets.cats.txt": "\n".join(["VERSION 1", *lines, ""]).encode()}
+
+
+def _library(model: Model) -> Files:
+    return {LIBRARY: obj.library_text(model.description.materials).encode()}
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    chunk: int  # shapes that a worker takes at once: about half a second's work
+    shared: Callable[[Model], Files] = lambda _model: {}  # files that serve the whole folder
+
+
+FORMATS = {
+    "glb": Format("glb", 256),
+    "obj": Format("obj", 128, _library),
+    "ply": Format("ply", 256),
+    "npz": Format("npz", 32),
+    "urdf": Format("urdf", 32),
+    "mjcf": Format("xml", 32),
+    "blend": Format("blend", 16, _catalogues),
+    "fbx": Format("fbx", 16),
+    "usd": Format("usdz", 16),
+    "render": Format("json", 1),
+}
+
+
+def _cloud(item: Item) -> Files:
+    points, normals, labels = outer_points(item.shape, item.job.output.points, item.random())
+    every = list(item.model.description.labels)
+    numbers = np.array([every.index(label) for label in item.shape.parts], np.int32)
+    np.savez(
+        file := io.BytesIO(), points=points, normals=normals, labels=numbers[labels], names=every
+    )
+    return {f"{item.stem}.npz": file.getvalue()}
+
+
+# The other formats' writers need Blender.
+WRITERS: dict[str, Writer] = {
+    "glb": lambda i: {f"{i.stem}.glb": glb.shape_bytes(i.shape, i.name, i.finish, i.model.texture)},
+    "obj": lambda i: {f"{i.stem}.obj": obj.shape_text(i.shape, i.name, i.finish, LIBRARY).encode()},
+    "ply": lambda i: {
+        f"{i.stem}.ply": ply.shape_bytes(i.shape, i.finish, i.model.description.labels)
+    },
+    "npz": _cloud,
+    "urdf": lambda i: simulators.urdf(i.model, i.shape, i.name, i.stem),
+    "mjcf": lambda i: simulators.mjcf(i.model, i.shape, i.name, i.stem),
+}

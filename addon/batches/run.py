@@ -1,0 +1,95 @@
+"""Hand a run's missing shapes to workers, and list each in the manifest once it is whole."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import compress, islice
+from pathlib import Path
+
+from ..errors import ShapewrightError
+from ..model import Model
+from ..runtime import cores
+from ..sampling import Request, Sampler
+from . import workers as pools
+from .folder import Folder
+from .formats import FORMATS, WRITERS
+from .job import Job, Output, identity
+
+MOST_FILES = 10_000_000
+
+
+def _check(count: int, output: Output, shard: tuple[int, int], workers: int, dask: str) -> None:
+    if not 1 <= count <= MOST_FILES:
+        raise ShapewrightError(f"The count must be from 1 to {MOST_FILES:,}, not {count}.")
+    if not 0 <= shard[0] < shard[1]:
+        raise ShapewrightError(f"There is no shard {shard[0]}/{shard[1]}: shards count from 0.")
+    if workers < 1:
+        raise ShapewrightError(f"There must be 1 worker or more, not {workers}.")
+    if output.format not in FORMATS:
+        raise ShapewrightError(f"No format {output.format!r}. Choose from: {', '.join(FORMATS)}.")
+    if dask and output.format not in WRITERS:
+        raise ShapewrightError(f"The format {output.format} needs Blender. Use shards, not Dask.")
+    output.check()
+    pools.command_for(output.format)
+
+
+def _in_turn(
+    workers: pools.Workers, indices: Iterator[int], size: int
+) -> Iterator[tuple[Sequence[int], list[str]]]:
+    under_way: deque[tuple[Sequence[int], Callable[[], list[str]]]] = deque()
+    while True:
+        for _ in range(workers.depth() - len(under_way)):
+            if chunk := list(islice(indices, size)):
+                under_way.append((chunk, workers.submit(chunk)))
+        if not under_way:
+            return
+        done, lines = under_way.popleft()
+        yield done, lines()
+
+
+def run(
+    model: Model,
+    request: Request,
+    output: Output,
+    path: Path,
+    count: int,
+    shard: tuple[int, int] = (0, 1),
+    workers: int | None = None,
+    dask: str = "",
+    progress: Callable[[int, int], None] = lambda _done, _total: None,
+) -> int:
+    """Write shapes 0 to `count` - 1, or every Nth of them from I for the shard (I, N).
+
+    Shapes that the folder has already are left as they are. Returns how many were written.
+    """
+    allowed = cores() if workers is None else min(workers, cores())
+    _check(count, output, shard, allowed, dask)
+    # What cannot be made at all is refused before the folder is touched.
+    next(Sampler(model, request).shapes([shard[0]]))
+    for name in {material.texture for material in model.description.materials} - {""}:
+        model.texture(name)
+    # A cluster's machines each choose their own device.
+    device, kind = "auto" if dask else model.runtime.device.name, FORMATS[output.format]
+    job = Job(model.reference, model.description.version, device, request, output, path.resolve())
+    record = identity(job, model) | {"request": asdict(request), "output": asdict(output)}
+    folder, ours = Folder(job.folder, record, kind.shared(model)), range(shard[0], count, shard[1])
+    listed = folder.listed(count)
+    wanted = bytes(not (listed[i] and (path / f"{i:06}.{kind.suffix}").exists()) for i in ours)
+    done, total = 0, sum(wanted)
+    if not total:
+        return 0
+    hired = min(allowed, -(-total // kind.chunk))
+    try:
+        with (
+            pools.on_dask(job, dask) if dask else pools.local(job, hired, allowed // hired) as pool
+        ):
+            for indices, lines in _in_turn(pool, compress(ours, wanted), kind.chunk):
+                folder.append(
+                    [line for i, line in zip(indices, lines, strict=True) if not listed[i]]
+                )
+                progress(done := done + len(indices), total)
+    finally:
+        folder.sweep(ours)
+    return total

@@ -1,0 +1,146 @@
+"""Where shapes are made: in this process, in others on this machine, or on a Dask cluster.
+
+Local workers are plain processes on pipes. Unlike `multiprocessing`'s they can be Blender itself,
+need no threads, never run the caller's script again, and stop when their parent is killed.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+from typing import IO, TypeAlias
+
+from ..errors import EXPECTED, ShapewrightError, explained
+from .formats import WRITERS
+from .job import Job, Writer, write
+from .launch import blender_program
+
+# Starts on some shapes, and returns a function that waits for their lines of the manifest.
+Submit: TypeAlias = Callable[[Sequence[int]], Callable[[], list[str]]]
+_REPLY = b"shapewright:"  # Blender prints things of its own
+
+
+@dataclass(frozen=True)
+class Workers:
+    submit: Submit
+    depth: Callable[[], int]  # how many chunks to keep under way
+
+
+def serve(writers: Mapping[str, Writer]) -> None:
+    """A worker's life: each job that comes in is answered by one line."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            job, indices = pickle.load(sys.stdin.buffer)
+            try:
+                reply: dict[str, object] = {"lines": write(job, writers, indices)}
+            except EXPECTED as error:
+                reply = {"error": explained(error)}
+            rest = memoryview(b"\n" + _REPLY + json.dumps(reply).encode() + b"\n")
+            while rest:
+                rest = rest[replies.write(rest) :]
+
+
+def _reply(pipe: IO[bytes]) -> list[str]:
+    for line in pipe:
+        if line.startswith(_REPLY) and line.endswith(b"\n"):
+            reply = json.loads(line[len(_REPLY) :])
+            if "error" in reply:
+                raise ShapewrightError(reply["error"])
+            return list(reply["lines"])
+    raise ShapewrightError("A worker stopped, perhaps for lack of memory.")
+
+
+def command_for(file_format: str) -> list[str]:
+    if blender_program:
+        return blender_program
+    if file_format in WRITERS:
+        return [sys.executable, "-P", "-m", "shapewright.batches.workers"]
+    if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
+        raise ShapewrightError(
+            f"The format {file_format} needs Blender. Use `blender --background --command "
+            "shapewright`, or install the bpy module."
+        )
+    return [sys.executable, "-P", "-m", "shapewright.blender.writers"]
+
+
+@contextmanager
+def local(job: Job, count: int, threads: int) -> Iterator[Workers]:
+    """Blender's formats always get a process of their own, which leaves the user's scene alone."""
+    if count == 1 and job.output.format in WRITERS:
+        yield Workers(lambda indices: partial(write, job, WRITERS, indices), lambda: 1)
+        return
+    limits = {"OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
+    with ExitStack() as stack:
+        pipes = []
+        for _ in range(count):
+            process = subprocess.Popen(
+                command_for(job.output.format),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | limits,
+            )
+            stack.callback(_stop, process)
+            assert process.stdin is not None
+            assert process.stdout is not None
+            pipes.append((process.stdin, process.stdout))
+        turns = cycle(pipes)
+
+        def submit(indices: Sequence[int]) -> Callable[[], list[str]]:
+            jobs, replies = next(turns)
+            with suppress(OSError):  # a worker that has died is reported by its reply
+                jobs.write(pickle.dumps((job, indices)))
+                jobs.flush()
+            return partial(_reply, replies)
+
+        yield Workers(submit, lambda: 2 * count)
+        for jobs, _ in pipes:
+            jobs.close()
+        for _, replies in pipes:  # so that Blender has time to remove its temporary folder
+            replies.read()
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), process:
+        process.kill()
+
+
+def _write_on_dask(job: Job, indices: Sequence[int]) -> list[str]:
+    return write(job, WRITERS, indices)
+
+
+@contextmanager
+def on_dask(job: Job, address: str) -> Iterator[Workers]:
+    """Dask gives a dead worker's shapes to another."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise ShapewrightError("A cluster needs Dask: pip install 'shapewright[dask]'.") from error
+    with Client(address, set_as_default=False) as client:
+
+        def submit(indices: Sequence[int]) -> Callable[[], list[str]]:
+            result: Callable[[], list[str]] = client.submit(
+                _write_on_dask, job, indices, pure=False
+            ).result
+            return result
+
+        try:
+            yield Workers(submit, lambda: 4 * max(sum(client.nthreads().values()), 1))
+        except KilledWorker as error:
+            raise ShapewrightError(f"The cluster's workers keep dying: {error}") from error
+
+
+if __name__ == "__main__":
+    serve(WRITERS)

@@ -1,0 +1,78 @@
+"""The formats that need Blender. They run in a worker, whose scene is theirs to clear."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..batches.formats import FORMATS, WRITERS, catalogue_id
+from ..batches.job import Files, Item, Writer
+from ..batches.workers import serve
+from .materials import bake_tint
+from .objects import ObjectMaker
+from .renders import render
+
+
+def _alone(item: Item, *, asset: bool = False) -> Any:
+    data = bpy.data
+    data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.images])
+    data.batch_remove([*data.cameras, *data.lights, *data.worlds])
+    maker = ObjectMaker(bpy.context, item.model)
+    made = maker.make(item.shape, item.name, asset=asset)
+    maker.link()
+    return made
+
+
+def _through_a_file(save: Callable[[Item, str], object]) -> Writer:
+    def writer(item: Item) -> Files:
+        name = f"{item.stem}.{FORMATS[item.job.output.format].suffix}"
+        with tempfile.TemporaryDirectory() as folder:
+            save(item, str(path := Path(folder, name)))
+            return {name: path.read_bytes()}
+
+    return writer
+
+
+def _blend(item: Item, path: str) -> None:
+    made = _alone(item, asset=True)
+    made.asset_data.catalog_id = catalogue_id(item.model, item.shape.arrangement.style)
+    bpy.context.view_layer.update()
+    bpy.data.libraries.write(path, {bpy.context.scene, made}, compress=True)
+
+
+def _baked(item: Item, folder: Path) -> None:
+    _alone(item)
+    for material in {material for material in item.finish.values() if material.texture}:
+        bake_tint(item.model, material, folder)
+
+
+def _fbx(item: Item, path: str) -> None:
+    _baked(item, Path(path).parent)
+    options = {"path_mode": "COPY", "embed_textures": True, "mesh_smooth_type": "EDGE"}
+    bpy.ops.export_scene.fbx(filepath=path, apply_scale_options="FBX_SCALE_UNITS", **options)
+
+
+def _usd(item: Item, path: str) -> None:
+    _baked(item, Path(path).parent)
+    bpy.ops.wm.usd_export(filepath=path)
+
+
+def _render(item: Item) -> Files:
+    _alone(item)
+    return render(item)
+
+
+def work() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    files = {"blend": _blend, "fbx": _fbx, "usd": _usd}
+    serve(
+        WRITERS
+        | {name: _through_a_file(save) for name, save in files.items()}
+        | {"render": _render}
+    )
+
+
+if __name__ == "__main__":
+    work()

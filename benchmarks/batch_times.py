@@ -1,0 +1,126 @@
+"""Time batches, and the floors: the same meshes from finished arrays, and the same bytes."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from shapewright import generate, sample
+from shapewright.batches.formats import FORMATS
+from shapewright.blender import meshes
+
+COMMAND = str(Path(sys.executable).with_name("shapewright"))
+COUNTS = (1, 100, 10_000)
+CHUNKS = 16  # a slow format's largest batch
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    through: str
+    count: int
+    each: float  # milliseconds
+    floor: float = 0
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
+
+
+def command(*words: object) -> None:
+    subprocess.run([COMMAND, *map(str, words)], check=True, capture_output=True)
+
+
+def clear(device: str) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.window_manager.shapewright_device = device
+
+
+def scene_floor(count: int, cuts: int) -> float:
+    """With UVs, sharp edges and material slots, but without vertex groups or tags."""
+    total = 0.0
+    for shape in sample(count, seed=count, subdivide=cuts):
+        layout = shape.layout
+        arrays = (layout.polygons(shape.positions), layout.edges, layout.quad_edges.ravel())
+        uvs, sharp, slots = shape.uvs[layout.uv_quads.ravel()], layout.sharp, shape.face_parts % 3
+        began = time.perf_counter()
+        mesh = meshes.new_mesh(name := f"Floor {total}", *arrays)
+        meshes.write_uvs(mesh, "UVMap", uvs)
+        meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", sharp)
+        meshes.write(mesh, "material_index", "INT", "FACE", slots)
+        bpy.context.collection.objects.link(bpy.data.objects.new(name, mesh))
+        total += time.perf_counter() - began
+    return (1000 * total + milliseconds(bpy.context.view_layer.update)) / count
+
+
+def scenes(device: str) -> Iterator[Row]:
+    """Each batch has a seed of its own, after one of 1,000 that loads every style."""
+    bpy.ops.shapewright.sample(count=1000, seed=7)
+    for count, cuts in ((1, 0), (100, 0), (1000, 0), (10_000, 0), (400, 6)):
+        clear(device)
+        each = milliseconds(
+            partial(bpy.ops.shapewright.sample, count=count, seed=count, subdivide=cuts)
+        )
+        faces = np.mean([len(mesh.polygons) for mesh in bpy.data.meshes])
+        clear(device)
+        work = "Into the scene" + f", subdivided to {faces:,.0f} faces" * bool(cuts)
+        yield Row(work, "operator", count, each / count, scene_floor(count, cuts))
+    clear(device)
+    for count in COUNTS:
+        shapes = sample(count, seed=count, device=device)
+        yield Row(
+            "Into arrays", "Python", count, milliseconds(partial(sum, (1 for _ in shapes))) / count
+        )
+
+
+def file_floor(folder: Path) -> float:
+    """Also empties the folder."""
+    total = 0.0
+    for path in [path for path in folder.rglob("*") if path.is_file()]:
+        total += milliseconds(partial(path.with_suffix(".copy").write_bytes, path.read_bytes()))
+    shutil.rmtree(folder)
+    return total
+
+
+def files(device: str, folder: Path) -> Iterator[Row]:
+    """Python gets one core, and the command line all of them and a cold start."""
+    out = folder / "out"
+    for name, kind in FORMATS.items():
+        counts = COUNTS if name == "glb" else (1, min(COUNTS[-1], CHUNKS * kind.chunk // 4))
+        for count in counts:
+            options: dict[str, Any] = {"format": name, "seed": count, "device": device}
+            words = [f"--{key}={value}" for key, value in (options | {"count": count}).items()]
+            ways: dict[str, Callable[[], object]] = {
+                "Python, one core": partial(generate, out, count, workers=1, **options),
+                "command line": partial(command, "generate", "--out", out, *words),
+            }
+            for through, work in ways.items():
+                each = milliseconds(work) / count
+                yield Row(f"To {name}", through, count, each, file_floor(out) / count)
+
+
+def peak_memory(device: str, folder: Path, count: int) -> float:
+    """Of the largest process, in megabytes. Files are deleted as they come, to spare the disk."""
+    out = folder / f"memory-{count}"
+    words = ["generate", f"--count={count}", f"--device={device}", f"--out={out}"]
+    # Started from a small process, since a child's peak begins at the size of its parent.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
+    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    with subprocess.Popen(
+        [sys.executable, "-c", measure, COMMAND, *words], stdout=subprocess.PIPE
+    ) as run:
+        while run.poll() is None:
+            time.sleep(1)
+            for path in out.glob("*.glb"):
+                path.unlink()
+        return int(run.communicate()[0].split()[-1]) / 1024

@@ -1,0 +1,202 @@
+"""Each format, through someone else's reader."""
+
+import json
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import bpy
+import mujoco
+import numpy as np
+import pytest
+import trimesh
+from mathutils import Matrix, Vector
+from PIL import Image
+from scipy.spatial import KDTree
+
+from shapewright import generate, sample
+from shapewright.arrays import triangulate
+from shapewright.files import simulators
+from shapewright.solids import convex_pieces, inertia
+
+NODE = Path(__file__).parent.parent / ".cache" / "node"
+VALIDATE = """
+const validator = require('gltf-validator'), fs = require('fs');
+const check = path => validator.validateBytes(new Uint8Array(fs.readFileSync(path)));
+Promise.all(process.argv.slice(1).map(check))
+  .then(reports => console.log(JSON.stringify(reports.map(r => r.issues))));
+"""
+
+
+def solid(shape):
+    return trimesh.Trimesh(shape.positions, triangulate(shape.quads), process=False)
+
+
+def test_khronos_finds_no_fault_in_the_glb_files(tmp_path):
+    generate(tmp_path / "chairs", 60)
+    generate(tmp_path / "tables", 10, model="table", detail="low")
+    generate(tmp_path / "dense", 1, subdivide=10)
+    files = list(tmp_path.glob("*/*.glb"))
+    command = [NODE / "bin" / "node", "-e", VALIDATE, *files]
+    reports = json.loads(subprocess.run(command, cwd=NODE, capture_output=True, check=True).stdout)
+    assert len(reports) == 71
+    assert [m for report in reports for m in report["messages"] if m["severity"] < 2] == []
+
+
+def append(filepath):
+    with bpy.data.libraries.load(filepath, assets_only=True) as (there, here):
+        here.objects = there.objects
+    bpy.context.collection.objects.link(here.objects[0])
+
+
+IMPORTERS = {
+    "glb": lambda **file: bpy.ops.import_scene.gltf(**file),
+    "obj": lambda **file: bpy.ops.wm.obj_import(**file),
+    "ply": lambda **file: bpy.ops.wm.ply_import(**file),
+    "fbx": lambda **file: bpy.ops.import_scene.fbx(**file),
+    "usd": lambda **file: bpy.ops.wm.usd_import(**file),
+    "blend": append,
+}
+
+
+@pytest.mark.parametrize("file_format", IMPORTERS)
+def test_blender_imports_each_format_upright_and_life_size(file_format, blender, tmp_path):
+    generate(
+        folder := tmp_path / "stühle & co",
+        2,
+        seed=3,
+        finish="oak_linen",
+        style="danish",
+        format=file_format,
+    )
+    assert not bpy.data.objects
+    (path,) = folder.glob("000001.*")
+    IMPORTERS[file_format](filepath=str(path))
+    bpy.context.view_layer.update()
+    (made,), (_, shape) = (
+        [o for o in bpy.data.objects if o.type == "MESH"],
+        sample(2, seed=3, style="danish"),
+    )
+    points = np.array([made.matrix_world @ vertex.co for vertex in made.data.vertices])
+    assert KDTree(points).query(shape.positions)[0].max() < 1e-4
+    assert len(made.data.loop_triangles) == 2 * len(shape.quads)
+    if file_format != "ply":
+        assert made.data.uv_layers
+        assert made.data.materials[0]
+    if file_format in ("glb", "fbx", "usd", "blend"):
+        assert any(image.size[0] > 1 for image in bpy.data.images)
+    if file_format in ("fbx", "usd"):  # which cannot tint a texture, so the wood's is brown itself
+        colours = [np.reshape(i.pixels[:], (-1, 4)).mean(0) for i in bpy.data.images]
+        assert any(red > 1.2 * blue for red, _, blue, _ in colours)
+
+
+def test_a_folder_of_blend_files_is_an_asset_library_sorted_by_style(blender, tmp_path):
+    generate(tmp_path, format="blend", style="windsor")
+    with bpy.data.libraries.load(str(tmp_path / "000000.blend"), link=True) as (there, here):
+        here.objects = there.objects
+    line = f"{here.objects[0].asset_data.catalog_id}:chair/windsor:"
+    assert line in (tmp_path / "blender_assets.cats.txt").read_text()
+
+
+def test_a_clouds_points_lie_outside_on_their_own_part_and_face_outwards(tmp_path):
+    generate(tmp_path, format="npz", style="slat_back", points=300)
+    cloud, (shape,) = np.load(tmp_path / "000000.npz"), sample(style="slat_back")
+    points, normals, mesh = cloud["points"], cloud["normals"], solid(shape)
+    _, distances, triangles = trimesh.proximity.closest_point(mesh, points)
+    assert distances.max() < 1e-4
+    parts = np.array(shape.parts)[shape.face_parts[triangles // 2]]
+    assert (cloud["names"][cloud["labels"]] == parts).mean() > 0.98
+    members = mesh.split(only_watertight=False)
+    for way, share in ((1, 0), (-1, 1)):
+        inside = np.any([member.contains(points + way * 2e-4 * normals) for member in members], 0)
+        assert inside.mean() == pytest.approx(share, abs=0.02)
+
+
+def test_mass_and_inertia_are_trimeshs(model):
+    (shape,), finish = sample(style="office_task"), model.description.finishes["oak_linen"]
+    ours, theirs = inertia(shape, dict.fromkeys(finish, finish["frame"])), solid(shape)
+    theirs.density = finish["frame"].density
+    assert ours.mass == pytest.approx(theirs.mass)
+    np.testing.assert_allclose(ours.centre, theirs.center_mass, atol=1e-6)
+    np.testing.assert_allclose(ours.tensor, theirs.moment_inertia, atol=1e-6)
+
+
+@pytest.mark.parametrize("style", ["cantilever", "tub", "bentwood"])
+def test_collision_pieces_are_convex_cover_the_chair_and_leave_room_to_sit(model, style):
+    (shape,) = sample(style=style)
+    pieces = [trimesh.Trimesh(*piece[1:]) for piece in convex_pieces(model, shape)]
+
+    def depths(points):
+        offsets = [(points[:, None] - p.triangles[:, 0]) * p.face_normals for p in pieces]
+        return -np.min([offset.sum(-1).max(1) for offset in offsets], axis=0)
+
+    assert all(
+        piece.volume == pytest.approx(piece.convex_hull.volume, rel=1e-3) for piece in pieces
+    )
+    assert depths(shape.positions[::10]).min() > -1e-3
+    assert depths(np.array([[0, 0, 0.56], [0, 0.08, 0.65]])).max() < 0
+
+
+@pytest.mark.parametrize("file_format", ["urdf", "mjcf"])
+def test_a_chair_that_mujoco_drops_stays_standing(file_format, tmp_path):
+    generate(tmp_path, 8, format=file_format, seed=1, workers=1)
+    for path in tmp_path.glob("0*.*"):
+        spec = mujoco.MjSpec.from_file(str(path))
+        if file_format == "urdf":
+            spec.bodies[1].add_freejoint()
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
+        data = mujoco.MjData(world := spec.compile())
+        data.qpos[2] = 0.05
+        mujoco.mj_step(world, data, 1000)
+        assert 1.5 < world.body_mass[1] < 60
+        assert data.xmat[1, 8] > 0.98
+        assert abs(data.qpos[2]) < 0.005
+
+
+@pytest.mark.parametrize("write", [simulators.urdf, simulators.mjcf])
+def test_a_name_stays_text_in_xml(write, model):
+    name = '<a href="x">&\'é'
+    *_, text = write(model, next(sample(detail="low")), name, "000000").values()
+    assert name in ElementTree.fromstring(text).attrib.values()
+
+
+def test_a_renders_mask_and_depth_are_what_blenders_rays_meet(blender, tmp_path):
+    generate(tmp_path, format="render", style="danish", views=2, pixels=96)
+    record = json.loads((tmp_path / "000000.json").read_text())
+    bpy.ops.shapewright.sample(count=1, style="danish")
+    chair, view = bpy.context.object, record["views"][1]
+    parts, depth = np.array(Image.open(tmp_path / view["parts"])), np.load(tmp_path / view["depth"])
+    alpha = np.array(Image.open(tmp_path / view["image"]))[..., 3]
+    assert (parts[alpha == 255] > 0).all()
+    assert not parts[alpha == 0].any()
+    assert (parts > 0).sum() > 300
+    assert not parts[[0, -1]].any()
+    to_world = Matrix(view["world_to_camera"]).inverted()
+    for row, column in np.argwhere(parts)[::7]:
+        ray = np.linalg.solve(view["intrinsics"], [column + 0.5, row + 0.5, 1])
+        hit, place, _, face = chair.ray_cast(to_world.translation, to_world.to_3x3() @ Vector(ray))
+        assert hit
+        assert (to_world.inverted() @ place).z == pytest.approx(depth[row, column], abs=2e-3)
+        (group,) = chair.data.vertices[chair.data.polygons[face].vertices[0]].groups
+        assert chair.vertex_groups[group.group].name == record["labels"][parts[row, column]]
+
+
+def test_subdividing_moves_no_vertex_keeps_members_closed_and_rounds_a_round_seat():
+    (plain,), (fine,) = (sample(style="round_stool", subdivide=cuts) for cuts in (0, 3))
+    assert len(fine.quads) == 16 * len(plain.quads)
+    np.testing.assert_array_equal(fine.positions[fine.layout.places >= 0], plain.positions)
+    assert solid(fine).is_watertight
+    assert solid(fine).is_winding_consistent
+    assert 1 < solid(fine).volume / solid(plain).volume < 1.08
+
+    def out_of_round(shape):
+        seat = shape.positions[shape.layout.vertex_range(shape.parts.index("seat"))]
+        turns = np.linspace(0, 2 * np.pi, 1000, endpoint=False)
+        reach = (seat[:, :2] @ [np.cos(turns), np.sin(turns)]).max(0)
+        return np.abs(np.fft.rfft(reach)[10:]).sum()
+
+    assert out_of_round(fine) < out_of_round(plain) / 3
+    flat = [replace(s, positions=np.pad(s.uvs, ((0, 0), (0, 1)))) for s in (plain, fine)]
+    areas = [trimesh.Trimesh(s.positions, triangulate(s.layout.uv_quads)).area for s in flat]
+    assert areas[1] == pytest.approx(areas[0], rel=0.01)
