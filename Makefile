@@ -7,7 +7,7 @@ TORCH := torch==2.13.0
 LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
 	libegl1 libegl-mesa0 libgl1-mesa-dri
 
-.PHONY: chairs test test-blender extension model benchmark libraries
+.PHONY: chairs test test-blender test-install extension model benchmark libraries
 
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
@@ -21,7 +21,10 @@ test: $(VENV)/.test .cache/vulkan .cache/node/node_modules $(VENV)/old-runtime |
 # BLENDER names your own Blender program; by default Debian's is set up in a chroot, as root.
 test-blender: $(VENV)/.test | libraries
 	scripts/apt_install.sh xvfb xauth imagemagick
-	$(BIN)/pytest tests/program
+	$(BIN)/pytest tests/program/test_program.py
+
+test-install: $(VENV)/.test
+	$(BIN)/pytest tests/program/test_install.py
 
 extension: $(VENV)/.blender
 	$(BIN)/python scripts/build_extension.py

@@ -140,6 +140,7 @@ def test_disabling_leaves_nothing_behind(blender):
     assert not hasattr(blender.context.scene, "shapewright")
 
 
+@pytest.mark.module_only
 def test_a_script_that_never_unregisters_exits_cleanly():
     script = "import bpy, shapewright.blender as s; s.register(); bpy.ops.shapewright.sample()"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -90,6 +90,6 @@ print("seen", seen, flush=True)
 
 
 def test_a_graph_that_fails_while_running_gives_a_message(model):
+    inputs = model.part_inputs(model.parts["seat.board"], np.zeros((1, 99)), np.arange(3))
     with pytest.raises(ShapewrightError, match=r"CPU failed to run parts\.onnx"):
-        inputs = model.part_inputs(model.parts["seat.board"], np.zeros((1, 99)), np.arange(3))
         model.runtime.run("parts", inputs | {"sources": np.array([10**9], np.int32)})

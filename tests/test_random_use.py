@@ -81,7 +81,8 @@ class User:
         for target in (bpy.data.objects[key] for key in changed):
             if target.type == "MESH":
                 assert np.isfinite(points(target)).all()
-                assert not (copy := target.data.copy()).validate()
+                copy = target.data.copy()
+                assert not copy.validate()
                 bpy.data.meshes.remove(copy)
         return not refusal
 

@@ -1,3 +1,4 @@
-"""How to start a worker from within the Blender program, which sets this on enabling the add-on."""
+"""What the Blender program tells the core on enabling the add-on, for starting workers."""
 
-blender_program: list[str] = []
+blender_program: list[str] = []  # the command for one
+lacking_formats: set[str] = set()  # that this build of Blender cannot write

@@ -23,7 +23,7 @@ from typing import IO, TypeAlias
 from ..errors import EXPECTED, ShapewrightError, explained
 from .formats import WRITERS
 from .job import Job, Writer, write
-from .launch import blender_program
+from .launch import blender_program, lacking_formats
 
 # Starts on some shapes, and returns a function that waits for their lines of the manifest.
 Submit: TypeAlias = Callable[[Sequence[int]], Callable[[], list[str]]]
@@ -64,6 +64,8 @@ def _reply(pipe: IO[bytes]) -> list[str]:
 
 
 def command_for(file_format: str) -> list[str]:
+    if file_format in lacking_formats:
+        raise ShapewrightError(f"This Blender was built without {file_format}. Use an official one.")
     if blender_program:
         return blender_program
     if file_format in WRITERS:

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..batches.launch import blender_program
+from ..batches.launch import blender_program, lacking_formats
 from ..errors import explained
 from . import (
     collection_export,
@@ -82,6 +82,8 @@ def register() -> None:
             "shapewright",
             "worker",
         ]
+    if not bpy.app.build_options.usd:
+        lacking_formats.add("usd")
     # The bpy module crashes as Python exits if a command is still registered.
     atexit.register(unregister)
 

@@ -25,7 +25,7 @@ from .search import search
 from .silhouettes import silhouette
 from .target import SIDE, Target
 
-FILLED_IN = 0.3  # the trust in what the mask model is sure of, against what the picture shows
+FILLED_IN = 0.12  # the trust in what the mask model is sure of, against what the picture shows
 DRAWN = 0.5  # and in what it draws from seeds
 # A picture is not of the model's class if its fit is past both of a cost and an overlap.
 UNLIKE = ((170, 0.6), (100, 0.3))

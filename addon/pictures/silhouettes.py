@@ -74,19 +74,22 @@ def _without_shadows(mask: Flags, colours: Floats, ground: Floats, faintest: flo
     if not (upper := mask & ~low).any():
         return mask
     soft = low & neutral & (dark > -0.05) & (slopes < SOFT * np.quantile(slopes[upper], 0.95))
-    if neutral[upper].mean() > 0.3:  # a grey object must not pass for its own shadow
-        soft &= dark < 0.75 * np.quantile(dark[upper & neutral], 0.4)
+    # A grey object must not pass for its own shadow.
+    grey = np.quantile(dark[upper & neutral], 0.4) if neutral[upper].mean() > 0.3 else np.inf
+    soft &= dark < 0.75 * grey
     pieces = regions(soft)
     bare = soft & np.isin(pieces, np.unique(pieces[soft & ~mask]))
     if (bare & mask).sum() < 0.02 * mask.sum():
         return mask
-    coloured = tint > np.maximum(0.06, 0.5 * spread(tint, 3))
+    solid = (tint > np.maximum(0.06, 0.5 * spread(tint, 3))) | (blurred(dark, 1) > max(grey, 0.3))
     for _ in range(2):
         shade = carried(dark, bare, 3).clip(0) * low
         shaded, least = ground * (1 - shade[..., None]), faintest + SHADOW * shade**0.5
-        mask = mask & (coloured | _apart(colours, shaded, least))
+        mask = mask & (solid | _apart(colours, shaded, least))
         bare = neutral & ~spread(mask, 1)
-    return mask
+    # What is left lying loose in the shadow is its darkest part.
+    pieces = regions(mask)
+    return np.asarray(mask & np.isin(pieces, np.unique(pieces[shade < 0.05])))
 
 
 def _against_ground(colours: Floats, hidden: Flags) -> Flags:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bpy
 import bmesh
+import numpy as np
 from mathutils import Euler
 
 OUT = Path(sys.argv[-1])
@@ -38,7 +39,7 @@ def click(command, beside=0):
     click there, or `beside` it by that share of the sidebar's width."""
     sidebar = region("UI")
     x = sidebar.x + sidebar.width // 4
-    for y in range(sidebar.y + sidebar.height - 150, sidebar.y, -12):
+    for y in range(sidebar.y + sidebar.height - 50, sidebar.y, -12):
         window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
         yield
         with in_region("UI"):
@@ -125,6 +126,8 @@ def session():
     yield from press("TAB")
     yield from dialogs()
     yield from stranger()
+    yield from long_work()
+    yield from pictures()
 
 
 def dialogs():
@@ -155,9 +158,67 @@ def stranger():
         record[f"{step} was modal"] = bool(window.modal_operators)
         for key in keys:
             yield from press(key)
-        while window.modal_operators:
-            yield
+        yield from settled()
         note(step)
+
+
+def settled():
+    while window.modal_operators:
+        yield
+
+
+def long_work():
+    window.scene.shapewright.count = 10_000
+    yield from click("shapewright.sample(")
+    record["batch was modal"] = bool(window.modal_operators)
+    yield from press("ESC")
+    note("batch cancelled")
+    with in_region("WINDOW"):
+        bpy.ops.shapewright.sample(count=12, style="slat_back")
+        bpy.ops.shapewright.set_dimensions("INVOKE_DEFAULT", height=0.97)
+    yield from range(3)
+    yield from press("RET")
+    yield from settled()
+    record["resized"] = window.view_layer.objects.active.dimensions.z
+
+
+def pictures():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    chosen = window.scene.shapewright
+    chosen.picture = bpy.data.images.load(str(OUT / "photo.jpg"))
+    area.tag_redraw()
+    yield from range(3)
+    yield from click("shapewright.paint_out(")
+    easel = bpy.context.window_manager.windows[-1]
+    yield from range(10)
+    x, y = easel.width // 2, easel.height // 2
+    for event in (
+        ("MOUSEMOVE", "NOTHING"),
+        ("LEFTMOUSE", "PRESS"),
+        ("MOUSEMOVE", "NOTHING"),
+        ("LEFTMOUSE", "RELEASE"),
+    ):
+        easel.event_simulate(*event, x=(x := x + 10), y=y)
+        yield from range(3)
+    yield from screenshot("painting")
+    colours = np.reshape(chosen.picture.pixels[:], (-1, 4))
+    record["painted"] = int((colours[:, :3] @ [1, -2, 1] > 1.8).sum())
+    with bpy.context.temp_override(window=easel):
+        bpy.ops.wm.window_close()
+    for y in (300, 400):  # the pointer has yet to leave the button that opened that window
+        yield from press("MIDDLEMOUSE", 500, y)
+    yield from click("shapewright.paint_out(", beside=0.4)
+    yield from settled()
+    note("pictured")
+    yield from click("shapewright.place_seeds(")
+    yield from click("shapewright.place_seeds(", beside=0.4)
+    yield from settled()
+    note("seeded")
+    area.spaces.active.region_3d.view_rotation = Euler((1.3, 0, 0.25)).to_quaternion()
+    with in_region("WINDOW"):
+        bpy.ops.view3d.view_all()
+    yield from range(10)
+    yield from screenshot("picture")
 
 
 steps = session()

@@ -15,10 +15,6 @@ from scenes import census, delete, edit, fingerprints, is_closed, points
 import shapewright.blender
 from shapewright.blender.draft import Draft
 from shapewright.blender.sample_operator import Sample
-from shapewright_training.corpus.chairs import CHAIRS
-from shapewright_training.models.vae_training import Schedule
-from shapewright_training.pipeline import Settings
-from shapewright_training.shipped import Recipe
 
 OPS = bpy.ops.shapewright
 ON_A_MESH = (
@@ -137,6 +133,7 @@ def test_enabling_again_and_again_leaves_no_class_or_handler(blender):
     assert classes
 
 
+@pytest.mark.module_only
 def test_a_colleague_without_the_add_on_sees_the_same_scene(blender, tmp_path):
     target = chair(finish="oak_linen")
     OPS.place_seeds()
@@ -155,7 +152,13 @@ print("the same", flush=True)
     assert "the same" in done.stdout, done.stderr
 
 
+@pytest.mark.module_only
 def test_a_chair_saved_before_retraining_is_unchanged_and_still_editable(blender, tmp_path):
+    from shapewright_training.corpus.chairs import CHAIRS
+    from shapewright_training.models.vae_training import Schedule
+    from shapewright_training.pipeline import Settings
+    from shapewright_training.shipped import Recipe
+
     def train(shapes):
         families = tuple(family for family in CHAIRS.families if family.name == "sled")
         settings = Settings(latents=shapes // 10, em_steps=10, schedule=Schedule(steps=5))
