@@ -91,7 +91,7 @@ class Sampler:
         self._cumulative = mass / mass[-1]
         self._phases = random.random(2)
 
-    def _arrangement(self, index: int) -> Arrangement:
+    def arrangement(self, index: int) -> Arrangement:
         place = (self._phases[0] + GOLDEN * index) % 1
         return self._arrangements[int(self._cumulative.searchsorted(place))]
 
@@ -113,7 +113,7 @@ class Sampler:
         return np.asarray(met.decoded.codes[0])
 
     def _batch(self, indices: Sequence[int]) -> list[Shape]:
-        arrangements = [self._arrangement(index) for index in indices]
+        arrangements = [self.arrangement(index) for index in indices]
         by_style: dict[str, list[int]] = defaultdict(list)
         for row, arrangement in enumerate(arrangements):
             by_style[arrangement.style].append(row)

@@ -77,7 +77,8 @@ def test_a_line_of_the_manifest_is_enough_to_make_its_shape_again(options, tmp_p
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_worker_and_the_same_command_finishes_it(stop, whole, tmp_path):
-    with begin(tmp_path) as run:
+    # A shell's background jobs inherit a deafness to Ctrl-C.
+    with begin(tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
         wait_for((tmp_path / "000300.ply").exists)
         workers = psutil.Process(run.pid).children()
         run.send_signal(stop)

@@ -8,8 +8,8 @@ from scenes import delete, group, is_closed, points
 from scipy.spatial import KDTree
 
 from shapewright import cli as shapewright
+from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
-from shapewright.fitting.recognition import Y_UP
 from shapewright.model import load_model
 from shapewright.sampling import Request, Sampler
 from shapewright_training import cli

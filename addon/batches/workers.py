@@ -65,7 +65,7 @@ def _reply(pipe: IO[bytes]) -> list[str]:
 
 def command_for(file_format: str) -> list[str]:
     if file_format in lacking_formats:
-        raise ShapewrightError(f"This Blender was built without {file_format}. Use an official one.")
+        raise ShapewrightError(f"This Blender was built without {file_format}. Use another.")
     if blender_program:
         return blender_program
     if file_format in WRITERS:

@@ -1,5 +1,6 @@
 """Sampled shapes as objects in a scene."""
 
+from collections import defaultdict
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -33,7 +34,7 @@ def _write_uvs(mesh: Any, layout: Layout, uvs: Floats) -> None:
 
 
 class ObjectMaker(Draft):
-    """Makes the objects of one batch."""
+    """Makes the objects of one batch, whose shapes are all at one level of detail."""
 
     def __init__(self, context: Any, model: Model, model_name: str = "") -> None:
         super().__init__([context.collection])
@@ -43,13 +44,14 @@ class ObjectMaker(Draft):
         self._materials = cache(
             lambda name: [blender_material(model, m) for m in finishes[name].values()]
         )
-        self._firsts: dict[tuple[Arrangement, str], Any] = {}
+        self._alike: dict[Arrangement, dict[str, Any]] = defaultdict(dict)  # meshes, by finish
 
     def _first(self, name: str, shape: Shape, layout: Layout, positions: Floats) -> Any:
         """An object with all that the shapes of one arrangement share."""
         corner_edges = layout.quad_edges.ravel()[layout.corners]
         polygons = layout.polygons(positions * np.float32(self.scale))
-        mesh = self.keep(meshes.new_mesh(name, polygons, layout.edges, corner_edges))
+        title = self.model.description.styles[shape.arrangement.style].title
+        mesh = self.keep(meshes.new_mesh(title, polygons, layout.edges, corner_edges))
         mesh[MARK] = self.record
         meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp)
         meshes.write_tags(mesh, Tags.of(shape.arrangement, layout, positions))
@@ -64,24 +66,23 @@ class ObjectMaker(Draft):
             mesh.materials.append(material)
         return made
 
-    def _another(self, name: str, shape: Shape, first: Any) -> Any:
-        """Copying a mesh takes a fraction of the time that building its topology does."""
-        mesh = self.keep(first.copy())
-        mesh.name = name
-        meshes.write(
-            mesh, "position", "FLOAT_VECTOR", "POINT", shape.positions * np.float32(self.scale)
-        )
+    def _another(self, name: str, shape: Shape, alike: Any) -> Any:
+        """Copying a mesh takes a fraction of the time that building its topology does. Renaming it
+        or changing a material makes Blender visit every object, so neither is done needlessly."""
+        mesh, scaled = self.keep(alike.copy()), shape.positions * np.float32(self.scale)
+        meshes.write(mesh, "position", "FLOAT_VECTOR", "POINT", scaled)
         meshes.write(mesh, "shapewright_rest", "FLOAT_VECTOR", "POINT", shape.positions)
         for slot, material in enumerate(self._materials(shape.finish)):
-            mesh.materials[slot] = material
+            if mesh.materials[slot] != material:
+                mesh.materials[slot] = material
         return self.add(bpy.data.objects.new(name, mesh))
 
     def _whole(self, name: str, shape: Shape, uvs: Floats) -> Any:
-        if first := self._firsts.get(key := (shape.arrangement, shape.layout.detail)):
-            made = self._another(name, shape, first)
+        if alike := self._alike[shape.arrangement]:
+            made = self._another(name, shape, alike.get(shape.finish) or next(iter(alike.values())))
         else:
             made = self._first(name, shape, shape.layout, shape.positions)
-            self._firsts[key] = made.data
+        alike[shape.finish] = made.data
         _write_uvs(made.data, shape.layout, uvs)
         return made
 

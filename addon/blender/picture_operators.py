@@ -62,7 +62,7 @@ class _Picturing(LongOperator):
             made.insert(0, maker.add(_upright(image.name, size, image)))
             made[0].use_empty_image_alpha = True
             maker.link()
-            scene.place_in_grid(context, made, 0.8 * size, context.scene.cursor.location)
+            scene.place_in_row(context, made, size)
             scene.select_only(context, made[1:])
         return found.summary
 
@@ -147,7 +147,7 @@ class PlaceSeeds(Operator):
             seed.empty_display_type, seed.empty_display_size = "SPHERE", 0.04 * size
             seed.location, seed.lock_location[2] = (size * (x - 0.5), size * (1 - y), 0), True
         made.link()
-        scene.place_in_grid(context, [board], size, context.scene.cursor.location)
+        scene.place_in_row(context, [board], 1.1 * size)
         scene.select_only(context, seeds[-1:])
         return "Drag the seeds, delete any that you do not want, and click From Seeds"
 

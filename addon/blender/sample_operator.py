@@ -25,16 +25,18 @@ class Sample(LongOperator):
             )
         model = settings.running_model(context, self.model)
         sampler = Sampler(model, settings.request(self, 1 / scene.units_a_metre(context)))
-        made, widest = [], 0.0
+        styles, indices = model.description.styles, range(self.count)
+        names = [f"{styles[sampler.arrangement(i).style].title} {self.seed}-{i}" for i in indices]
+        # Blender keeps its data sorted by name, and searches from the end for each one's place.
+        # This order also brings together the shapes that share parts.
+        order = sorted(indices, key=lambda index: names[index].lower())
+        made, widest = [None] * self.count, 0.0
         with objects.ObjectMaker(context, model, self.model) as maker:
-            for index, shape in enumerate(sampler.shapes(range(self.count))):
-                title = model.description.styles[shape.arrangement.style].title
-                name = f"{title} {self.seed}-{index}"
-                made.append(
-                    maker.make(shape, name, separate=self.separate_parts, asset=self.mark_assets)
-                )
+            for done, (index, shape) in enumerate(zip(order, sampler.shapes(order), strict=True)):
+                options = {"separate": self.separate_parts, "asset": self.mark_assets}
+                made[index] = maker.make(shape, names[index], **options)
                 widest = max(widest, *(x.max() - x.min() for x in shape.positions.T[:2]))
-                yield index / self.count
+                yield done / self.count
             with object_mode(context):
                 maker.link()
                 scene.place_in_grid(

@@ -39,6 +39,16 @@ def place_in_grid(context: Any, new: list[Any], width: float, origin: Any) -> No
         made.location = place
 
 
+def place_in_row(context: Any, new: list[Any], width: float) -> None:
+    """From the 3D cursor, or to the right of all earlier shapes, so that none hides another."""
+    place, fresh = context.scene.cursor.location.copy(), set(new)
+    ends = [o.location.x + width for o in context.scene.objects if MARK in o and o not in fresh]
+    place.x = max([place.x, *ends])
+    for made in new:
+        made.location = place
+        place.x += width
+
+
 def select_only(context: Any, new: list[Any]) -> None:
     for selected in context.selected_objects:
         selected.select_set(False)

@@ -172,12 +172,15 @@ SAMPLING = {
 }
 
 
+def _shipped_dimensions(name: str) -> list[Dimension]:
+    """Parsing the whole description would double the time that enabling the add-on takes."""
+    text = (find_model(name) / "model.json").read_text(encoding="utf-8")
+    listed = json.JSONDecoder().raw_decode(text.partition('"dimensions":')[2])[0]
+    return [Dimension(**dimension) for dimension in listed]
+
+
 # Blender's properties are fixed when a class is registered, so the shipped models name them.
-_IS_ANGLE = {
-    d["name"]: Dimension(**d).is_angle
-    for name in shipped_models()
-    for d in json.loads((find_model(name) / "model.json").read_bytes())["dimensions"]
-}
+_IS_ANGLE = {d.name: d.is_angle for name in shipped_models() for d in _shipped_dimensions(name)}
 
 
 def dimension_properties(*options: str) -> dict[str, Any]:

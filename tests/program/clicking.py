@@ -39,6 +39,9 @@ def click(command, beside=0):
     click there, or `beside` it by that share of the sidebar's width."""
     sidebar = region("UI")
     x = sidebar.x + sidebar.width // 4
+    for y in (400, 410, 420):  # off the last button
+        window.event_simulate("MOUSEMOVE", "NOTHING", x=500, y=y)
+        yield
     for y in range(sidebar.y + sidebar.height - 50, sidebar.y, -12):
         window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
         yield
@@ -205,8 +208,7 @@ def pictures():
     record["painted"] = int((colours[:, :3] @ [1, -2, 1] > 1.8).sum())
     with bpy.context.temp_override(window=easel):
         bpy.ops.wm.window_close()
-    for y in (300, 400):  # the pointer has yet to leave the button that opened that window
-        yield from press("MIDDLEMOUSE", 500, y)
+    yield from range(5)
     yield from click("shapewright.paint_out(", beside=0.4)
     yield from settled()
     note("pictured")
