@@ -38,22 +38,25 @@ def hull(points: Floats) -> tuple[Floats, Ints]:
     return np.array(mesh.vert_properties), np.array(mesh.tri_verts, np.int32)
 
 
-def _hollowness(positions: Floats, triangles: Ints) -> tuple[float, float]:
-    """How far the faces can move outwards, at most, before they leave their hull; its volume."""
+def _hollowness(positions: Floats, triangles: Ints) -> float:
+    """How far the faces can move outwards, at most, before they leave their hull."""
     corners, faces = hull(positions[np.unique(triangles)])
     areas = area_normals(corners, faces)
-    offsets = np.einsum("fi,fi->f", areas, corners[faces[:, 0]])
-    if offsets.sum() < 1e-8:  # flat, and no simulator takes that
-        return 0.0, np.inf
-    room = offsets - positions[triangles].mean(1) @ areas.T
+    room = np.einsum("fi,fi->f", areas, corners[faces[:, 0]]) - positions[triangles].mean(1) @ areas.T
     speeds = unit(area_normals(positions, triangles)) @ areas.T
-    reach = np.where(speeds > 0.05 * length(areas), room / np.maximum(speeds, 1e-12), 1).min(1)
-    return float(reach.max()), float(offsets.sum() / 3)
+    reach = np.where(speeds > 0.05 * length(areas), room / np.maximum(speeds, 1e-12), 1)
+    return float(reach.min(1, initial=1).max())
+
+
+def _hull_volume(positions: Floats, triangles: Ints) -> float:
+    """Infinite for a flat hull, which no simulator takes."""
+    volume = float(_manifold().Manifold.hull_points(positions[np.unique(triangles)]).volume())
+    return volume if volume > 1e-8 else np.inf
 
 
 def _split(positions: Floats, triangles: Ints, depth: int) -> list[Ints]:
     """Halve across whichever axis leaves the least volume, until each half is nearly convex."""
-    if not depth or len(triangles) < 16 or _hollowness(positions, triangles)[0] < HOLLOW:
+    if not depth or len(triangles) < 16 or _hollowness(positions, triangles) < HOLLOW:
         return [np.unique(triangles)]
     middles = positions[triangles].mean(1)
     axes = np.vstack([np.eye(3), np.linalg.eigh(np.cov(middles.T))[1][:, -1]])
@@ -63,7 +66,7 @@ def _split(positions: Floats, triangles: Ints, depth: int) -> list[Ints]:
             low = along < along.min() + share * np.ptp(along)
             if 4 <= low.sum() <= len(low) - 4:
                 both = [triangles[low], triangles[~low]]
-                if (volume := sum(_hollowness(positions, half)[1] for half in both)) < best:
+                if (volume := sum(_hull_volume(positions, half) for half in both)) < best:
                     best, halves = volume, both
     return [p for half in halves for p in _split(positions, half, depth - 1)] or [
         np.unique(triangles)
