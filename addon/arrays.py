@@ -26,6 +26,12 @@ def starts(counts: Ints | list[int]) -> Ints:
     return bounds
 
 
+def runs(first: Ints | int, counts: Ints) -> tuple[Ints, Ints]:
+    """Runs of consecutive integers, end to end: each integer's run, and the integer."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) + (first - np.cumsum(counts) + counts)[run]
+
+
 def components(pairs: Ints, count: int) -> Ints:
     """Label each of `count` nodes with the lowest node that `pairs` [E, 2] connect it to."""
     label = np.arange(count)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from . import __version__
 from .api import generate
@@ -20,6 +21,13 @@ from .progress import Progress
 from .runtime import DEVICES, onnxruntime
 from .sampling import Request, Sampler
 from .template import DETAILS
+
+
+class _Exact(argparse.ArgumentParser):
+    """Without abbreviations, since `main` looks for --model before the other options are known."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -79,18 +87,18 @@ def _info(model: Model, args: argparse.Namespace) -> None:
 
 
 def _parser(description: Description) -> argparse.ArgumentParser:
-    common = argparse.ArgumentParser(add_help=False)
+    common = _Exact(add_help=False)
     common.add_argument(
         "--model", default="chair", help="a shipped model's name, or a model folder"
     )
     common.add_argument(
         "--device", choices=DEVICES, default="auto", help="auto takes a GPU if one runs"
     )
-    decoding = argparse.ArgumentParser(add_help=False, parents=[common])
+    decoding = _Exact(add_help=False, parents=[common])
     decoding.add_argument("--decoder", choices=DECODERS, default="vae", help="ShapeVAE or ShapeFA")
 
     parser = argparse.ArgumentParser(prog="shapewright", description="Invent and complete chairs.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=_Exact)
 
     command = commands.add_parser(
         "generate", parents=[decoding], help="write new shapes to a folder"
@@ -141,7 +149,7 @@ def _parser(description: Description) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    early = argparse.ArgumentParser(add_help=False, exit_on_error=False, allow_abbrev=False)
+    early = _Exact(add_help=False, exit_on_error=False)
     early.add_argument("--model", nargs="?", default="chair", const="chair")
     try:
         # The model names the dimensions, and so some of the options.

@@ -17,7 +17,7 @@ def shipped_models() -> list[str]:
 def find_model(name: str | Path) -> Path:
     """A shipped model's name, or the path of a folder."""
     shipped = shipped_models()
-    folder = SHIPPED / name if name in shipped else Path(name).resolve()
+    folder = SHIPPED / name if name in shipped else Path(name).expanduser().resolve()
     if not (folder / "model.json").is_file():
         raise ShapewrightError(
             f"No model {str(name)!r}. Give {' or '.join(shipped)}, or a folder with a model.json."

@@ -45,7 +45,7 @@ class _Room:
             self.taken = np.pad(self.taken, ((0, height), (0, 0)))
 
 
-def _density(uvs: Floats) -> float:
+def _root_area(uvs: Floats) -> float:
     """The square root of the area of quads [F, 4, 2]."""
     flat = np.pad(uvs.reshape(-1, 2), ((0, 0), (0, 1)))
     return float(np.sqrt(length(area_normals(flat, np.arange(len(flat)).reshape(-1, 4))).sum()))
@@ -61,7 +61,7 @@ def patch_uvs(patch: Patch, mesh: Polygons, uvs: Floats) -> Floats:
         return layout.fixed_uvs[layout.uv_quads[patch.added]]
     fresh = layout.unwrap(patch.rest).astype(float)
     kept = uvs[patch.corners[there]]
-    scale = _density(kept) / _density(fresh[layout.uv_quads[there]]) if there.any() else 1.0
+    scale = _root_area(kept) / _root_area(fresh[layout.uv_quads[there]]) if there.any() else 1.0
     placed = np.full_like(fresh, np.nan)
     placed[layout.uv_quads[there]] = kept
 

@@ -3,13 +3,7 @@
 
 import numpy as np
 
-from .arrays import Floats, Ints, sides
-
-
-def _runs(first: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """Runs of consecutive integers, end to end: each integer's run, and the integer."""
-    run = np.repeat(np.arange(len(counts)), counts)
-    return run, np.arange(len(run)) + (first - np.cumsum(counts) + counts)[run]
+from .arrays import Floats, Ints, runs, sides
 
 
 def _next_middle(places: Floats, limit: int) -> Ints:
@@ -19,7 +13,7 @@ def _next_middle(places: Floats, limit: int) -> Ints:
 def _crossings(points: Floats, edges: Ints, rows: int) -> tuple[Ints, Ints, Floats]:
     """Wherever an edge passes the middle of a row: the edge, the row, and the point there."""
     start, end = _next_middle(points[:, 1], rows)[edges.T]
-    edge, row = _runs(np.minimum(start, end), np.abs(end - start))
+    edge, row = runs(np.minimum(start, end), np.abs(end - start))
     a, b = (points.take(edges[edge, i], axis=0) for i in (0, 1))
     return edge, row, a + (b - a) * ((row + 0.5 - a[:, 1]) / (b[:, 1] - a[:, 1]))[:, None]
 
@@ -48,7 +42,7 @@ def nearest_faces(points: Floats, triangles: Ints, shape: tuple[int, ...]) -> tu
     # A triangle's edges pass each of its rows twice.
     first, second = np.argsort(edge // 3 * rows + row, kind="stable").reshape(-1, 2).T
     start, end = _next_middle(at[first, 0], columns), _next_middle(at[second, 0], columns)
-    span, column = _runs(np.minimum(start, end), np.abs(end - start))
+    span, column = runs(np.minimum(start, end), np.abs(end - start))
     a, b = at.take(first[span], axis=0), at.take(second[span], axis=0)
     found = a + (b - a) * ((column + 0.5 - a[:, 0]) / (b[:, 0] - a[:, 0]))[:, None]
     pixel, nearest = row[first[span]] * columns + column, np.full(rows * columns, -np.inf)

@@ -42,7 +42,9 @@ def _hollowness(positions: Floats, triangles: Ints) -> float:
     """How far the faces can move outwards, at most, before they leave their hull."""
     corners, faces = hull(positions[np.unique(triangles)])
     areas = area_normals(corners, faces)
-    room = np.einsum("fi,fi->f", areas, corners[faces[:, 0]]) - positions[triangles].mean(1) @ areas.T
+    room = (
+        np.einsum("fi,fi->f", areas, corners[faces[:, 0]]) - positions[triangles].mean(1) @ areas.T
+    )
     speeds = unit(area_normals(positions, triangles)) @ areas.T
     reach = np.where(speeds > 0.05 * length(areas), room / np.maximum(speeds, 1e-12), 1)
     return float(reach.min(1, initial=1).max())

@@ -62,6 +62,7 @@ FORMS = {
     "black.png": lambda mask, path: Image.fromarray(~mask).save(path),
     "white.png": lambda mask, path: Image.fromarray(mask).save(path),
     "labels.png": lambda mask, path: Image.fromarray(mask.astype(np.uint8)).save(path),
+    "labels-rgb.png": lambda mask, path: image_of(mask, (1, 1, 1), (0, 0, 0)).save(path),
     "deep.png": lambda mask, path: Image.fromarray((300 + 9000 * mask).astype("u2")).save(path),
     "float.tif": lambda mask, path: Image.fromarray(mask.astype(np.float32)).save(path),
     "cut-out.png": lambda mask, path: cut_out(mask).save(path),

@@ -162,6 +162,39 @@ def test_a_rerun_touches_only_what_is_missing(tmp_path):
     assert (tmp_path / "000001.glb").exists()
 
 
+def test_extending_a_run_or_losing_its_manifest_overwrites_nothing(tmp_path):
+    generate(tmp_path, 2, with_parts=["arms", "back"], points=5)
+    (tmp_path / "000003.glb").write_text("mine")
+    with pytest.raises(ShapewrightError, match=r"000003\.glb is in the way"):
+        generate(tmp_path, 4, with_parts=["arms", "back"])
+    with pytest.raises(ShapewrightError, match="another with_parts"):
+        generate(tmp_path, 2)
+    (tmp_path / "000001.glb").write_bytes(b"")
+    assert generate(tmp_path, np.int64(2), seed=np.int8(0), with_parts={"back", "arms"}) == 1
+    (tmp_path / "000003.glb").unlink()
+    (tmp_path / "manifest.jsonl").unlink()
+    with pytest.raises(ShapewrightError, match="is in the way"):
+        generate(tmp_path, 2, with_parts=["arms", "back"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"count": 2.0},
+        {"seed": "1"},
+        {"style": ["windsor"]},
+        {"shard": "0/2"},
+        {"points": 1e3},
+        {"seat_height": "tall"},
+        {"model": None},
+    ],
+)
+def test_an_option_of_the_wrong_type_is_named_before_anything_is_written(options, tmp_path):
+    with pytest.raises(ShapewrightError, match=f"`{min(options)}` must be"):
+        generate(tmp_path / "out", **options)
+    assert not any(tmp_path.iterdir())
+
+
 def test_python_names_an_option_that_it_does_not_know():
     with pytest.raises(ShapewrightError, match=r"No option 'seat_hieght'.*seat_height"):
         shapewright.sample(seat_hieght=0.4)

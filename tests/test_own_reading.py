@@ -101,3 +101,12 @@ def test_a_large_mesh_keeps_only_its_samples(tmp_path):
     save(lamp(0), tmp_path, "one", "g")
     (surfaces,) = read(tmp_path)
     assert [len(digest(surfaces, 512, most)["stem"].vertices) for most in (10, 1000)] == [0, 26]
+
+
+def test_clouds_of_one_name_get_their_own_labels_even_under_the_runs_folder(tmp_path):
+    for number, split in enumerate(("test", "train")):
+        (folder := tmp_path / "data" / split).mkdir(parents=True)
+        (folder / "1.pts").write_text("0 0 0\n1 1 1\n")
+        (folder / "1.seg").write_text(f"{number}\n{number}\n")
+    sources = find_sources(tmp_path / "data", [tmp_path])
+    assert [list(source.read()) for source in sources] == [["part0"], ["part1"]]

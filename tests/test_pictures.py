@@ -122,6 +122,8 @@ def test_seeds_choose_the_parts_and_where_they_lie(model):
     assert not chair.shape.arrangement.has("arms")
     stool = finish(from_seeds(model, {"legs": (0.5, 0.58), "seat": (0.5, 0.14)}))
     assert not stool.shape.arrangement.has("back")
+    with pytest.raises(ShapewrightError, match="seeds"):
+        finish(from_seeds(model, {"arms": (0.47, 0.45)}))
     with pytest.raises(ShapewrightError, match="within the frame"):
         finish(from_seeds(model, {"seat": (2, 0.5)}))
 
@@ -153,6 +155,7 @@ def room():
         (lambda path: image_of(np.hstack([drawn()] * 2)).save(path), "several things"),
         (lambda path: image_of(drawn(side=14)).save(path), "under 16 pixels"),
         (lambda path: scribble().save(path), "No chair has that outline"),
+        (lambda path: image_of(np.pad(np.ones((1, 220), bool), 99)).save(path), "too thin"),
         (lambda path: path.write_text("<html>"), "is not a picture. Save it as"),
         (lambda path: Image.new("1", (11_000, 11_000)).save(path), "110 megapixels"),
         (lambda path: (room().save(path), path.write_bytes(path.read_bytes()[:400])), "damaged"),
@@ -170,7 +173,9 @@ def test_a_picture_that_will_not_do_gets_a_message_and_no_file(save, message, tm
 def test_the_command_writes_a_life_size_chair_and_its_labels(name, tmp_path):
     FORMS["studio.jpg"](drawn(), picture := tmp_path / "café.jpg")
     out, labels = tmp_path / name, tmp_path / "labels.png"
+    (mine := tmp_path / "my_chair_1.mtl").write_text("mine")
     assert main(["from-image", str(picture), "--out", str(out), "--labels", str(labels)]) == 0
+    assert mine.read_text() == "mine"
     scene = trimesh.load_scene(out)
     assert 0.7 < scene.extents[1] < 1.2
     assert all(mesh.visual.material.name for mesh in scene.geometry.values())

@@ -17,11 +17,11 @@ from shapewright.model import Model
 from shapewright.shape import build_shapes
 from shapewright.solver import start
 from shapewright.template import Part, save_template
-from shapewright.thumbnail import thumbnail
 
 from .models.graphs import fa_graph, parts_graph, vae_graph
 from .models.shape_fa import ShapeFA
 from .models.shape_vae import ShapeVAE
+from .sheets import picture
 from .textures import texture
 
 
@@ -88,8 +88,7 @@ def _write_thumbnails(folder: Path) -> None:
         # Pale finishes show best against Blender's dark interface.
         finish = max(style.finishes, key=lambda name: _lightness(model.description.finishes[name]))
         (shape,) = build_shapes(model, [arrangement], list(codes), [finish], "high")
-        pixels = thumbnail(shape, model.description.finishes[finish])[::-1]
-        pictures.append(Image.fromarray((255 * pixels).astype("uint8")))
+        pictures.append(picture(shape, model.description.finishes[finish]))
         pictures[-1].save(folder / "thumbnails" / f"{style.name}.png", optimize=True)
     side = pictures[0].width
     mixed = Image.new("RGBA", (2 * side, 2 * side))

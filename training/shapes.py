@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,11 @@ import numpy as np
 from shapewright.arrays import Floats, Ints
 from shapewright.description import Arrangement, Style
 from shapewright.template import Part
+
+
+def vertices_of(parts: Iterable[Part], keypoints: Mapping[str, Floats]) -> Floats:
+    """[..., V, 3] those parts' vertices, end to end."""
+    return np.concatenate([part.vertices(keypoints[part.name]) for part in parts], axis=-2)
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,20 @@ from shapewright.shape import Layout, Shape
 from shapewright.template import Part
 from shapewright.thumbnail import thumbnail
 
+from .shapes import vertices_of
+
 
 def as_shape(
     parts: Mapping[str, Part], arrangement: Arrangement, keypoints: Mapping[str, Floats]
 ) -> Shape:
     """Without UVs or a finish."""
     layout = Layout([parts[name] for name in arrangement.parts], "high")
-    positions = np.concatenate([part.vertices(keypoints[part.name]) for part in layout.parts])
+    positions = vertices_of(layout.parts, keypoints)
     return Shape(arrangement, layout, positions, np.empty((0, 2)), "")
+
+
+def picture(shape: Shape, finish: Finish, size: int = 128) -> Image.Image:
+    return Image.fromarray((255 * thumbnail(shape, finish, size)[::-1]).astype(np.uint8))
 
 
 def draw_sheet(
@@ -33,6 +39,6 @@ def draw_sheet(
     sheet = Image.new("RGB", (columns * size, -(-len(shapes) // columns) * size), (226, 226, 226))
     for index, shape in enumerate(shapes):
         finish = finishes[index] if isinstance(finishes, Sequence) else finishes
-        picture = Image.fromarray((255 * thumbnail(shape, finish, size)[::-1]).astype(np.uint8))
-        sheet.paste(picture, (index % columns * size, index // columns * size), picture)
+        drawn = picture(shape, finish, size)
+        sheet.paste(drawn, (index % columns * size, index // columns * size), drawn)
     sheet.save(path, optimize=True)

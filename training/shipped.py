@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from shapewright import fitting
+
 from .checkpoints import Checkpoints, source_digest
 from .corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
 from .export import About, check_destination
@@ -42,11 +44,13 @@ class Recipe:
 
     @cached_property
     def run(self) -> Checkpoints:
-        """Checkpoints are only ever resumed by the code, settings and meshes that made them."""
+        """Another corpus, model, fit, setting or mesh gets checkpoints of its own."""
         families = [family.name for family in self.catalogue.families]
         # The schedule is left out, and names a folder within, so that its change repeats no fit.
         chosen = (families, self.shapes, self.rounds, replace(self.settings, schedule=Schedule()))
         digest = hashlib.sha256(repr(chosen).encode() + source_digest("corpus", "models", "real"))
+        for path in sorted(Path(fitting.__file__).parent.glob("*.py")) * bool(self.real):
+            digest.update(path.read_bytes())
         for listed in self.real:
             digest.update(repr((listed.credit, listed.true_size)).encode())
             digest.update(listed.path.read_bytes())

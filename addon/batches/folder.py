@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -15,45 +16,71 @@ from ..errors import ShapewrightError
 from ..files.atomic import write_whole
 from .job import RECORD, Files
 
-MANIFEST = "manifest.jsonl"
-_SHAPES = re.compile(r"\d{6,}([.-].*)?")
+MANIFEST, LOCK = "manifest.jsonl", ".lock"
+_SHAPES = re.compile(r"(\d{6,})([.-].*)?")
 _PARTIAL = re.compile(r"\.(\d{6,})[.-].*\.partial")
 LONGEST_LINE = 1 << 16
 
 
+def _differences(ours: Any, theirs: Any) -> list[str]:
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return [""] * (ours != theirs)
+    keys = ours | theirs
+    return [name or k for k in keys for name in _differences(ours.get(k), theirs.get(k))]
+
+
 class Folder:
-    def __init__(self, path: Path, run: dict[str, object], shared: Files) -> None:
+    def __init__(self, path: Path, run: dict[str, object], count: int, shared: Files) -> None:
         """Refuses a folder in which this run would overwrite or mix with other work."""
-        self.path, text = path, json.dumps(run, indent=2) + "\n"
+        self.path, self._run, self._shared = path, json.loads(json.dumps(run)), shared
         # Appending alone is not atomic on a network drive.
-        self._lock = FileLock(path / ".lock")
-        self._check(text, shared)
+        self._lock = FileLock(path / LOCK)
+        if not (path / LOCK).exists():
+            # A stranger's folder must not get even a lock. But a shard may just have begun.
+            try:
+                self._claimed(count)
+            except ShapewrightError:
+                if not (path / LOCK).exists():
+                    raise
         path.mkdir(parents=True, exist_ok=True)
         with self._lock:
-            self._check(text, shared)
-            for name, content in ({RECORD: text.encode()} | shared).items():
-                if not (path / name).exists():
+            if (claimed := self._claimed(count)) < count:
+                write_whole(path / RECORD, json.dumps(run | {"count": count}, indent=2).encode())
+            for name, content in ({MANIFEST: b""} | shared).items():
+                if not (claimed and (path / name).exists()):
                     write_whole(path / name, content)
 
-    def _check(self, text: str, shared: Files) -> None:
-        record, taken = self.path / RECORD, None
-        if not record.exists() and self.path.exists():
-            with os.scandir(self.path) as entries:
-                names = (entry.name for entry in entries)
-                taken = next(
-                    (n for n in names if _SHAPES.fullmatch(n) or n in {MANIFEST, *shared}), None
+    def _claimed(self, count: int) -> int:
+        """How many shapes' names are this run's already. Files of any other are the user's."""
+        claimed, others = 0, {MANIFEST, *self._shared}
+        if (record := self.path / RECORD).exists():
+            try:
+                claimed = int((theirs := json.loads(record.read_bytes())).pop("count"))
+                differences = _differences(self._run, theirs)
+            except (ValueError, LookupError, TypeError, AttributeError):
+                differences = [RECORD]
+            if differences:
+                raise ShapewrightError(
+                    f"{self.path} holds a run with another {differences[0]}. Choose another folder."
                 )
-        # Another shard may have begun meanwhile, and it writes the record first.
-        if record.exists():
-            with suppress(ValueError):
-                if json.loads(record.read_bytes()) == json.loads(text):
-                    return
-            raise ShapewrightError(
-                f"{self.path} holds shapes made with other options or another model (see its "
-                f"{RECORD}). Choose another folder."
-            )
-        if taken:
-            raise ShapewrightError(f"{self.path / taken} is in the way. Choose another folder.")
+            # Without the manifest, a shape that the user has edited looks like an unfinished one.
+            claimed, others = claimed * (self.path / MANIFEST).exists(), set()
+        if claimed < count and self.path.exists():
+            with os.scandir(self.path) as entries:
+                for entry in entries:
+                    shape = _SHAPES.fullmatch(entry.name)
+                    if entry.name in others or (shape and int(shape[1]) >= claimed):
+                        raise ShapewrightError(
+                            f"{entry.path} is in the way. Choose another folder."
+                        )
+        return claimed
+
+    def has(self, name: str) -> bool:
+        """A power cut may leave a file empty."""
+        try:
+            return (self.path / name).stat().st_size > 0
+        except FileNotFoundError:
+            return False
 
     def listed(self, count: int) -> bytearray:
         """Which of the first `count` shapes the manifest has."""

@@ -40,19 +40,20 @@ class Format:
     suffix: str
     chunk: int  # shapes that a worker takes at once: about half a second's work
     shared: Callable[[Model], Files] = lambda _model: {}  # files that serve the whole folder
+    options: tuple[str, ...] = ()  # those of `Output` that it heeds
 
 
 FORMATS = {
     "glb": Format("glb", 256),
     "obj": Format("obj", 128, _library),
     "ply": Format("ply", 256),
-    "npz": Format("npz", 32),
+    "npz": Format("npz", 32, options=("points",)),
     "urdf": Format("urdf", 32),
     "mjcf": Format("xml", 32),
     "blend": Format("blend", 16, _catalogues),
     "fbx": Format("fbx", 16),
     "usd": Format("usdz", 16),
-    "render": Format("json", 1),
+    "render": Format("json", 1, options=("views", "pixels")),
 }
 
 

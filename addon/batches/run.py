@@ -58,7 +58,7 @@ def run(
     shard: tuple[int, int] = (0, 1),
     workers: int | None = None,
     dask: str = "",
-    progress: Callable[[int, int], None] = lambda _done, _total: None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> int:
     """Write shapes 0 to `count` - 1, or every Nth of them from I for the shard (I, N).
 
@@ -66,6 +66,8 @@ def run(
     """
     allowed = cores() if workers is None else min(workers, cores())
     _check(count, output, shard, allowed, dask)
+    if path.suffix[1:].lower() in {kind.suffix for kind in FORMATS.values()} and not path.is_dir():
+        raise ShapewrightError(f"{path} names a file. Give a folder, and the format as an option.")
     # What cannot be made at all is refused before the folder is touched.
     next(Sampler(model, request).shapes([shard[0]]))
     for name in {material.texture for material in model.description.materials} - {""}:
@@ -73,10 +75,14 @@ def run(
     # A cluster's machines each choose their own device.
     device, kind = "auto" if dask else model.runtime.device.name, FORMATS[output.format]
     job = Job(model.reference, model.description.version, device, request, output, path.resolve())
-    record = identity(job, model) | {"request": asdict(request), "output": asdict(output)}
-    folder, ours = Folder(job.folder, record, kind.shared(model)), range(shard[0], count, shard[1])
+    used = {name: getattr(output, name) for name in ("format", *kind.options)}
+    record = identity(job, model) | {"request": asdict(request), "output": used}
+    folder, ours = (
+        Folder(job.folder, record, count, kind.shared(model)),
+        range(shard[0], count, shard[1]),
+    )
     listed = folder.listed(count)
-    wanted = bytes(not (listed[i] and (path / f"{i:06}.{kind.suffix}").exists()) for i in ours)
+    wanted = bytes(not (listed[i] and folder.has(f"{i:06}.{kind.suffix}")) for i in ours)
     done, total = 0, sum(wanted)
     if not total:
         return 0
@@ -89,7 +95,9 @@ def run(
                 folder.append(
                     [line for i, line in zip(indices, lines, strict=True) if not listed[i]]
                 )
-                progress(done := done + len(indices), total)
+                done += len(indices)
+                if progress:
+                    progress(done, total)
     finally:
         folder.sweep(ours)
     return total

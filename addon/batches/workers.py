@@ -60,7 +60,9 @@ def _reply(pipe: IO[bytes]) -> list[str]:
             if "error" in reply:
                 raise ShapewrightError(reply["error"])
             return list(reply["lines"])
-    raise ShapewrightError("A worker stopped, perhaps for lack of memory.")
+    raise ShapewrightError(
+        "A worker stopped. Unless it said why above, it was killed, perhaps for lack of memory."
+    )
 
 
 def command_for(file_format: str) -> list[str]:

@@ -71,8 +71,7 @@ def register() -> None:
         return
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    bpy.types.Scene.shapewright = bpy.props.PointerProperty(type=settings.SceneSettings)
-    bpy.types.WindowManager.shapewright_device = settings.DEVICE
+    settings.attach()
     _commands.append(bpy.utils.register_cli_command("shapewright", _command))
     if bpy.app.binary_path:  # the bpy module has none
         blender_program[:] = [
@@ -93,8 +92,7 @@ def unregister() -> None:
         return
     atexit.unregister(unregister)
     bpy.utils.unregister_cli_command(_commands.pop())
-    del bpy.types.Scene.shapewright, bpy.types.WindowManager.shapewright_device
+    settings.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
     blender_program.clear()
-    settings.forget()

@@ -43,8 +43,11 @@ class Draft:
         made.data = self.keep(target.data.copy())
         return made
 
-    def link(self) -> None:
-        """Until now the objects are in no scene, so the viewport has not had to draw them."""
+    def link(self, order: Iterable[Any] = ()) -> None:
+        """Until now the objects are in no scene, so the viewport has not had to draw them. They
+        go in the order of their making, or of their parents in `order`."""
+        ranks = {item: rank for rank, item in enumerate(order)}
+        self._objects.sort(key=lambda item: ranks.get(item.parent or item, 0))
         for collection in self.collections:
             for item in self._objects:
                 collection.objects.link(item)

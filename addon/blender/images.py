@@ -11,7 +11,6 @@ from PIL import Image
 from ..arrays import Floats
 from ..errors import ShapewrightError
 from ..pictures.reading import decode, read_picture, reduced
-from .materials import MARK
 
 
 def read_image(image: Any) -> Floats:
@@ -40,5 +39,4 @@ def new_image(name: str, pixels: Floats) -> Any:
     image = bpy.data.images.new(name, pixels.shape[1], pixels.shape[0], alpha=True)
     image.pixels.foreach_set(np.ascontiguousarray(pixels[::-1], np.float32).ravel())
     image.pack()
-    image[MARK] = True
     return image

@@ -137,7 +137,7 @@ class EditPanel(_Sidebar):
     bl_label = "Edit"
 
     def draw(self, context: Any) -> None:
-        from ..editing import can_drop
+        from ..toggles import can_drop
 
         row = self.layout.row()
         row.scale_y = 1.5

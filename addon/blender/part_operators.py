@@ -90,6 +90,7 @@ class TogglePart(_Fitting):
     def steps(self, context: Any) -> Steps[str]:
         from .. import editing
         from ..fitting import completion
+        from ..toggles import toggled
         from . import patching
 
         model = self.model_of(context, target := context.object)
@@ -97,7 +98,7 @@ class TogglePart(_Fitting):
         with object_mode(context):
             if saved := patching.read_saved(model, target):
                 style = model.description.styles[saved.arrangement.style]
-                wanted = editing.toggled(style, saved.arrangement, group, option)
+                wanted = toggled(style, saved.arrangement, group, option)
                 if wanted is not saved.arrangement:
                     patch = editing.rearrange(saved, self.decoder, wanted)
                     patching.apply_patch(target, saved, patch)

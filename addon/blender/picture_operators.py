@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ..pictures.picturing import Pictured
 
 SEED, BOARD = "shapewright_seed", "shapewright_seeds"
+PAINTED = "shapewright_painted"
 _FITTING = {name: settings.SAMPLING[name] for name in ("model", "style", "decoder")}
 
 
@@ -86,7 +87,7 @@ class FromPicture(_Picturing):
         from ..pictures.picturing import from_picture
         from ..pictures.reading import read_picture
 
-        path = Path(bpy.path.abspath(self.filepath))
+        path = Path(bpy.path.abspath(self.filepath)).expanduser()
         name, pixels = (
             (path.stem, read_picture(path)) if self.filepath else _chosen_picture(context)
         )
@@ -107,8 +108,9 @@ class PaintOut(Operator):
         from .images import new_image
 
         chosen, (name, pixels) = context.scene.shapewright, _chosen_picture(context)
-        if MARK not in chosen.picture:
+        if PAINTED not in chosen.picture:
             chosen.picture = new_image(f"{name} painted", pixels)
+            chosen.picture[PAINTED] = True
         if not bpy.app.background:
             bpy.ops.wm.window_new()
             window = context.window_manager.windows[-1]

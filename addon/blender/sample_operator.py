@@ -38,7 +38,7 @@ class Sample(LongOperator):
                 widest = max(widest, *(x.max() - x.min() for x in shape.positions.T[:2]))
                 yield done / self.count
             with object_mode(context):
-                maker.link()
+                maker.link(made)
                 scene.place_in_grid(
                     context, made, float(widest) * maker.scale, context.scene.cursor.location
                 )

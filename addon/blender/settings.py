@@ -95,13 +95,6 @@ def _choices(kind: str) -> Any:
     return items
 
 
-def forget() -> None:
-    _items.cache_clear()
-    ran_on.clear()
-    while _previews:
-        bpy.utils.previews.remove(_previews.pop())
-
-
 DEVICE = EnumProperty(
     name="Device",
     description="Where the model runs",
@@ -237,12 +230,28 @@ def request(chosen: Any, metres_a_unit: float) -> Request:
 
 
 class SceneSettings(bpy.types.PropertyGroup):
-    __annotations__ = (
-        SAMPLING
-        | DIMENSIONS
-        | {
-            "picture": PointerProperty(
-                name="Picture", description="One object on a plain ground", type=bpy.types.Image
-            ),
-        }
-    )
+    """Its properties are attached and taken off by hand. Declared in the class, those with
+    callbacks crash the bpy 4.2 module as Python exits."""
+
+
+_PICTURE = PointerProperty(
+    name="Picture", description="One object on a plain ground", type=bpy.types.Image
+)
+_IN_THE_SCENE = SAMPLING | DIMENSIONS | {"picture": _PICTURE}
+
+
+def attach() -> None:
+    for name, kind in _IN_THE_SCENE.items():
+        setattr(SceneSettings, name, kind)
+    bpy.types.Scene.shapewright = PointerProperty(type=SceneSettings)
+    bpy.types.WindowManager.shapewright_device = DEVICE
+
+
+def detach() -> None:
+    del bpy.types.Scene.shapewright, bpy.types.WindowManager.shapewright_device
+    for name in _IN_THE_SCENE:
+        delattr(SceneSettings, name)
+    _items.cache_clear()
+    ran_on.clear()
+    while _previews:
+        bpy.utils.previews.remove(_previews.pop())

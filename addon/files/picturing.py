@@ -1,5 +1,8 @@
 """From a picture file to a mesh file."""
 
+import io
+from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +15,13 @@ from ..pictures.picturing import from_picture
 from ..pictures.reading import read_picture
 from ..steps import finish
 from . import glb, obj
-from .atomic import replacing, write_whole
+from .atomic import replacing
+
+
+def _library_path(out: Path, content: bytes) -> Path:
+    """The user did not name this file, so it never replaces another."""
+    paths = (out.with_name(f"{obj.word(out.stem)}{f'_{n}' * bool(n)}.mtl") for n in count())
+    return next(path for path in paths if not path.exists() or path.read_bytes() == content)
 
 
 def picture_to_file(
@@ -23,18 +32,23 @@ def picture_to_file(
         raise ShapewrightError(f"{out} must be an OBJ or a GLB file.")
     if labels and (labels.suffix.lower() != ".png" or labels.resolve() == source.resolve()):
         raise ShapewrightError(f"{labels} must be a PNG file other than the picture.")
-    pixels = read_picture(source)
-    found = finish(from_picture(model, mask_model_of(model), pixels, None, decoder, style))
-    materials = model.description.finishes[found.shape.finish]
-    for path in (out, labels or out):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    if suffix == ".obj":
-        library = out.with_name(f"{obj.word(out.stem)}.mtl")
-        write_whole(library, obj.library_text(materials.values()).encode())
-        write_whole(out, obj.shape_text(found.shape, out.stem, materials, library.name).encode())
-    else:
-        write_whole(out, glb.shape_bytes(found.shape, out.stem, materials, model.texture))
+    if folder := next((path for path in (out, labels) if path and path.is_dir()), None):
+        raise ShapewrightError(f"{folder} is a folder.")
+    found = finish(
+        from_picture(model, mask_model_of(model), read_picture(source), None, decoder, style)
+    )
+    materials, files = model.description.finishes[found.shape.finish], {}
     if labels:
-        with replacing(labels) as partial:
-            Image.fromarray((255 * found.labelled()).astype(np.uint8)).save(partial, "PNG")
-    return f"{found.summary}; wrote {out}"
+        Image.fromarray((255 * found.labelled()).astype(np.uint8)).save(png := io.BytesIO(), "PNG")
+        files[labels] = png.getvalue()
+    if suffix == ".obj":
+        text = obj.library_text(materials.values()).encode()
+        files[library := _library_path(out, text)] = text
+        files[out] = obj.shape_text(found.shape, out.stem, materials, library.name).encode()
+    else:
+        files[out] = glb.shape_bytes(found.shape, out.stem, materials, model.texture)
+    with ExitStack() as stack:  # all of them or none
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(replacing(path)).write_bytes(content)
+    return f"{found.summary}; wrote {', '.join(map(str, reversed(files)))}"

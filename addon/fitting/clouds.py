@@ -29,6 +29,11 @@ def thinned(keys: Ints) -> Ints:
     return np.sort(np.unique(keys, return_index=True)[1])
 
 
+def thinned_to(points: Floats, spacing: float) -> Ints:
+    """Of a cloud, about as many points as `scatter` puts on a surface."""
+    return thinned(cell_keys(points, spacing / 1.3))
+
+
 def scatter(
     positions: Floats, triangles: Ints, spacing: float, normals: Floats | None = None
 ) -> tuple[Floats, Ints, Floats, Floats]:

@@ -6,19 +6,19 @@ import numpy as np
 
 from ..arrays import Floats
 from ..description import NONE
-from ..editing import toggled
 from ..errors import ShapewrightError
 from ..runtime import one_thread
 from ..shape import Shape
+from ..toggles import toggled
 from . import seams
 from .clouds import cell_keys, cells_near, nearest, surface_points
 from .gaps import PRESENT, gaps
 from .pieces import Piece
 from .planes import Plane
+from .pose import from_model, plane_to_model, to_model
 from .recognition import Recognised
 from .rims import Rims
 from .scan import SPACING, Scan
-from .surface import from_model, plane_to_model, to_model
 from .symmetry import mirror_near
 
 TWO_FACED = 0.85  # the share of a shape that its front must mirror of its rear, as a stool's does
@@ -129,10 +129,11 @@ def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
 def extra_part(found: Recognised, group: str, option: str = "") -> Piece:
     """The parts that the fitted shape gains with that toggle group."""
     current = found.estimate.arrangements[0]
-    if current.option(group) != NONE or option == NONE:
+    if current.has(group) or option == NONE:
+        has = f", and this one has {group} already" * current.has(group)
         raise ShapewrightError(
-            f"Shapewright only adds to a mesh that it did not make, and this one has {group} "
-            "already. Rebuild it to change or remove parts."
+            f"Shapewright only adds to a mesh that it did not make{has}. Rebuild it to change or "
+            "remove parts."
         )
     wanted = toggled(found.model.description.styles[current.style], current, group, option)
     shape = found.shape_in(wanted)

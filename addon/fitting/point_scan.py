@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..polygons import Polygons
-from .clouds import cell_keys, cell_size, thinned, unsigned_normals
-from .planes import Plane, compass
+from .clouds import cell_keys, cell_size, thinned, thinned_to, unsigned_normals
+from .planes import Plane
 from .rims import Rims
 from .scan import SPACING, Cloud, MeshScan, Scan
 
@@ -27,13 +27,13 @@ class PointScan(Scan):
         self.rims = Rims.of(self._points[:0], triangles)
 
     def _scatter(self, spacing: float) -> Cloud:
-        kept = thinned(cell_keys(self._points, spacing / 1.3))
+        kept = thinned_to(self._points, spacing)
         return Cloud(self._points[kept], self._normals[kept], np.zeros(len(kept), int))
 
     def _find_opening(self) -> tuple[Plane | None, bool]:
         """A closed shape ends in surface that faces outwards; a cut one in walls that just stop."""
         best, most = None, LEAST_OPENING
-        for normal in [*self._ends, *compass(self.square + np.arange(4) * np.pi / 2)]:
+        for normal in self._sides:
             depths = self._points @ normal
             plane = Plane(normal, float(np.quantile(depths, 0.999)))
             last = depths > plane.offset - self._size / 2

@@ -19,9 +19,9 @@ from ..steps import Steps, T
 from .clouds import nearest, roughly_nearest, surface_points
 from .planes import Plane
 from .point_scan import scan_of
+from .pose import RIGID, from_model, turn
 from .scan import SPACING, Scan, checked_size
 from .search import search
-from .surface import RIGID, from_model, turn
 from .warp import shape_of, typical
 
 UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres

@@ -7,7 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components, length, pair_keys, sides, starts, sum_by, unit
+from ..arrays import (
+    Flags,
+    Floats,
+    Ints,
+    components,
+    length,
+    pair_keys,
+    runs,
+    sides,
+    sum_by,
+    unit,
+)
 from ..polygons import Polygons
 from .clouds import cell_keys
 from .planes import FLUSH, Plane
@@ -18,8 +29,8 @@ LONGEST_EDGE = 1.5  # metres
 def points_along(edges: Floats, step: float) -> Floats:
     """Points along edges [E, 2, 3], no further apart than `step`."""
     counts = (length(edges[:, 1] - edges[:, 0]) / step).astype(int) + 1
-    edge = np.repeat(np.arange(len(edges)), counts)
-    share = (np.arange(len(edge)) - starts(counts)[edge]) / counts[edge]
+    edge, place = runs(0, counts)
+    share = place / counts[edge]
     return np.asarray(edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0]))
 
 

@@ -70,7 +70,7 @@ class Scan(ABC):
 
     area: float
     rims: Rims
-    is_whole = False  # whether it is known to lack nothing
+    is_whole = False  # whether it is taken to have lost no side
 
     def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats) -> None:
         """`triangles` are corners."""
@@ -132,6 +132,11 @@ class Scan(ABC):
         return [self.bottom] + [0.0] * (0.03 < self.bottom < 0.75)
 
     @property
+    def _sides(self) -> list[Floats]:
+        """The ways that an opening may face."""
+        return [*self._ends, *compass(self.square + np.arange(4) * np.pi / 2)]
+
+    @property
     def _ends(self) -> list[Floats]:
         """Up; and down, unless the mesh stands on the floor, where feet are often left open."""
         return [UP] + [-UP] * (len(self.floors) > 1)
@@ -180,8 +185,7 @@ class MeshScan(Scan):
         # A rim that faces more surface is only the hidden end of a member.
         lengths = rims.lengths * len(ends) / len(rims)
         lengths *= nearest(middles + 0.03 * outwards, cloud)[1] > 0.02
-        level = compass(self.square + np.arange(4) * np.pi / 2)
-        normal = max([*self._ends, *level], key=lambda n: lengths @ (outwards @ n))
+        normal = max(self._sides, key=lambda n: lengths @ (outwards @ n))
         facing = (lengths > 0) & (outwards @ normal > 0.5)
         # And so is one that has any surface in line with it, further on.
         flat, depths = Plane(normal, 0.0).flattened, cloud @ normal

@@ -23,8 +23,9 @@ from ..steps import Steps
 from . import warp
 from .planes import Plane
 from .point_scan import scan_of
+from .pose import plane_to_model, turn
 from .scan import Scan
-from .surface import Surface, plane_to_model, turn
+from .surface import Surface
 from .symmetry import own_mirror
 
 COARSE = 0.1  # metres between points

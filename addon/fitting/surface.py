@@ -15,14 +15,14 @@ from ..description import Arrangement
 from ..model import Model
 from ..solver import Estimate
 from . import warp
-from .clouds import cell_keys, cell_size, scatter, thinned, unsigned_normals
+from .clouds import cell_size, scatter, thinned_to, unsigned_normals
 from .planes import Plane
+from .pose import RIGID, plane_to_model, to_model, turn
 from .scan import Scan
 
 MEASUREMENTS = 500  # how many independent ones a whole surface counts as, against the prior
 CUT_TRUST = 0.5  # their share where a side is gone: a closer fit guesses that side worse
 RARITY = 2.5  # the weight of an arrangement's log probability, since misfits are far from random
-STYLE_RARITY = 1.0
 LEAST_CUT = 0.12  # metres; a shape that ends nearer the cut than this has not explained it
 FACING = 0.3  # in spacings: what it costs to match surfaces that face different ways
 SLIDING = 0.12  # the weight of a misfit along the surface, against one through it
@@ -30,8 +30,6 @@ UNSEEN = 0.6  # the cost of model surface that the mesh lacks, against the rever
 INSIDE = 0.25  # its share for surface behind the mesh's, such as a tenon, which may not be modelled
 UNSEEN_UNCUT = 0.35  # the same where no cut says which side is missing
 AT_THE_CUT = 3.0  # extra weight there, since every member that the cut crosses must go on
-RIGID = 4  # a pose is a turn about the vertical, a shift along x, y and z, and then any warp
-STIFFNESS = 1.0
 APART = 0.5
 SHARP = 0.8
 
@@ -54,7 +52,7 @@ def _part_probes(model: Model, name: str, spacing: float, half: bool) -> tuple[F
         form = np.einsum("nc,ncik->nik", weights.astype(np.float32), form[triangles[chosen]])
     else:
         points = form[..., -1]
-        chosen = thinned(cell_keys(points, spacing / 1.3))
+        chosen = thinned_to(points, spacing)
         form, normals = form[chosen], unsigned_normals(points, cell_size(points, 0.01))[chosen]
     x = form[:, 0, -1]
     kept = x >= (min(0, x.max()) if half else -np.inf)
@@ -70,25 +68,6 @@ def _probes(model: Model, parts: tuple[str, ...], spacing: float, half: bool) ->
         np.concatenate(normals),
         starts([len(form) for form in forms]),
     )
-
-
-def turn(heading: float) -> Floats:
-    """For row vectors."""
-    cos, sin = np.cos(heading), np.sin(heading)
-    return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-
-
-def to_model(points: Floats, pose: Floats) -> Floats:
-    return np.asarray(points @ turn(pose[0]) + pose[1:RIGID])
-
-
-def from_model(points: Floats, pose: Floats) -> Floats:
-    return np.asarray((points - pose[1:RIGID]) @ turn(pose[0]).T)
-
-
-def plane_to_model(plane: Plane, pose: Floats) -> Plane:
-    normal = plane.normal @ turn(pose[0])
-    return Plane(normal, float(plane.offset + pose[1:RIGID] @ normal))
 
 
 @dataclass(frozen=True)
@@ -150,7 +129,7 @@ class Surface:
         pose, opening = estimate.pose[row], self.scan.opening
         points, normals = self.points(estimate, row, parts), self._probes(parts).normals
         waist = warp.typical(self.model, estimate.arrangements[0].style)[0]
-        by_warp = warp.terms(points, normals, waist)[..., : len(pose) - RIGID] / STIFFNESS
+        by_warp = warp.terms(points, normals, waist)[..., : len(pose) - RIGID]
         points = points + by_warp @ pose[RIGID:].astype(np.float32)
         heights = self._heights(points, opening and plane_to_model(opening, pose))
         # What lies past the opening must not explain the mesh, or it would be drawn towards it.
@@ -246,7 +225,7 @@ class Surface:
         short = np.maximum(1 - np.maximum.reduceat(match.heights, every[:-1]) / LEAST_CUT, 0)
         short *= 0.3 * self.trust * MEASUREMENTS * self.scan.is_surely_open
         unknowns = np.append(estimate.latents[row], estimate.pose[row, RIGID:])
-        prior = unknowns @ unknowns / 2 - STYLE_RARITY * np.log(style.share)
+        prior = unknowns @ unknowns / 2 - np.log(style.share)
 
         def cost(arrangement: Arrangement) -> float:
             slots = style.slots_of(arrangement)

@@ -92,6 +92,8 @@ def _styles(
 def _fitted(model: Model, decoder: str, target: Target, styles: list[Style]) -> Steps[Pictured]:
     if not all(len(part.meshes[0].quads) for part in model.parts.values()):
         raise ShapewrightError("That model's shapes are points, which have no outline to fit.")
+    if not (target.cover.max() > 0.5 and len(target.edge(SIDE).points)):
+        raise ShapewrightError("The object is too thin to have an outline. Fill in a line drawing.")
     estimate, cost = yield from search(model, decoder, target, styles)
     (arrangement,), pose, frame = estimate.arrangements, estimate.pose[0], target.frame
     shape = warp.shape_of(model, decoder, arrangement, estimate.latents, pose[camera.TERMS :])
@@ -163,4 +165,8 @@ def from_seeds(
     # Legs give way to a pedestal, which is a group of another name.
     bound = [g for g in optional if set(masks.description.parts.get(g, ())) == {g}]
     wanted, unwanted = (tuple(g for g in bound if (g in seeds) == has) for has in (True, False))
-    return (yield from _fitted(model, decoder, target, _styles(model, style, wanted, unwanted)))
+    found = yield from _fitted(model, decoder, target, _styles(model, style, wanted, unwanted))
+    if found.overlap < UNLIKE[-1][1]:
+        name = model.description.name
+        raise ShapewrightError(f"No {name} has its parts there. Move the seeds, or place new ones.")
+    return found

@@ -32,9 +32,8 @@ SIDE = 512  # pixels; a larger picture is reduced to this
 
 def _eight_bits(image: Image.Image) -> Image.Image:
     """Masks are also saved as labels 0 and 1, and with 16 or 32 bits, so those are stretched."""
-    if image.mode not in ("L", "F") and not image.mode.startswith("I"):
-        return image
-    if image.mode == "L" and image.getextrema()[1] > 8:  # type: ignore[operator]
+    deep = image.mode == "F" or image.mode.startswith("I")
+    if not deep and (image.mode not in ("L", "RGB") or np.max(image.getextrema()) > 8):
         return image
     values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
     return Image.fromarray((values * (255 / max(values.max(), 1e-9))).astype(np.uint8))

@@ -43,6 +43,9 @@ class Variant:
     parts: tuple[str, ...]
     probability: float
 
+    def arrangement(self, style: str) -> Arrangement:
+        return Arrangement(style, self.options, self.parts, self.probability)
+
 
 def build(
     family: Family, sizes: Mapping[str, float], options: Mapping[str, str]
@@ -104,11 +107,12 @@ class Corpus:
         self, family: Family, variant: Variant, random: np.random.Generator
     ) -> tuple[Arrangement, dict[str, Floats]]:
         built = build(family, family.draw_sizes(random), variant.choices)
-        arrangement = Arrangement(family.name, variant.options, variant.parts, variant.probability)
-        return arrangement, {name: self._points(item) for name, item in built.items()}
+        return variant.arrangement(family.name), {
+            name: self._points(item) for name, item in built.items()
+        }
 
     def draw_style(self, family: Family, count: int, stream: int) -> StyleShapes:
-        """At least `count` shapes, and every arrangement at least once."""
+        """About `count` shapes, and every arrangement at least once."""
         repeats = [max(1, round(count * v.probability)) for v in self.variants[family.name]]
         return self.draw_variants(family, np.repeat(np.arange(len(repeats)), repeats), stream)
 
@@ -136,9 +140,7 @@ class Corpus:
                 points[name].append(self._points(item))
         # Rare arrangements are drawn more often than their due, so the categorical's maximum
         # likelihood estimate weighs each shape back, which gives the variant's own probability.
-        arrangements = tuple(
-            Arrangement(family.name, v.options, v.parts, v.probability) for v in kinds
-        )
+        arrangements = tuple(v.arrangement(family.name) for v in kinds)
         style = Style(family.name, family.title, family.share, slots, family.finishes, arrangements)
         return StyleShapes(
             style,

@@ -94,3 +94,7 @@ def horseshoe(u: Scalars, half_width: Scalars, rear: Scalars, front: Scalars) ->
 def smoothstep(t: Scalars) -> Floats:
     t = np.clip(t, 0, 1)
     return np.asarray(t * t * (3 - 2 * t))
+
+
+def circle(radius: float, z: float, count: int = 32) -> Floats:
+    return ellipse(z * Z, radius * X, radius * Y, steps(count, 0, 2 * np.pi)[:-1])

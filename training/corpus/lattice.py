@@ -21,6 +21,7 @@ from shapewright.arrays import (
     starts,
     unit,
 )
+from shapewright.fitting.pose import turn
 from shapewright.template import Part, PartMesh, normal_quads
 
 from .curves import MIRROR
@@ -199,10 +200,7 @@ def _part_mesh(islands: Sequence[tuple[_Island, bool]], positions: Floats) -> Pa
 def _copies(turns: int) -> Floats:
     if not turns:
         return np.array([np.eye(3), np.diag(MIRROR)])
-    angles = 2 * np.pi * np.arange(turns) / turns
-    return np.array(
-        [[[c, -s, 0], [s, c, 0], [0, 0, 1]] for c, s in zip(np.cos(angles), np.sin(angles))]  # noqa: B905
-    )
+    return np.array([turn(2 * np.pi * number / turns).T for number in range(turns)])
 
 
 def make_part(examples: Sequence[Built]) -> tuple[Part, Ints]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from .curves import Point, X, along
+from .curves import Point, X, along, steps, xyz
 from .members import Member, rod
 
 PROFILES = {
@@ -43,3 +43,19 @@ def turned(
 ) -> Member:
     places, radii = profile(pattern)
     return rod(along(foot, top, places), radius * radii, side, sides=sides)
+
+
+def lathe(profile: list[tuple[float, float]], sides: int = 16) -> Member:
+    """A solid of revolution about the vertical, from (radius, height) pairs going up."""
+    radius, z = np.array(profile).T
+    return rod(xyz(0.0, 0.0, z), radius, sides=sides)
+
+
+def tulip(foot: float, waist: float, head: float, z: float) -> Member:
+    """A flared column with those radii, from the floor to just above `z`."""
+    flare = [
+        (waist + (foot - waist) * (1 - t) ** 4.5, 0.011 + 0.55 * z * t**1.7) for t in steps(10)
+    ]
+    neck = [(waist + (head - waist) * t**3, z * (0.62 + 0.38 * t) + 0.004) for t in steps(5)]
+    rim = [(foot - 0.001, 0.0), (foot + 0.002, 0.003), (foot + 0.002, 0.008)]
+    return lathe([*rim, *flare, *neck], 40)

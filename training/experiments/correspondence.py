@@ -14,7 +14,7 @@ from shapewright.shape import Layout
 from ..corpus.catalogue import HELD_OUT, Catalogue, Corpus
 from ..own.correspondence import REACHES, keypoints
 from ..own.labelled import Digest, Surface, digest
-from ..shapes import StyleShapes
+from ..shapes import StyleShapes, vertices_of
 
 FAMILIES = ("slat_back", "windsor", "club", "shell", "cantilever", "office_task")
 # As coarse as users' labels: by how the names of the corpus's parts begin, and otherwise legs.
@@ -63,10 +63,7 @@ def measure(corpus: Corpus, shapes: StyleShapes) -> dict[str, Floats]:
         label = next((k for k, starts in LABELS.items() if name.startswith(starts)), "legs")
         groups[label].append(corpus.parts[name])
     known = [shapes.known(row) for row in range(len(shapes))]
-    truth = {
-        label: np.array([np.concatenate([p.vertices(k[p.name]) for p in own]) for k in known])
-        for label, own in groups.items()
-    }
+    truth = {label: np.array([vertices_of(own, k) for k in known]) for label, own in groups.items()}
     quads = {label: Layout(own, "high").quads for label, own in groups.items()}
     parts: dict[str, list[Digest]] = defaultdict(list)
     for row in range(len(shapes)):

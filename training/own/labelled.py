@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapewright.arrays import Floats, Ints, area_normals, length, starts, triangulate, unit
+from shapewright.arrays import Floats, Ints, area_normals, length, runs, starts, triangulate, unit
 from shapewright.fitting.clouds import cell_size, unsigned_normals
 from shapewright.polygons import Polygons
 
@@ -42,8 +42,8 @@ class Surface:
     def of_faces(mesh: Polygons, uvs: Floats, faces: Ints) -> Surface:
         """Some of a mesh's faces. One with more than four corners becomes a fan of quads."""
         counts = (mesh.face_sizes[faces] - 1) // 2
-        face = np.repeat(faces, counts)
-        turn = 2 * (np.arange(len(face)) - np.repeat(starts(counts)[:-1], counts))
+        run, place = runs(0, counts)
+        face, turn = faces[run], 2 * place
         around = np.minimum(turn[:, None] + [0, 1, 2, 3], mesh.face_sizes[face, None] - 1)
         corners = mesh.face_starts[face, None] + around * [0, 1, 1, 1]
         used, quads = np.unique(mesh.corners[corners], return_inverse=True)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
@@ -137,7 +139,7 @@ def _unreadable(error: Exception) -> Surfaces:
     raise error
 
 
-def _sources_in(folder: Path, path: Path, labels: dict[str, Path]) -> Iterator[Source]:
+def _sources_in(folder: Path, path: Path, labels: dict[str, list[Path]]) -> Iterator[Source]:
     name, suffix = path.relative_to(folder).as_posix(), suffix_of(path)
     if path.name == "result.json":
         yield Source(name, path, partial(_partnet, path))
@@ -146,7 +148,9 @@ def _sources_in(folder: Path, path: Path, labels: dict[str, Path]) -> Iterator[S
     elif suffix in (".glb", ".gltf"):
         yield Source(name, path, partial(_gltf, path))
     elif suffix in (".txt", ".pts"):
-        yield Source(name, path, partial(_cloud, path, labels.get(path.stem)))
+        # Several folders may each have a cloud of this name.
+        nearest = max(labels[path.stem], key=lambda p: len(commonpath([p, path])), default=None)
+        yield Source(name, path, partial(_cloud, path, nearest))
     elif suffix == ".npz":
         try:
             count = len(next(iter(_parts_of(path)[0].values())))
@@ -157,16 +161,19 @@ def _sources_in(folder: Path, path: Path, labels: dict[str, Path]) -> Iterator[S
 
 
 def find_sources(folder: Path, skipped: list[Path]) -> list[Source]:
-    """Hidden files, and anything in the `skipped` folders, are passed over."""
+    """Hidden files, and anything in `skipped` folders within it, are passed over."""
     if not folder.exists():
         raise ShapewrightError(f"There is no folder {folder}.")
     paths = [folder] if folder.is_file() else sorted(p for p in folder.rglob("*") if p.is_file())
-    folder, skipped = folder if folder.is_dir() else folder.parent, [p.resolve() for p in skipped]
+    folder = folder if folder.is_dir() else folder.parent
+    skipped = [p.resolve() for p in skipped if not folder.resolve().is_relative_to(p.resolve())]
     paths = [
         path
         for path in paths
         if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
         and not any(map(path.resolve().is_relative_to, skipped))
     ]
-    labels = {path.stem: path for path in paths if path.suffix == ".seg"}
+    labels = defaultdict(list)
+    for path in (path for path in paths if path.suffix == ".seg"):
+        labels[path.stem].append(path)
     return [source for path in paths for source in _sources_in(folder, path, labels)]

@@ -46,6 +46,8 @@ def read_boxes(path: Path) -> tuple[ShapeSet, Ints]:
         Source(str(i), path, partial(_chair, corners[s], label[s])) for i, s in enumerate(spans)
     ]
     shapes = read_all(sources, Y_UP, 12 * KEYPOINTS, 0)
+    for name, reason in shapes.set_aside.items():
+        print(f"Left out chair {name}: {reason}")
     kinds = templates.by_keypoints(shapes, KEYPOINTS, TYPES, evenly=True)
     kept = [int(source.name) for source in shapes.sources]
     return templates.shape_set(kinds, len(kept), "Chair"), split[kept]

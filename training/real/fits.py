@@ -1,4 +1,4 @@
-"""Bring real meshes into correspondence: fit the model, and relax its template onto them."""
+"""Bring real meshes into correspondence, by fitting the model to them."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from pathlib import Path
 from shapewright.arrays import Floats
 from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
+from shapewright.fitting.pose import RIGID
 from shapewright.fitting.recognition import Recognised
 from shapewright.fitting.scan import MeshScan
 from shapewright.fitting.search import search
-from shapewright.fitting.surface import RIGID
 from shapewright.fitting.warp import typical
 from shapewright.model import load_model
 from shapewright.steps import finish

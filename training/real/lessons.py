@@ -20,7 +20,7 @@ from shapewright.fitting.clouds import scatter
 from shapewright.shape import Layout
 from shapewright.template import Part
 
-from ..shapes import ShapeSet, StyleShapes
+from ..shapes import ShapeSet, StyleShapes, vertices_of
 from .fits import RealFit
 
 SHARE, MOST_SHARE = 0.12, 0.4  # of a style's shapes: for one real shape, and for all of them
@@ -45,17 +45,17 @@ class _Typical:
         self.style, self.parts = shapes.style, parts
         self.mean = {name: points.mean(0) for name, points in shapes.keypoints.items()}
         layout = Layout([parts[name] for name in self.style.usual.parts], "high")
-        self.waist = warp.waist(self._vertices(layout, self.mean), layout.quads)
+        self.waist = warp.waist(vertices_of(layout.parts, self.mean), layout.quads)
         self._layout = layout
-
-    def _vertices(self, layout: Layout, keypoints: Keypoints) -> Floats:
-        return np.concatenate([part.vertices(keypoints[part.name]) for part in layout.parts])
 
     def weights(self, shapes: Sequence[Keypoints]) -> Floats:
         """[N, T] the warps that bring the mean shape's surface nearest to those shapes'."""
-        mean, triangles = self._vertices(self._layout, self.mean), triangulate(self._layout.quads)
+        mean, triangles = (
+            vertices_of(self._layout.parts, self.mean),
+            triangulate(self._layout.quads),
+        )
         points, chosen, mix, _ = scatter(mean, triangles, 0.05)
-        moves = np.array([self._vertices(self._layout, shape) - mean for shape in shapes])
+        moves = np.array([vertices_of(self._layout.parts, shape) - mean for shape in shapes])
         moves = np.einsum("pc,npci->npi", mix, moves[:, triangles[chosen]]).reshape(len(shapes), -1)
         rows = _terms(points, self.waist).reshape(moves.shape[1], -1)
         damping = len(rows) * 0.001**2 * np.eye(rows.shape[1])
@@ -84,9 +84,9 @@ class _Typical:
         part do not follow the warp at all.
         """
         layout = Layout([self.parts[name] for name in self.style.slots], "high")
-        vertices, triangles = self._vertices(layout, self.mean), triangulate(layout.quads)
+        vertices, triangles = vertices_of(layout.parts, self.mean), triangulate(layout.quads)
         moves = {name: np.moveaxis(_terms(k, self.waist), -1, 0) for name, k in self.mean.items()}
-        stored = np.concatenate([part.vertices(moves[part.name]) for part in layout.parts], axis=1)
+        stored = vertices_of(layout.parts, moves)
         points, chosen, mix, _ = scatter(vertices, triangles, 0.01)
         corners = triangles[chosen]
         lag = np.einsum("pc,tpci->pit", mix, stored[:, corners]) - _terms(points, self.waist)

@@ -42,22 +42,27 @@ def _mesh_text(library: zipfile.ZipFile, entry: dict[str, str]) -> str:
     return obj.appended_text("seat", mesh.moved(points), 0)
 
 
+def _seats(path: Path, out: Path) -> Iterator[list[str]]:
+    licence, author = LIBRARIES[path.stem]
+    with zipfile.ZipFile(path) as library:
+        for entry in _entries(library):
+            if kind := SEAT.search(entry["name"]):
+                file = f"{path.stem}_{Path(entry['model']).name}"
+                (out / file).write_text(_mesh_text(library, entry), encoding="utf-8")
+                source = f"Sweet Home 3D, {path.name}{entry['model']}"
+                credit = [entry["name"], author or entry["creator"], licence, source]
+                yield [file, kind[1].lower(), *credit, "yes", "train"]
+
+
 def collect(libraries: Sequence[Path], out: Path) -> int:
     """Write each seat and `catalog.csv` to `out`. Returns how many there are."""
-    rows = []
+    rows: list[list[str]] = []
     out.mkdir(parents=True, exist_ok=True)
-    for path in libraries:
-        if path.stem not in LIBRARIES:
-            continue
-        licence, author = LIBRARIES[path.stem]
-        with zipfile.ZipFile(path) as library:
-            for entry in _entries(library):
-                if kind := SEAT.search(entry["name"]):
-                    file = f"{path.stem}_{Path(entry['model']).name}"
-                    (out / file).write_text(_mesh_text(library, entry), encoding="utf-8")
-                    source = f"Sweet Home 3D, {path.name}{entry['model']}"
-                    credit = [entry["name"], author or entry["creator"], licence, source]
-                    rows.append([file, kind[1].lower(), *credit, "yes", "train"])
+    for path in (path for path in libraries if path.stem in LIBRARIES):
+        try:
+            rows += _seats(path, out)
+        except (zipfile.BadZipFile, KeyError, ValueError) as error:
+            raise ShapewrightError(f"{path} is not a furniture library: {error}.") from error
     if not rows:
         raise ShapewrightError(f"No seats. The libraries known are: {', '.join(LIBRARIES)}.")
     with (out / "catalog.csv").open("w", encoding="utf-8", newline="") as listing:

@@ -6,10 +6,10 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from ..curves import MIRROR, X, Y, Z, along, bent, ellipse, line, steps, xyz
+from ..curves import MIRROR, X, Y, Z, along, bent, circle, line, steps, xyz
 from ..family import Built, Design, Ranges, part
 from ..members import Member, Surface, loop, rod, sawn, slab
-from ..turnings import turned
+from ..turnings import lathe, tulip, turned
 
 PLATE = 0.115  # half the side of the mounting plate
 PLATE_DEPTH = 0.024
@@ -21,16 +21,6 @@ RANGES: Ranges = {
     "star_rise": (0.01, 0.06),
     "tube": (0.015, 0.023, "bulk"),
 }
-
-
-def circle(radius: float, z: float, count: int = 32) -> Floats:
-    return ellipse(z * Z, radius * X, radius * Y, steps(count, 0, 2 * np.pi)[:-1])
-
-
-def lathe(profile: list[tuple[float, float]], sides: int = 16) -> Member:
-    """A solid of revolution about the vertical, from (radius, height) pairs going up."""
-    radius, z = np.array(profile).T
-    return rod(xyz(0.0, 0.0, z), radius, sides=sides)
 
 
 def plate(form: str, underside: Surface, bottom: float) -> Built:
@@ -106,16 +96,6 @@ def _sled(d: Design, z: float) -> Iterator[Built]:
     if d.option("stretchers"):
         end = along(front[2], front[1], 0.62)
         yield part("stretchers.sled", "hardware", rod(line(end * MIRROR, end), 0.8 * radius, Z))
-
-
-def tulip(foot: float, waist: float, head: float, z: float) -> Member:
-    """A flared column with those radii, from the floor to just above `z`."""
-    flare = [
-        (waist + (foot - waist) * (1 - t) ** 4.5, 0.011 + 0.55 * z * t**1.7) for t in steps(10)
-    ]
-    neck = [(waist + (head - waist) * t**3, z * (0.62 + 0.38 * t) + 0.004) for t in steps(5)]
-    rim = [(foot - 0.001, 0.0), (foot + 0.002, 0.003), (foot + 0.002, 0.008)]
-    return lathe([*rim, *flare, *neck], 40)
 
 
 def _star(d: Design, z: float, wheel_role: str, *, castors: bool) -> Iterator[Built]:

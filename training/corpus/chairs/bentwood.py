@@ -6,11 +6,11 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from ..curves import Scalars, X, Y, Z, along, spline, steps, xyz
+from ..curves import Scalars, X, Y, Z, along, circle, spline, steps, xyz
 from ..family import Built, Design, Family, part
 from ..finishes import CAFE
 from ..members import loop, rod, slab
-from .bases import circle
+from .stick import disc
 
 FRONT, REAR = np.radians(138), np.radians(44)  # where the legs stand, measured from the rear
 
@@ -98,22 +98,9 @@ class Bentwood:
 def bentwood(d: Design) -> Iterator[Built]:
     chair = Bentwood(d)
 
-    def disc(radius: float, z: float, thickness: float, crown: float) -> Built:
-        soft = crown > 0
-        member = slab(
-            lambda u, v: xyz(radius * u, radius * v, z),
-            thickness,
-            0.009,
-            corners=2,
-            cells=(12, 12),
-            crown=crown,
-            soft=soft,
-        )
-        return part(*(("cushion.round", "upholstery") if soft else ("seat.round", "frame")), member)
-
-    yield disc(chair.radius, chair.rail, d.seat_thickness, -0.008)
+    yield disc(chair.radius, chair.rail, d.seat_thickness, 0.009, -0.008)
     if d.option("cushion"):
-        yield disc(chair.radius - 0.032, d.seat_height + 0.002, 0.026, 0.016)
+        yield disc(chair.radius - 0.032, d.seat_height + 0.002, 0.026, 0.009, 0.016)
     t = steps(6)
     radii = d.leg / 2 * (0.76 + 0.34 * t)
     yield part("front_legs.sabre", "frame", rod(chair.leg(FRONT, t), radii, ease=0.002))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapewright.arrays import Floats
+from shapewright.fitting.pose import turn
 
-from ..curves import MIRROR, Scalars, X, Y, Z, along, horseshoe, line, spline, steps, xyz
+from ..curves import MIRROR, Scalars, X, Y, Z, along, circle, horseshoe, line, spline, steps, xyz
 from ..family import Built, Design, Family, Ranges, fixed, part
 from ..finishes import CAFE, COUNTRY, MODERN
 from ..members import loop, rod, sawn, slab
@@ -198,25 +199,28 @@ def rocker(d: Design) -> Iterator[Built]:
     return Stick(d, rocks=True).parts()
 
 
+def disc(radius: float, middle: float, thickness: float, edge: float, crown: float) -> Built:
+    """A round seat, or if it is crowned and not dished, its cushion."""
+    member = slab(
+        lambda u, v: xyz(radius * u, radius * v, middle),
+        thickness,
+        edge,
+        corners=2,
+        cells=(12, 12),
+        crown=crown,
+        soft=crown > 0,
+    )
+    return part(
+        *(("cushion.round", "upholstery") if crown > 0 else ("seat.round", "frame")), member
+    )
+
+
 def stool(d: Design) -> Iterator[Built]:
     radius, under = d.seat_width / 2, d.seat_height - d.seat_thickness
 
-    def disc(size: float, z: float, thickness: float, edge: float, crown: float) -> Built:
-        soft = crown > 0
-        member = slab(
-            lambda u, v: xyz(size * u, size * v, z + thickness / 2),
-            thickness,
-            edge,
-            corners=2,
-            cells=(12, 12),
-            crown=crown,
-            soft=soft,
-        )
-        return part(*(("cushion.round", "upholstery") if soft else ("seat.round", "frame")), member)
-
-    yield disc(radius, under, d.seat_thickness, 0.008, -0.005)
+    yield disc(radius, under + d.seat_thickness / 2, d.seat_thickness, 0.008, -0.005)
     if d.option("cushion"):
-        yield disc(radius - 0.004, d.seat_height - 0.014, d.cushion, 0.02, 0.012)
+        yield disc(radius - 0.004, d.seat_height - 0.014 + d.cushion / 2, d.cushion, 0.02, 0.012)
     base = d.option("base")
     if base == "column":
         yield from bases.bar_column(d, under)
@@ -234,11 +238,10 @@ def stool(d: Design) -> Iterator[Built]:
     kind, joint = d.option("stretchers"), along(foot, top, 0.36)
     if kind == "ring":
         reach = np.hypot(*joint[:2]) + (0.009 if metal else 0.42 * d.leg)
-        ring = loop(bases.circle(reach, joint[2]), 0.0085, Z)
+        ring = loop(circle(reach, joint[2]), 0.0085, Z)
         yield part(f"foot_ring.{base}", "hardware", ring)
     elif kind:
-        cos, sin = np.cos(2 * np.pi / turns), np.sin(2 * np.pi / turns)
-        following = joint @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+        following = joint @ turn(2 * np.pi / turns)
         rung = rod(line(joint, following), 0.0075 if metal else 0.25 * d.leg, Z)
         yield part(f"stretchers.{base}", "hardware" if metal else "frame", rung, turns=turns)
 

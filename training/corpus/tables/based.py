@@ -6,11 +6,10 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from ..chairs import bases
 from ..curves import MIRROR, X, Y, Z, along, bent, line, spline, steps, xyz
 from ..family import Built, Design, part
 from ..members import Member, rod, sawn, slab
-from ..turnings import turned
+from ..turnings import lathe, tulip, turned
 from .framed import REAR
 from .tops import board, top
 
@@ -56,15 +55,13 @@ def pedestal(d: Design) -> Iterator[Built]:
         ring = board(radius - 0.05, radius - 0.05, under + 0.003, 0.055, "round")
         yield part("aprons.round", "frame", ring)
     if base == "tulip":
-        column = bases.tulip(d.spread * radius, 0.3 * d.leg, 0.3 * radius, under)
+        column = tulip(d.spread * radius, 0.3 * d.leg, 0.3 * radius, under)
         yield part("base.tulip", "hardware", column)
         return
     turns, hub = {"three_feet": 3, "four_feet": 4}[base or ""], 0.3 * under
     column = turned(0.62 * hub * Z, (under + 0.003) * Z, 0.56 * d.leg, "vase", sides=24)
     block = [(0.2, 0.54), (0.4, 0.6), (0.5, 0.66), (0.5, 1.12), (0.4, 1.18)]
-    yield part(
-        "column", "frame", column, bases.lathe([(r * d.leg, z * hub) for r, z in block], sides=24)
-    )
+    yield part("column", "frame", column, lathe([(r * d.leg, z * hub) for r, z in block], sides=24))
     out, t = (Y if turns == 3 else (X + Y) / np.sqrt(2)), steps(10)
     reach = (1.25 if turns == 3 else 1.15) * d.spread * radius
     path = (reach * t)[:, None] * out + hub * spline([0.9, 0.86, 0.5, 0.2, 0.13], t)[:, None] * Z
