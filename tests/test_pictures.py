@@ -25,6 +25,7 @@ from shapewright.raster import nearest_faces, windings
 from shapewright.sampling import Request, Sampler
 from shapewright.steps import finish
 from shapewright_training.cli import main as train
+from shapewright_training.sheets import picture as thumbnail
 
 VIEW = np.array([0.6, 0.3, 0.4, 4.3, 50, 55])
 
@@ -106,6 +107,13 @@ def test_the_mask_model_labels_a_chair_from_top_to_bottom_and_fills_in_its_seat(
     hidden[130:200, 120:180] = True
     filled = masks.complete(mask, hidden).sum(0) > 0.5
     assert iou(filled[hidden], mask[hidden]) > 0.6
+
+
+def test_a_chair_gets_the_arms_that_its_picture_shows(model):
+    for shape in Sampler(model, Request(8, with_parts=("arms",), style="danish")).shapes(range(2)):
+        assert fitted(
+            model, thumbnail(shape, model.description.finishes[shape.finish], 256)
+        ).shape.arrangement.has("arms")
 
 
 def test_an_occluder_that_is_painted_out_is_seen_through(model):

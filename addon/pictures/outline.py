@@ -25,6 +25,7 @@ from .target import SIDE, WAYS, Target, at
 DETAIL = "medium"
 MEASUREMENTS = 250  # how many independent ones a whole outline counts as, against the prior
 OVERLAP = 120  # the cost of a silhouette that misses the object altogether
+LACKING = 25  # and of a shape without a part that the mask model sees
 FACING = 2.0  # in spacings: what it costs to match edges that face different ways
 MISLABELLED = 1.5  # and edges of different parts
 SLIDING = 0.1  # the weight of a misfit along the outline, against one across it
@@ -204,6 +205,8 @@ class Outline:
         match, latents = self._match(estimate, row, arrangement), estimate.latents[row]
         misfit = match.weights @ (match.misfits / (1 + match.misfits))
         misfit += OVERLAP * self.target.framed[1].max() * (1 - self.overlap(match.silhouette))
+        expected = self.target.expected.items()
+        misfit += LACKING * sum(sure for group, sure in expected if not arrangement.has(group))
         precision, offsets = self._prior(estimate.pose[row])
         share = self.model.description.styles[arrangement.style].share
         rarity = -RARITY * np.log(arrangement.probability) - STYLE_RARITY * np.log(share)

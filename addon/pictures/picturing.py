@@ -26,9 +26,11 @@ from .silhouettes import silhouette
 from .target import SIDE, Target
 
 FILLED_IN = 0.12  # the trust in what the mask model is sure of, against what the picture shows
+NOTICEABLE = 0.03  # the share of a mask from which a part is surely there
 DRAWN = 0.5  # and in what it draws from seeds
 # A picture is not of the model's class if its fit is past both of a cost and an overlap.
 UNLIKE = ((170, 0.6), (100, 0.3))
+UNLIKE_DRAWING = 0.4  # and seeds are not, under this overlap
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,23 @@ class Pictured:
         return f"{self.title}, seen {heading:.0f}° from the front; overlap {self.overlap:.0%}"
 
 
+def _toggles(model: Model, masks: MaskModel) -> list[str]:
+    """The labels that are also toggle groups. Legs are not: a pedestal stands in for them."""
+    groups, about = model.description.groups, masks.description
+    return [
+        g for g in about.labels if NONE in groups.get(g, ()) and [*about.parts.get(g, ())] == [g]
+    ]
+
+
 def _target(model: Model, masks: MaskModel, parts: Floats, trust: Floats) -> Target:
     about, parts = masks.description, parts.astype(np.float32)
     allowed = {
         part.label: np.isin(about.labels, about.parts.get(part.label, about.labels)).astype("f4")
         for part in model.parts.values()
     }
-    return Target(parts.sum(0), trust.astype(np.float32), parts, allowed)
+    shares = dict(zip(about.labels, (parts > 0.6).sum((1, 2)) / parts.sum(), strict=True))
+    expected = {group: min(shares[group] / NOTICEABLE, 1) for group in _toggles(model, masks)}
+    return Target(parts.sum(0), trust.astype(np.float32), parts, allowed, expected)
 
 
 @lru_cache(maxsize=8)
@@ -160,13 +172,10 @@ def from_seeds(
     if (parts.sum(0) > 0.5).sum() < 10:
         raise ShapewrightError("Those seeds make no shape. Spread them over the frame.")
     target = _target(model, masks, parts, np.full(parts.shape[1:], DRAWN))
-    groups = model.description.groups
-    optional = [label for label in masks.description.labels if NONE in groups.get(label, ())]
-    # Legs give way to a pedestal, which is a group of another name.
-    bound = [g for g in optional if set(masks.description.parts.get(g, ())) == {g}]
+    bound = _toggles(model, masks)
     wanted, unwanted = (tuple(g for g in bound if (g in seeds) == has) for has in (True, False))
     found = yield from _fitted(model, decoder, target, _styles(model, style, wanted, unwanted))
-    if found.overlap < UNLIKE[-1][1]:
+    if found.overlap < UNLIKE_DRAWING:
         name = model.description.name
         raise ShapewrightError(f"No {name} has its parts there. Move the seeds, or place new ones.")
     return found

@@ -39,6 +39,7 @@ class Target:
     trust: Floats  # [H, W] from 1 where the picture shows that, to 0 where nothing is known
     parts: Floats  # [P, H, W] the labels' probabilities; P may be 0
     allowed: Mapping[str, Floats] = field(default_factory=dict)  # the labels [P] of a shape's parts
+    expected: Mapping[str, float] = field(default_factory=dict)  # toggle groups, from 0 to 1
 
     @cached_property
     def box(self) -> Floats:
