@@ -197,8 +197,10 @@ class PicturePanel(_Sidebar):
         pictures.enabled = chosen.picture is not None
         pictures.operator("shapewright.paint_out")
         seeds.operator("shapewright.place_seeds").model = chosen.model
-        _button(pictures, context, "from_picture").model = chosen.model
-        _button(seeds, context, "from_seeds").model = chosen.model
+        for row, name in ((pictures, "from_picture"), (seeds, "from_seeds")):
+            # Blender would remember a style that was chosen for the last picture.
+            button = _button(row, context, name)
+            button.model, button.style = chosen.model, settings.ANY
 
 
 class TrainingPanel(_Sidebar):

@@ -26,8 +26,8 @@ from .silhouettes import silhouette
 from .target import SIDE, Target
 
 FILLED_IN = 0.12  # the trust in what the mask model is sure of, against what the picture shows
-NOTICEABLE = 0.03  # the share of a mask from which a part is surely there
 DRAWN = 0.5  # and in what it draws from seeds
+NOTICEABLE = 0.03  # the share of a mask from which a part is surely there
 # A picture is not of the model's class if its fit is past both of a cost and an overlap.
 UNLIKE = ((170, 0.6), (100, 0.3))
 UNLIKE_DRAWING = 0.4  # and seeds are not, under this overlap
