@@ -1,12 +1,20 @@
 import re
+from dataclasses import replace
 
 import numpy as np
+from carpentry import box_chair
+from photos import drawn
 from test_mask_machines import mushrooms
 
+from shapewright.files.axes import y_up
+from shapewright.pictures.mask_model import MaskModel, labels_of
+from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.masks import experiments
 from shapewright_training.masks.datasets import read_sets
 from shapewright_training.masks.learning import Plan
 from shapewright_training.masks.machine import Sizes
+from shapewright_training.masks.product import MaskRecipe, train_on_views
+from shapewright_training.real.listing import Listed
 
 
 def test_every_method_and_floor_gets_its_scores_and_sheets(tmp_path, monkeypatch):
@@ -22,3 +30,20 @@ def test_every_method_and_floor_gets_its_scores_and_sheets(tmp_path, monkeypatch
     assert float(supervised) > 0.7
     assert "| Nearest neighbour |" in report
     assert len(list(tmp_path.glob("people-*.png"))) == 4
+
+
+def test_views_of_the_corpus_and_of_a_mesh_teach_a_model_its_parts(tmp_path):
+    mesh = box_chair()
+    mesh.vertices = y_up(mesh.vertices)
+    mesh.export(tmp_path / "real.obj")
+    sleds = replace(CHAIRS, families=tuple(f for f in CHAIRS.families if f.name == "sled"))
+    real, recipe = (
+        Listed(tmp_path / "real.obj", "A chair", True),
+        MaskRecipe(20, Sizes(80, 20), Plan.of(60), 30),
+    )
+    train_on_views(sleds, [real], tmp_path / "model", tmp_path, 30, recipe)
+    masks, mask = MaskModel(tmp_path / "model", "cpu"), drawn()
+    labels = np.array(["", *masks.description.labels])[labels_of(masks.complete(mask))]
+    assert (labels[:90][mask[:90]] == "back").mean() > 0.9
+    assert (labels[220:][mask[220:]] == "legs").mean() > 0.9
+    assert "A chair" in (tmp_path / "model" / "masks.credits.txt").read_text()
