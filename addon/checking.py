@@ -15,7 +15,6 @@ from .arrays import Floats
 from .description import Style
 from .errors import ShapewrightError
 from .model import DECODERS, Model, load_model
-from .pictures import evidence
 from .pictures.mask_model import mask_model_of
 from .runtime import DEVICES, one_thread, onnxruntime
 from .sampling import Request, Sampler
@@ -39,8 +38,7 @@ def _results(model: Model) -> Iterator[tuple[str, str, Floats]]:
         yield decoder, "Jacobian", decoded.jacobian
     if masks := mask_model_of(model):
         about = masks.description
-        seeds = about.side * np.array([about.seeds])
-        known = evidence.of_seeds(seeds, (about.side,) * 2, about.sigma, np.array(about.spreads))
+        known = masks.seeded(dict(zip(about.labels, about.seeds, strict=True)))
         yield "masks", "mask model", masks.infer(known)
 
 

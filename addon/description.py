@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -103,6 +103,17 @@ class Style:
             self._neighbours[arrangement] = [self.arrangements[i] for i in found]
         return self._neighbours[arrangement]
 
+    def cheapest(
+        self, first: Arrangement, cost: Callable[[Arrangement], float]
+    ) -> tuple[Arrangement, float]:
+        """Change one option at a time, for as long as that helps."""
+        best, costs = first, {first: cost(first)}
+        while True:
+            costs |= {near: cost(near) for near in self.neighbours(best) if near not in costs}
+            before, best = best, min(costs, key=costs.__getitem__)
+            if best is before:
+                return best, costs[best]
+
     @cached_property
     def _neighbours(self) -> dict[Arrangement, list[Arrangement]]:
         return {}
@@ -161,6 +172,10 @@ class Description:
     @property
     def materials(self) -> list[Material]:
         return list(dict.fromkeys(m for f in self.finishes.values() for m in f.values()))
+
+    @property
+    def textures(self) -> set[str]:
+        return {material.texture for material in self.materials} - {""}
 
     def parse_toggle(self, text: str) -> tuple[str, str]:
         """`arms` gives ("arms", ""), and `arms=curved` gives ("arms", "curved")."""

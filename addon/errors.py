@@ -7,6 +7,7 @@ class ShapewrightError(Exception):
     """Its message names the cause and the remedy, and is shown to the user as it is."""
 
 
+REINSTALL = "Install a Shapewright that is built for Python {}.{}".format(*sys.version_info)
 EXPECTED = (ShapewrightError, OSError, ImportError, MemoryError)
 
 
@@ -15,9 +16,8 @@ def explained(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory. Ask for fewer shapes, or use a lighter mesh."
     if isinstance(error, ImportError):
-        python = "{}.{}".format(*sys.version_info)
         return (
-            f"A library did not load ({error}). Install a Shapewright that is built for Python "
-            f"{python}, and disable any other add-on that brings its own copy of that library."
+            f"A library did not load ({error}). {REINSTALL}, and disable any other add-on that "
+            "brings its own copy of that library."
         )
     return str(error)

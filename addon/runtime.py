@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .errors import ShapewrightError
+from .errors import REINSTALL, ShapewrightError
 from .folders import read_member
 
 DEVICES = ("auto", "cuda", "webgpu", "cpu")
@@ -37,13 +37,10 @@ def onnxruntime() -> Any:
     try:
         import onnxruntime as ort
     except (ImportError, OSError) as error:
-        remedy = "Install a Shapewright that is built for Python {}"
+        remedy = REINSTALL
         if sys.platform == "win32":
             remedy += ", and Microsoft's latest Visual C++ Redistributable"
-        python = "{}.{}".format(*sys.version_info)
-        raise ShapewrightError(
-            f"ONNX Runtime did not load ({error}). {remedy.format(python)}."
-        ) from error
+        raise ShapewrightError(f"ONNX Runtime did not load ({error}). {remedy}.") from error
     ort.disable_telemetry_events()
     return ort
 

@@ -108,7 +108,7 @@ def inertia(shape: Shape, finish: Finish) -> Inertia:
     corners = shape.positions[halves(layout.quads)].astype(float)
     # Each triangle stands for the tetrahedron between it and the origin.
     masses = np.einsum("ti,ti->t", corners[:, 0], np.cross(corners[:, 1], corners[:, 2])) / 6
-    masses *= densities[layout.per_face(np.arange(len(densities)))].repeat(2)
+    masses *= densities[shape.face_parts].repeat(2)
     if not (mass := float(masses.sum())) > 0:
         raise ShapewrightError("That model's shapes enclose no volume, so they have no mass.")
     sums = corners.sum(1)

@@ -10,10 +10,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from .arrays import Floats, Ints, pair_keys, sides
+from .arrays import Floats, Ints, sides
 from .errors import ShapewrightError
 from .shape import Layout, Shape
-from .template import PartMesh
+from .template import PartMesh, edge_table
 
 
 @cache
@@ -41,10 +41,10 @@ class _Grid:
     @staticmethod
     def of(old: Ints, cuts: int) -> _Grid:
         ends = sides(old)
-        _, first, numbers = np.unique(pair_keys(np.sort(ends)), True, True)
+        first, numbers = edge_table(old)
         count, steps = int(old.max()) + 1, np.arange(cuts)
-        forwards = (ends[:, :1] == ends[first[numbers], :1]).reshape(-1, 4, 1)
-        rims = count + cuts * numbers.reshape(-1, 4, 1) + np.where(forwards, steps, steps[::-1])
+        forwards = (ends[:, :1] == ends[first[numbers.ravel()], :1]).reshape(-1, 4, 1)
+        rims = count + cuts * numbers[..., None] + np.where(forwards, steps, steps[::-1])
         grid = np.empty((len(old), cuts + 2, cuts + 2), np.int32)
         inner = count + cuts * len(first) + np.arange(len(old) * cuts**2)
         grid[:, 1:-1, 1:-1] = inner.reshape(-1, cuts, cuts)
@@ -53,7 +53,7 @@ class _Grid:
             top[:, 0], top[:, 1:-1] = old[:, side], rims[:, side]
         corners = (grid[:, :-1, :-1], grid[:, :-1, 1:], grid[:, 1:, 1:], grid[:, 1:, :-1])
         quads = np.stack(corners, axis=-1).reshape(-1, 4)
-        return _Grid(cuts, old, ends[first], numbers.reshape(-1, 4), quads)
+        return _Grid(cuts, old, ends[first], numbers, quads)
 
     def points(self, old: Floats, bulges: Floats) -> list[Floats]:
         along, inside = _weights(self.cuts)

@@ -16,6 +16,16 @@ from .folders import MOST_BYTES
 DETAILS = ("high", "medium", "low")
 
 
+def edge_table(quads: Ints) -> tuple[Ints, Ints]:
+    """A corner that each edge leaves, and the edge that leaves each real corner."""
+    corners = np.flatnonzero(real_corners(quads))
+    keys = pair_keys(np.sort(sides(quads)[corners]))
+    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    edge = np.zeros(quads.size, np.int32)
+    edge[corners] = numbers
+    return corners[first], edge.reshape(-1, 4)
+
+
 def normal_quads(quads: Ints, one: Ints, other: Ints) -> Ints:
     """Number the corners so that those round a vertex share a normal, across each smooth edge.
     Such an edge leaves the corner `one` in one face, and `other` in the other."""
@@ -66,13 +76,7 @@ class PartMesh:
 
     @cached_property
     def _edge_table(self) -> tuple[Ints, Ints]:
-        """A corner that each edge leaves, and the edge that leaves each real corner."""
-        corners = np.flatnonzero(real_corners(self.quads))
-        keys = pair_keys(np.sort(sides(self.quads)[corners]))
-        _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-        edge = np.zeros(self.quads.size, np.int32)
-        edge[corners] = numbers
-        return corners[first], edge.reshape(-1, 4)
+        return edge_table(self.quads)
 
     @cached_property
     def edges(self) -> Ints:

@@ -71,7 +71,7 @@ def _write(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: Shap
     )
     (folder / "CREDITS.txt").write_text("\n\n".join(about.credits) + "\n", encoding="utf-8")
     save_template(parts, folder / "template.npz")
-    for name in {material.texture for material in description.materials} - {""}:
+    for name in description.textures:
         texture(name).save(folder / f"{name}.png", optimize=True)
     text = json.dumps(description.to_json(), separators=(",", ":"))
     (folder / "model.json").write_text(text, encoding="utf-8")

@@ -58,12 +58,9 @@ FORMATS = {
 
 
 def _cloud(item: Item) -> Files:
-    points, normals, labels = outer_points(item.shape, item.job.output.points, item.random())
-    every = list(item.model.description.labels)
-    numbers = np.array([every.index(label) for label in item.shape.parts], np.int32)
-    np.savez(
-        file := io.BytesIO(), points=points, normals=normals, labels=numbers[labels], names=every
-    )
+    points, normals, parts = outer_points(item.shape, item.job.output.points, item.random())
+    labels, names = item.part_numbers[parts], item.model.description.labels
+    np.savez(file := io.BytesIO(), points=points, normals=normals, labels=labels, names=names)
     return {f"{item.stem}.npz": file.getvalue()}
 
 

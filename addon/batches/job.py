@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..arrays import Ints
 from ..dimensions import measure
 from ..errors import ShapewrightError
 from ..files.atomic import write_whole
@@ -68,6 +69,11 @@ class Item:
     def finish(self) -> Finish:
         return self.model.description.finishes[self.shape.finish]
 
+    @property
+    def part_numbers(self) -> Ints:
+        """Each of its parts' place among the model's labels."""
+        return np.array([*map(self.model.description.labels.index, self.shape.parts)], np.int32)
+
     def random(self) -> np.random.Generator:
         return np.random.default_rng([self.job.request.seed, 2, self.index])
 
@@ -86,6 +92,11 @@ def _sampler(model: Model, request: str) -> Sampler:
     return Sampler(model, Request(**json.loads(request)))
 
 
+def sampler_for(model: Model, request: Request) -> Sampler:
+    """Kept, since finding the arrangements that can meet some dimensions takes seconds."""
+    return _sampler(model, json.dumps(asdict(request)))
+
+
 def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> list[str]:
     """Write those shapes' files, and return their lines for the manifest."""
     model, request, lines = load_model(job.model, job.device), asdict(job.request), []
@@ -94,7 +105,7 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> li
     if not (job.folder / RECORD).exists():
         raise ShapewrightError(f"A worker cannot see {job.folder}. Choose a folder that all share.")
     with one_thread():
-        shapes = _sampler(model, json.dumps(request)).shapes(indices)
+        shapes = sampler_for(model, job.request).shapes(indices)
         for index, shape in zip(indices, shapes, strict=True):
             files = writers[job.output.format](Item(job, model, index, shape))
             for name, content in files.items():

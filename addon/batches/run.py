@@ -11,11 +11,11 @@ from pathlib import Path
 from ..errors import ShapewrightError
 from ..model import Model
 from ..runtime import cores
-from ..sampling import Request, Sampler
+from ..sampling import Request
 from . import workers as pools
 from .folder import Folder
 from .formats import FORMATS, WRITERS
-from .job import Job, Output, identity
+from .job import Job, Output, identity, sampler_for
 
 MOST_FILES = 10_000_000
 
@@ -69,8 +69,8 @@ def run(
     if path.suffix[1:].lower() in {kind.suffix for kind in FORMATS.values()} and not path.is_dir():
         raise ShapewrightError(f"{path} names a file. Give a folder, and the format as an option.")
     # What cannot be made at all is refused before the folder is touched.
-    next(Sampler(model, request).shapes([shard[0]]))
-    for name in {material.texture for material in model.description.materials} - {""}:
+    next(sampler_for(model, request).shapes([shard[0]]))
+    for name in model.description.textures:
         model.texture(name)
     # A cluster's machines each choose their own device.
     device, kind = "auto" if dask else model.runtime.device.name, FORMATS[output.format]

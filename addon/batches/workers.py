@@ -39,18 +39,17 @@ class Workers:
 def serve(writers: Mapping[str, Writer]) -> None:
     """A worker's life: each job that comes in is answered by one line."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    with suppress(EOFError, BrokenPipeError):
+    with suppress(EOFError, BrokenPipeError), replies:
         while True:
             job, indices = pickle.load(sys.stdin.buffer)
             try:
                 reply: dict[str, object] = {"lines": write(job, writers, indices)}
             except EXPECTED as error:
                 reply = {"error": explained(error)}
-            rest = memoryview(b"\n" + _REPLY + json.dumps(reply).encode() + b"\n")
-            while rest:
-                rest = rest[replies.write(rest) :]
+            replies.write(b"\n" + _REPLY + json.dumps(reply).encode() + b"\n")
+            replies.flush()
 
 
 def _reply(pipe: IO[bytes]) -> list[str]:

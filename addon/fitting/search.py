@@ -85,15 +85,10 @@ def _coarse_fits(surface: Surface, style: Style, headings: list[float]) -> list[
 
 
 def _best_arrangement(surface: Surface, estimate: Estimate, row: int) -> Fit:
-    """Change one option at a time, for as long as that helps."""
-    best, costs = estimate.arrangements[row], surface.costs(estimate, row)
-    style = surface.model.description.styles[best.style]
-    while True:
-        nearby = [best, *style.neighbours(best)]
-        scores = costs(nearby)
-        if not (index := int(scores.argmin())):
-            return Fit(best, estimate.latents[row], estimate.pose[row], float(scores[0]))
-        best = nearby[index]
+    first = estimate.arrangements[row]
+    style = surface.model.description.styles[first.style]
+    best, cost = style.cheapest(first, surface.costs(estimate, row))
+    return Fit(best, estimate.latents[row], estimate.pose[row], cost)
 
 
 @one_thread()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -204,7 +204,7 @@ class Surface:
             gradients.append(gradient)
         return np.array(curvatures), np.array(gradients)
 
-    def costs(self, estimate: Estimate, row: int) -> Callable[[Sequence[Arrangement]], Floats]:
+    def costs(self, estimate: Estimate, row: int) -> Callable[[Arrangement], float]:
         """Minus the log posterior of one candidate's unknowns, in any of its style's
         arrangements."""
         style = self.model.description.styles[estimate.arrangements[row].style]
@@ -233,4 +233,4 @@ class Surface:
             rarity = -RARITY * np.log(arrangement.probability)
             return float(self.weight * misfit + short[slots].min() + rarity + prior)
 
-        return lambda arrangements: np.array([cost(each) for each in arrangements])
+        return cost

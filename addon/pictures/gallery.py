@@ -29,7 +29,7 @@ ANGLES = np.array(
     ]
 )
 SIDE, CELLS, BLUR = 48, 16, 2.6  # pixels
-STRETCH = 0.6  # the cost of a wrong aspect, against wrong cells
+STRETCH = 0.12  # the cost of a wrong aspect, against wrong cells
 KINDS = 3  # arrangements of each style
 
 _BLUR = np.exp(-0.5 * ((np.arange(SIDE) - np.linspace(1, SIDE - 2, CELLS)[:, None]) / BLUR) ** 2)
@@ -89,7 +89,7 @@ class Gallery:
         """For each heading, the best of the style's arrangements and elevations."""
         kinds, cells, aspects = _style(self.model, style)
         costs = np.einsum("kamc,mc->kam", (cells[:, :, None] - self.cells) ** 2, self.weights)
-        costs += (STRETCH / 5 * (aspects - self.aspect) ** 2)[..., None]
+        costs += (STRETCH * (aspects - self.aspect) ** 2)[..., None]
         best: dict[float, Start] = {}
         for kind, angle, mirrored in zip(
             *np.unravel_index(costs.argsort(None), costs.shape), strict=True

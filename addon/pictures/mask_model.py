@@ -112,20 +112,24 @@ class MaskModel:
         )
         return np.where(hidden, parts, mask * shares / shares.sum(0))
 
-    def draw(self, seeds: Mapping[str, tuple[float, float]], seed: int = 0) -> Floats:
-        """[P, side, side] a mask, given an x and a y from 0 to 1 for each part that is present.
-
-        Seeds leave much open, and the mean of all that they allow is a blur. So pixels are drawn
-        a few at a time, and each round is conditioned on those before it.
-        """
+    def seeded(self, seeds: Mapping[str, tuple[float, float]]) -> Floats:
+        """The evidence of seeds as `draw` takes them."""
         about = self.description
         if unknown := seeds.keys() - set(about.labels):
             raise ShapewrightError(f"No part {min(unknown)!r}. Seed: {', '.join(about.labels)}.")
         if not seeds or not all(0 <= value <= 1 for seed in seeds.values() for value in seed):
             raise ShapewrightError("Give at least one seed, and keep each within the frame.")
         places = about.side * np.array([[seeds.get(name, (np.nan,) * 2) for name in about.labels]])
+        return evidence.of_seeds(places, (about.side,) * 2, about.sigma, np.array(about.spreads))
+
+    def draw(self, seeds: Mapping[str, tuple[float, float]], seed: int = 0) -> Floats:
+        """[P, side, side] a mask, given an x and a y from 0 to 1 for each part that is present.
+
+        Seeds leave much open, and the mean of all that they allow is a blur. So pixels are drawn
+        a few at a time, and each round is conditioned on those before it.
+        """
+        about, seeded = self.description, self.seeded(seeds)
         shape = (about.side, about.side)
-        seeded = evidence.of_seeds(places, shape, about.sigma, np.array(about.spreads))
         random, known = np.random.default_rng(seed), np.zeros_like(seeded)
         turns = np.digitize(random.random(shape), np.geomspace(0.004, 0.9, DRAWING))
         for turn in range(DRAWING):

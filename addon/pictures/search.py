@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -43,14 +44,7 @@ def _first_fit(outline: Outline, first: Start, steps: int) -> Fit:
 def _refined(outline: Outline, style: Style, fit: Fit, steps: int) -> Fit:
     model = outline.model
     estimate = solve(model, "fa", fit.estimate(model, "fa"), [outline], steps - 2)
-    best, costs = fit.arrangement, {}
-    while True:
-        for nearby in (best, *style.neighbours(best)):
-            if nearby not in costs:
-                costs[nearby] = outline.cost(estimate, 0, nearby)
-        before, best = best, min(costs, key=costs.__getitem__)
-        if best is before:
-            break
+    best, _ = style.cheapest(fit.arrangement, partial(outline.cost, estimate, 0))
     estimate = solve(
         model, "fa", start(model, "fa", [best], estimate.latents, estimate.pose), [outline], 2
     )

@@ -12,8 +12,8 @@ from ..arrays import Flags, Floats, unit
 from .frames import Frame, bounds
 
 SIDE = 112  # pixels; all of a fit's lengths are in these
-WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
 FINER = 2  # the outline is traced at this many times that
+WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,8 @@ class Edge:
 
 
 def at(image: Floats | Flags, points: Floats) -> Floats:
-    """The pixels of square images [..., side, side] under points in a frame of SIDE."""
-    side = image.shape[-1]
-    column, row = (points * (side / SIDE)).astype(np.int32).clip(0, side - 1).T
+    """The pixels of framed images [..., SIDE, SIDE] under those points."""
+    column, row = points.astype(np.int32).clip(0, SIDE - 1).T
     return np.asarray(image[..., row, column])
 
 

@@ -15,7 +15,7 @@ from shapewright.pictures.mask_model import labels_of
 
 from . import tasks
 from .datasets import MaskSet
-from .learning import Examples, Plan, learn, seeded
+from .learning import Plan, labelled, learn, seeded
 from .machine import ShapeMachine, Sizes
 from .seeds import path_labels, sigma_for, spreads, straight_labels
 from .sheets import one_hot
@@ -89,10 +89,7 @@ class Trial:
             labels = heuristics[source](masks, self.seeds)
         else:
             labels = self.data.train.clip(0, self.parts)
-        known = evidence.of_labels(labels, self.parts)
-        return learn(
-            Examples(len(known), known.__getitem__, True), self.sizes, self.plan, self.seed
-        )
+        return learn(labelled(labels, self.parts), self.sizes, self.plan, self.seed)
 
     def _labelled(self, masks: Flags, seeds: Floats | None = None) -> Ints:
         known = evidence.of_masks(masks, self.parts)

@@ -26,6 +26,10 @@ class Examples:
     settled: bool  # whether that leaves no pixel's label in doubt
 
 
+def labelled(labels: Ints, parts: int) -> Examples:
+    return Examples(len(labels), lambda rows: evidence.of_labels(labels[rows], parts), settled=True)
+
+
 def seeded(masks: Flags, seeds: Floats) -> Examples:
     """The joint model's data: binary masks b, and seeds s [N, P, 2]."""
 
@@ -47,9 +51,6 @@ class Plan:
     @staticmethod
     def of(steps: int) -> Plan:
         return Plan((steps, steps // 2, steps))
-
-
-DEFAULT = Plan()
 
 
 class _Learner:
@@ -114,7 +115,7 @@ class _Learner:
 
 
 @torch.no_grad()
-def learn(examples: Examples, sizes: Sizes, plan: Plan = DEFAULT, seed: int = 0) -> ShapeMachine:
+def learn(examples: Examples, sizes: Sizes, plan: Plan, seed: int = 0) -> ShapeMachine:
     learner = _Learner(examples, sizes, plan, seed)
     learner.climb(0, learner.first_layer(), "a", "W1", "c1")
     learner.climb(1, learner.second_layer(), "W2", "c2")

@@ -12,7 +12,6 @@ import numpy as np
 
 from shapewright.arrays import Flags
 from shapewright.errors import ShapewrightError
-from shapewright.pictures import evidence
 from shapewright.pictures.colours import MOST_PARTS
 from shapewright.pictures.frames import THIN, Frame, bounds
 from shapewright.pictures.mask_model import MaskDescription, MaskModel, labels_of
@@ -25,7 +24,7 @@ from ..parallel import each
 from ..real.listing import Listed
 from . import tasks
 from .export import export
-from .learning import Examples, Plan, learn, seeded
+from .learning import Plan, labelled, learn, seeded
 from .machine import ShapeMachine, Sizes
 from .seeds import Detector, centres
 from .sheets import draw_masks, one_hot
@@ -94,9 +93,7 @@ def train_on_views(
     corpus = run.stage("corpus", partial(Corpus, catalogue))
     labels = run.stage("views", partial(corpus_views, corpus, shapes, TRAINING, viewing(4)))
     others = run.stage("real", partial(each, partial(mesh_views, viewing(24)), meshes, "meshes"))
-    examples = Examples(
-        len(labels), lambda rows: evidence.of_labels(labels[rows], len(LABELS)), True
-    )
+    examples = labelled(labels, len(LABELS))
     machine = run.stage("machine", partial(learn, examples, recipe.sizes, recipe.plan))
     material = Material(labels, np.concatenate([labels[:0], *others]) > 0, len(LABELS))
     allowed = {
