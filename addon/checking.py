@@ -6,70 +6,87 @@ import platform
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from itertools import starmap
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import __version__
 from .arrays import Floats
-from .description import Style
-from .errors import ShapewrightError
+from .decoding import batches, decode_vertices, queue_vertices
+from .description import Arrangement, Style
 from .model import DECODERS, Model, load_model
+from .nearest import nearest
 from .pictures.mask_model import mask_model_of
-from .runtime import DEVICES, one_thread, onnxruntime
+from .runtime import DEVICES, DeviceError, one_thread, onnxruntime
 from .sampling import Request, Sampler
-from .shape import layout_of
 
 # The most that each result may differ from the CPU's: in metres, in codes, and in probability.
-TOLERANCES = {"vertices": 1e-4, "Jacobian": 1e-3, "mask model": 1e-2}
-BUDGET = 96 << 20  # bytes of vertices at once, under the least buffer size that WebGPU promises
+TOLERANCES = {"vertices": 1e-4, "Jacobian": 1e-3, "distances": 1e-4, "mask model": 1e-2}
+Batches: TypeAlias = list[tuple[list[Arrangement], Floats]]
 
 
 def _commonest(model: Model) -> Style:
     return max(model.description.styles.values(), key=lambda style: style.share)
 
 
-def _results(model: Model) -> Iterator[tuple[str, str, Floats]]:
+def _clouds() -> tuple[Floats, Floats]:
+    points, among = np.random.default_rng(0).random((2, 6000, 3))
+    return points, among
+
+
+def _results(model: Model, count: int) -> Iterator[tuple[str, str, Floats]]:
     for decoder in DECODERS:
-        shapes = Sampler(model, Request(decoder=decoder)).shapes(range(24))
-        yield decoder, "vertices", np.concatenate([shape.positions for shape in shapes])
+        # Enough to fill the largest batch, since a GPU may go wrong only at its limits.
+        shapes = Sampler(model, Request(decoder=decoder)).shapes(range(min(count, 4000)))
+        yield decoder, "vertices", np.concatenate([shape.positions[::-7] for shape in shapes])
         latents = np.random.default_rng(0).standard_normal((3, model.latent_size(decoder)))
         decoded = model.decode(decoder, [_commonest(model).usual] * 3, latents, jacobian=True)
         yield decoder, "Jacobian", decoded.jacobian
+    yield "nearest", "distances", nearest(*_clouds(), model.runtime.device.name)[1]
     if masks := mask_model_of(model):
         about = masks.description
         known = masks.seeded(dict(zip(about.labels, about.seeds, strict=True)))
         yield "masks", "mask model", masks.infer(known)
 
 
-def _decode(model: Model, count: int, *, fetch: bool) -> None:
-    """The commonest style's usual arrangement, from latents to vertices."""
-    style, session = _commonest(model), model.runtime.session("parts")
-    layout, slots = layout_of(model, style.usual.parts, "high"), style.slots_of(style.usual)
-    latents = np.random.default_rng(0).standard_normal((count, model.latent_size("vae")), "f4")
-    largest = 12 * max(len(part.sources) for part in layout.parts)
-    size = min(BUDGET // largest, 256 if model.runtime.device.name == "cpu" else 4096)
-    for batch in np.split(latents, range(size, count, size)):
-        codes = model.decode("vae", [style.usual] * len(batch), batch).codes
-        for part, slot, mesh in zip(layout.parts, slots, layout.meshes, strict=True):
-            if fetch:
-                model.vertices(part, codes[:, slot], mesh.places)
-            else:
-                binding = session.io_binding()
-                for name, value in model.part_inputs(part, codes[:, slot], mesh.places).items():
-                    binding.bind_cpu_input(name, value)
-                binding.bind_output("vertices", model.runtime.device.name)
-                session.run_with_iobinding(binding)
+def _drawn(model: Model, request: Request, count: int) -> Batches:
+    sampler = Sampler(model, request)
+    chosen = ((index, sampler.arrangement(index)) for index in range(count))
+    return [
+        ([each for _, each in batch], np.array(list(starmap(sampler.latents, batch)), np.float32))
+        for batch in batches(model, "vae", chosen, "high")
+    ]
+
+
+def _decode(model: Model, drawn: Batches, *, fetch: bool) -> None:
+    """From latents to vertices, as sampling does it."""
+    for batch in drawn:
+        (decode_vertices if fetch else queue_vertices)(model, "vae", *batch, "high")
     # A GPU works through its queue in order, so one small answer waits for all before it.
-    model.vertices(layout.parts[0], codes[:1, slots[0]], layout.meshes[0].places[:1])
+    part = next(iter(model.parts.values()))
+    model.held_form(part, "low")[1].fetch()
 
 
-def _seconds(work: Callable[[], Any]) -> float:
+def _works(model: Model, count: int) -> Iterator[tuple[str, Callable[[], Any]]]:
+    style = _commonest(model).name
+    for kind, request in (
+        (f"of the style {style}", Request(style=style)),
+        ("of all styles", Request()),
+    ):
+        drawn = _drawn(model, request, count)
+        for fetch, where in ((False, "left on the device"), (True, "copied back")):
+            yield f"{count:,} shapes {kind}, {where}", partial(_decode, model, drawn, fetch=fetch)
+    yield "nearest points, 6,000 by 6,000", partial(nearest, *_clouds(), model.runtime.device.name)
+
+
+def _milliseconds(work: Callable[[], Any]) -> tuple[float, float]:
+    """In all, and of that, what this thread spent working and not waiting."""
     times = []
     for _ in range(3):  # the first compiles shaders
-        began = time.perf_counter()
+        began, busy = time.perf_counter(), time.thread_time()
         work()
-        times.append(time.perf_counter() - began)
+        times.append((1000 * (time.perf_counter() - began), 1000 * (time.thread_time() - busy)))
     return min(times)
 
 
@@ -78,22 +95,26 @@ def check(name: str, device: str, count: int, say: Callable[[str], None]) -> boo
     """Whether every device that ran agrees with the CPU. One that is named must run."""
     cpu, agrees, version = load_model(name, "cpu"), True, onnxruntime().__version__
     say(f"Shapewright {__version__}, ONNX Runtime {version}, {platform.platform()}")
-    expected, base = list(_results(cpu)), _seconds(lambda: _decode(cpu, count, fetch=True))
-    say(f"CPU, one core: {count:,} shapes in {1000 * base:.0f} ms")
+    say("CPU, one core:")
+    expected, base = list(_results(cpu, count)), {}
+    for title, work in _works(cpu, count):
+        base[title] = _milliseconds(work)[0]
+        say(f"  {title}: {base[title]:.0f} ms")
     for other in (d for d in DEVICES if d not in ("auto", "cpu") and device in (d, "auto")):
         try:
             model = load_model(name, other)
-        except ShapewrightError as error:
+        except DeviceError as error:
             if device == other:
                 raise
-            say(str(error).removesuffix(" Or choose the device 'auto'."))
+            say(error.args[0])
             continue
         say(f"{model.runtime.device.title}, with no node left to the CPU:")
-        for (graph, kind, ours), (_, _, theirs) in zip(_results(model), expected, strict=True):
+        for (graph, kind, ours), (*_, theirs) in zip(_results(model, count), expected, strict=True):
             close = (difference := float(np.abs(ours - theirs).max())) <= TOLERANCES[kind]
             say(f"  {graph} {kind}: within {difference:.1e} of the CPU{'' if close else ': WRONG'}")
             agrees &= close
-        for fetch, where in ((False, "left on the device"), (True, "copied back")):
-            seconds = _seconds(partial(_decode, model, count, fetch=fetch))
-            say(f"  {where}: {1000 * seconds:.0f} ms, {base / seconds:.2f} times the CPU's speed")
+        for title, work in _works(model, count):
+            whole, host = _milliseconds(work)
+            ratio = f"{base[title] / whole:.2f} times the CPU's speed"
+            say(f"  {title}: {whole:.0f} ms, {ratio}; the host worked for {host:.0f} ms")
     return agrees

@@ -6,10 +6,11 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 from .errors import REINSTALL, ShapewrightError
@@ -17,6 +18,18 @@ from .folders import read_member
 
 DEVICES = ("auto", "cuda", "webgpu", "cpu")
 CGROUP = Path("/sys/fs/cgroup")
+PLAIN_GRAPHS = Path(__file__).resolve().parent / "graphs"  # those that have no weights
+# The bytes that one batch may fill. On a GPU this is the buffer size that WebGPU promises of any
+# adapter. Its provider does not refuse a tensor of twice that: it leaves the end unwritten.
+CPU_BUDGET, GPU_BUDGET = 16 << 20, 128 << 20
+_GPU_LOCK = RLock()
+
+
+class DeviceError(ShapewrightError):
+    """A device that was named cannot run. Its one argument says why."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} Or choose the device 'auto'."
 
 
 class _UnusableError(Exception):
@@ -28,6 +41,18 @@ class Device:
     name: str
     title: str
     passed_over: tuple[str, ...] = ()  # why `auto` did not take each better device
+
+    @property
+    def budget(self) -> int:
+        return CPU_BUDGET if self.name == "cpu" else GPU_BUDGET
+
+
+@dataclass(frozen=True)
+class Held:
+    """A result that stays on the device, where other graphs can take it, until it is fetched."""
+
+    value: Any
+    fetch: Callable[[], Any]
 
 
 @cache
@@ -70,6 +95,11 @@ def one_thread() -> Iterator[None]:
     each other at every one, and a fit takes twenty times as long."""
     with _thread_pools().limit(limits=1, user_api="blas"):
         yield
+
+
+def alone_on(device: str) -> AbstractContextManager[object]:
+    """A caller such as Dask may have threads, and all of WebGPU's sessions share one encoder."""
+    return nullcontext() if device == "cpu" else _GPU_LOCK
 
 
 def _cuda(options: Any) -> tuple[str, list[Any] | None]:
@@ -141,7 +171,7 @@ def _open(graph: bytes, device: str) -> tuple[Any, str]:
 
 
 class Runtime:
-    """The graphs of one model folder, all on one device."""
+    """The graphs of one folder, all on one device."""
 
     def __init__(self, folder: Path, device: str, first: str = "parts") -> None:
         """The graph `first` tries the devices."""
@@ -156,7 +186,7 @@ class Runtime:
                 return
             except _UnusableError as reason:
                 reasons.append(f"{_TITLES[name]} cannot run: {reason}.")
-        raise ShapewrightError(f"{reasons[-1]} Or choose the device 'auto'.")
+        raise DeviceError(reasons[-1])
 
     def _load(self, graph: str, device: str) -> str:
         path = self._folder / f"{graph}.onnx"
@@ -164,7 +194,8 @@ class Runtime:
         if b"location" in (content := read_member(self._folder, path.name)):
             raise ShapewrightError(f"{path} refers to other files. Save it as one.")
         try:
-            self._sessions[graph], title = _open(content, device)
+            with alone_on(device):
+                self._sessions[graph], title = _open(content, device)
         except _UnusableError as reason:
             if device == "cpu":
                 raise ShapewrightError(f"{path} is damaged: {reason}") from reason
@@ -180,10 +211,11 @@ class Runtime:
                 raise ShapewrightError(message) from reason
         return self._sessions[graph]
 
-    def run(self, graph: str, inputs: Mapping[str, Any]) -> list[Any]:
-        session = self.session(graph)
+    @contextmanager
+    def _running(self, graph: str) -> Iterator[None]:
         try:
-            return list(session.run(None, inputs))
+            with alone_on(self.device.name):
+                yield
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             remedy = "The model's files may not belong together"
             if self.device.name != "cpu":
@@ -191,3 +223,38 @@ class Runtime:
             cause = str(error).strip().splitlines()[0]
             message = f"{self.device.title} failed to run {graph}.onnx ({cause}). {remedy}."
             raise ShapewrightError(message) from error
+
+    def run(self, graph: str, inputs: Mapping[str, Any]) -> list[Any]:
+        session = self.session(graph)
+        with self._running(graph):
+            return list(session.run(None, inputs))
+
+    def queue(self, graph: str, inputs: Mapping[str, Any], output: str) -> Held:
+        """Nothing is copied back, so WebGPU works on while the next graph is being queued."""
+        session = self.session(graph)
+        with self._running(graph):
+            if self.device.name == "cpu":
+                given = {k: v.value if isinstance(v, Held) else v for k, v in inputs.items()}
+                (result,) = session.run([output], given)
+                return Held(result, lambda: result)
+            binding = session.io_binding()
+            for name, value in inputs.items():
+                if isinstance(value, Held):
+                    binding.bind_ortvalue_input(name, value.value)
+                else:
+                    binding.bind_cpu_input(name, value)
+            binding.bind_output(output, self.device.name)
+            session.run_with_iobinding(binding)
+            binding.clear_binding_inputs()
+            (value,) = binding.get_outputs()
+
+        def fetch() -> Any:
+            with self._running(graph):
+                return binding.copy_outputs_to_cpu()[0]
+
+        return Held(value, fetch)
+
+
+@cache
+def plain_runtime(device: str) -> Runtime:
+    return Runtime(PLAIN_GRAPHS, device, "vertices")

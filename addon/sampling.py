@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 
 import numpy as np
 
 from . import dimensions
 from .arrays import Floats
+from .decoding import batches
 from .description import MOST_ADVENTUROUS, MOST_CUTS, Arrangement, Description
 from .errors import ShapewrightError
 from .model import Model
@@ -19,7 +20,7 @@ from .solver import start
 from .subdivision import subdivided
 from .template import DETAILS
 
-BATCH = 256
+SIZED = 16  # shapes at once: each takes milliseconds, and callers show progress between them
 # Steps of an irrational size spread any run of indices evenly, so neighbours differ in kind.
 GOLDEN, SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
 
@@ -100,7 +101,7 @@ class Sampler:
         place = (self._phases[1] + SILVER * index) % 1
         return self.request.finish or finishes[int(place * len(finishes))]
 
-    def _latents(self, index: int, arrangement: Arrangement) -> Floats:
+    def latents(self, index: int, arrangement: Arrangement) -> Floats:
         random = np.random.default_rng([self.request.seed, 1, index])
         normal = self.request.adventure * random.standard_normal(self._size)
         return self.model.description.styles[arrangement.style].drawn(arrangement, normal)
@@ -110,29 +111,22 @@ class Sampler:
         model, request = self.model, self.request
         first = start(model, request.decoder, [arrangement], latents[None])
         met = dimensions.meet(model, request.decoder, first, request.dimensions, request.detail)
-        return np.asarray(met.decoded.codes[0])
+        return np.asarray(met.latents[0])
 
-    def _batch(self, indices: Sequence[int]) -> list[Shape]:
-        arrangements = [self.arrangement(index) for index in indices]
-        by_style: dict[str, list[int]] = defaultdict(list)
-        for row, arrangement in enumerate(arrangements):
-            by_style[arrangement.style].append(row)
-        codes: dict[int, Floats] = {}
-        for rows in by_style.values():
-            latents = np.array([self._latents(indices[row], arrangements[row]) for row in rows])
-            own, decoder = [arrangements[row] for row in rows], self.request.decoder
-            if self.request.dimensions:
-                found = [self._sized(*pair) for pair in zip(own, latents, strict=True)]
-                codes.update(zip(rows, found, strict=True))
-            else:
-                codes.update(zip(rows, self.model.decode(decoder, own, latents).codes, strict=True))
-        finishes = [self._finish(*pair) for pair in zip(indices, arrangements, strict=True)]
-        ordered = [codes[row] for row in range(len(indices))]
-        return build_shapes(self.model, arrangements, ordered, finishes, self.request.detail)
+    def _batch(self, batch: Sequence[tuple[int, Arrangement]]) -> Iterator[Shape]:
+        request, arrangements = self.request, [arrangement for _, arrangement in batch]
+        latents = list(starmap(self.latents, batch))
+        if request.dimensions:
+            latents = list(map(self._sized, arrangements, latents))
+        finishes = list(starmap(self._finish, batch))
+        return build_shapes(
+            self.model, request.decoder, arrangements, np.array(latents), finishes, request.detail
+        )
 
     def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
-        # Meeting dimensions takes milliseconds a shape, and callers show progress between batches.
-        size = BATCH // 16 if self.request.dimensions else BATCH
-        for first in range(0, len(indices), size):
-            for shape in self._batch(indices[first : first + size]):
-                yield subdivided(shape, cuts) if (cuts := self.request.subdivide) else shape
+        request, chosen = self.request, ((index, self.arrangement(index)) for index in indices)
+        for batch in batches(self.model, request.decoder, chosen, request.detail):
+            size = SIZED if request.dimensions else len(batch)
+            for first in range(0, len(batch), size):
+                for shape in self._batch(batch[first : first + size]):
+                    yield subdivided(shape, cuts) if (cuts := request.subdivide) else shape

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from .arrays import Flags, Floats, Ints, real_corners, starts
+from .decoding import decode_vertices
 from .description import Arrangement
 from .model import Model
 from .polygons import Polygons
 from .template import DETAILS, Part, PartMesh
 from .uvs import pack, unwrap
+
+UNWRAPPED = 512  # shapes at once, since callers show progress only between them
 
 
 class Layout:
@@ -183,36 +186,34 @@ class Shape:
 
 def build_shapes(
     model: Model,
+    decoder: str,
     arrangements: Sequence[Arrangement],
-    codes: Sequence[Floats],
+    latents: Floats,
     finishes: Sequence[str],
     detail: str,
-) -> list[Shape]:
-    """Turn each shape's codes [S, R] into a mesh. A part is decoded once, for all of them."""
-    wanted: dict[str, list[Floats]] = defaultdict(list)
-    rows = []
-    for arrangement, code in zip(arrangements, codes, strict=True):
-        slots = model.description.styles[arrangement.style].slots_of(arrangement)
-        rows.append([len(wanted[name]) for name in arrangement.parts])
-        for name, slot in zip(arrangement.parts, slots, strict=True):
-            wanted[name].append(code[slot])
+) -> Iterator[Shape]:
+    """Turn each shape's latents into a mesh. A part is decoded once, for all of them."""
+    left = decode_vertices(model, decoder, arrangements, latents, detail)
+    for first in range(0, len(arrangements), UNWRAPPED):
+        some, counts = slice(first, first + UNWRAPPED), Counter[str]()
+        rows = []
+        for arrangement in arrangements[some]:
+            rows.append([counts[name] for name in arrangement.parts])
+            counts.update(arrangement.parts)
 
-    vertices: dict[str, Floats] = {}
-    unwrapped: dict[str, tuple[Floats, Floats]] = {}
-    for name, batch in wanted.items():
-        mesh = model.parts[name].meshes[DETAILS.index(detail)]
-        vertices[name] = model.vertices(model.parts[name], np.array(batch), mesh.places)
-        if len(mesh.islands):
-            unwrapped[name] = unwrap(mesh, vertices[name])
+        vertices: dict[str, Floats] = {}
+        unwrapped: dict[str, tuple[Floats, Floats]] = {}
+        for name, count in counts.items():
+            vertices[name], left[name] = left[name][:count], left[name][count:]
+            if len((mesh := model.parts[name].meshes[DETAILS.index(detail)]).islands):
+                unwrapped[name] = unwrap(mesh, vertices[name])
 
-    shapes = []
-    for arrangement, own, finish in zip(arrangements, rows, finishes, strict=True):
-        layout = layout_of(model, arrangement.parts, detail)
-        positions = _gather(vertices, arrangement.parts, own)
-        if (uvs := layout.fixed_uvs) is None:
-            uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
-        shapes.append(Shape(arrangement, layout, positions, uvs, finish))
-    return shapes
+        for arrangement, own, finish in zip(arrangements[some], rows, finishes[some], strict=True):
+            layout = layout_of(model, arrangement.parts, detail)
+            positions = _gather(vertices, arrangement.parts, own)
+            if (uvs := layout.fixed_uvs) is None:
+                uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
+            yield Shape(arrangement, layout, positions, uvs, finish)
 
 
 def _gather(batches: Mapping[str, Floats], names: Sequence[str], rows: Sequence[int]) -> Floats:

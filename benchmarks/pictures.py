@@ -20,8 +20,8 @@ from shapewright.errors import ShapewrightError
 from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
 from shapewright.finishes import Finish
-from shapewright.fitting.clouds import nearest
 from shapewright.model import load_model
+from shapewright.nearest import nearest
 from shapewright.pictures import camera
 from shapewright.pictures.frames import Frame, bounds
 from shapewright.pictures.mask_model import mask_model_of

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +91,6 @@ print("seen", seen, flush=True)
 
 
 def test_a_graph_that_fails_while_running_gives_a_message(model):
-    inputs = model.part_inputs(model.parts["seat.board"], np.zeros((1, 99)), np.arange(3))
+    part = replace(model.parts["seat.board"], sources=np.array([10**9], np.int32))
     with pytest.raises(ShapewrightError, match=r"CPU failed to run parts\.onnx"):
-        model.runtime.run("parts", inputs | {"sources": np.array([10**9], np.int32)})
+        model.vertices(part, np.zeros((1, 99)), np.arange(1))

@@ -7,12 +7,14 @@ import torch
 from scipy.stats import multivariate_normal
 
 from shapewright.model import load_model
+from shapewright.runtime import PLAIN_GRAPHS
 from shapewright.sampling import Request, Sampler
 from shapewright_training import cli
 from shapewright_training.checkpoints import Checkpoints
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.models.factor_analysis import FactorAnalyser, low_rank_log_density
 from shapewright_training.models.graphs import vae_graph
+from shapewright_training.models.plain_graphs import plain_graphs
 from shapewright_training.models.shape_fa import StyleCodes, existences, fit_top
 from shapewright_training.models.shape_vae import Architecture
 from shapewright_training.models.vae_training import Batches, Schedule, make_vae, train
@@ -58,7 +60,9 @@ def test_exported_decoders_agree_with_pytorch(trained, decoder, batch):
         )
         decoded = model.decode(decoder, arrangements, z.numpy())
         if decoder == "vae":
-            np.testing.assert_allclose(decoded.variances, variance, rtol=1e-4)
+            np.testing.assert_allclose(
+                decoded.variances, variance[:, : len(style.slots)], rtol=1e-4
+            )
         codes = mean if decoder == "vae" else fa.codes(style.name, z)
         for slot, name in enumerate(style.slots):
             part = model.parts[name]
@@ -66,6 +70,11 @@ def test_exported_decoders_agree_with_pytorch(trained, decoder, batch):
             actual = model.vertices(part, decoded.codes[:, slot], np.arange(len(part.sources)))
             assert np.abs(decoded.codes[:, slot] - codes[:, slot].numpy()).max() < 1e-4
             assert np.abs(actual - expected).max() < 1e-5
+
+
+def test_the_add_ons_own_graphs_are_what_their_source_builds():
+    built = {name: graph.SerializeToString() for name, graph in plain_graphs().items()}
+    assert {path.name: path.read_bytes() for path in PLAIN_GRAPHS.iterdir()} == built
 
 
 def test_shape_fas_likelihood_is_the_dense_gaussians(trained):
@@ -122,15 +131,17 @@ def test_the_papers_configuration_beats_a_linear_model_on_curved_data_and_export
     assert vae.elbo(x, e, centre, root)[0, e[0, 1]].mean() > linear + 1
 
     z, e = torch.linspace(-2, 2, 5)[:, None], torch.ones(5, 2)
-    feeds = {"style": np.array(0, "i4"), "parts": np.arange(2, dtype="i4"), "exists": e.numpy()}
-    feeds |= {"latents": z.numpy(), "directions": np.ones((1, 1, 1, 1), "f4")}
+    feeds = {"styles": [0], "tiles": [0, 0], "slots": [0, 1], "parts": [0, 1]}
+    feeds = {name: np.array(numbers, "i4") for name, numbers in feeds.items()}
+    feeds |= {"exists": e[None].numpy(), "latents": z[None].numpy()}
+    feeds["directions"] = np.ones((1, 1), "f4")
     codes, _, slopes = onnxruntime.InferenceSession(vae_graph(vae).SerializeToString()).run(
         None, feeds
     )
     expected = torch.autograd.functional.jvp(
         lambda z: vae.decode(torch.tensor([0]), z[None], e.T[None])[0][0], z, torch.ones_like(z)
     )
-    np.testing.assert_allclose([codes, slopes[0]], torch.stack(expected), atol=1e-4)
+    np.testing.assert_allclose([codes, slopes[:, :, 0]], torch.stack(expected), atol=1e-4)
 
 
 def test_a_run_that_is_stopped_resumes_to_the_same_weights(tmp_path):

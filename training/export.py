@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from shapewright.description import Description, Dimension
@@ -15,7 +16,6 @@ from shapewright.errors import ShapewrightError
 from shapewright.finishes import Finish
 from shapewright.model import Model
 from shapewright.shape import build_shapes
-from shapewright.solver import start
 from shapewright.template import Part, save_template
 
 from .models.graphs import fa_graph, parts_graph, vae_graph
@@ -81,13 +81,13 @@ def _write(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: Shap
 def _write_thumbnails(folder: Path) -> None:
     """Each style's typical shape, and four of them together for the choice of any style."""
     model, pictures = Model(folder, "cpu"), []
+    typical = np.zeros((1, model.latent_size("vae")))
     (folder / "thumbnails").mkdir()
     for style in model.description.styles.values():
         arrangement = style.usual
-        codes = start(model, "vae", [arrangement]).decoded.codes
         # Pale finishes show best against Blender's dark interface.
         finish = max(style.finishes, key=lambda name: _lightness(model.description.finishes[name]))
-        (shape,) = build_shapes(model, [arrangement], list(codes), [finish], "high")
+        (shape,) = build_shapes(model, "vae", [arrangement], typical, [finish], "high")
         pictures.append(picture(shape, model.description.finishes[finish]))
         pictures[-1].save(folder / "thumbnails" / f"{style.name}.png", optimize=True)
     side = pictures[0].width

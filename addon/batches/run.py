@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from itertools import compress, islice
 from pathlib import Path
@@ -82,22 +83,33 @@ def run(
         range(shard[0], count, shard[1]),
     )
     listed = folder.listed(count)
-    wanted = bytes(not (listed[i] and folder.has(f"{i:06}.{kind.suffix}")) for i in ours)
+    wanted = bytearray(not (listed[i] and folder.has(f"{i:06}.{kind.suffix}")) for i in ours)
     done, total = 0, sum(wanted)
     if not total:
         return 0
-    hired = min(allowed, -(-total // kind.chunk))
-    try:
-        with (
-            pools.on_dask(job, dask) if dask else pools.local(job, hired, allowed // hired) as pool
-        ):
+
+    def work(workers: AbstractContextManager[pools.Workers]) -> None:
+        nonlocal done
+        with workers as pool:
             for indices, lines in _in_turn(pool, compress(ours, wanted), kind.chunk):
                 folder.append(
                     [line for i, line in zip(indices, lines, strict=True) if not listed[i]]
                 )
+                for index in indices:
+                    wanted[ours.index(index)] = False
                 done += len(indices)
                 if progress:
                     progress(done, total)
+
+    hired = min(allowed, -(-total // kind.chunk))
+    try:
+        # Each worker takes some of a GPU's memory, and only trying shows how many have room.
+        while not dask and device != "cpu" and hired > 1:
+            with suppress(pools.WorkerError):
+                work(pools.local(job, hired, allowed // hired))
+                return total
+            hired //= 2
+        work(pools.on_dask(job, dask) if dask else pools.local(job, hired, allowed // hired))
     finally:
         folder.sweep(ours)
     return total

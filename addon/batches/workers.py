@@ -30,6 +30,10 @@ Submit: TypeAlias = Callable[[Sequence[int]], Callable[[], list[str]]]
 _REPLY = b"shapewright:"  # Blender prints things of its own
 
 
+class WorkerError(ShapewrightError):
+    """Another process on this machine failed, or died."""
+
+
 @dataclass(frozen=True)
 class Workers:
     submit: Submit
@@ -57,9 +61,9 @@ def _reply(pipe: IO[bytes]) -> list[str]:
         if line.startswith(_REPLY) and line.endswith(b"\n"):
             reply = json.loads(line[len(_REPLY) :])
             if "error" in reply:
-                raise ShapewrightError(reply["error"])
+                raise WorkerError(reply["error"])
             return list(reply["lines"])
-    raise ShapewrightError(
+    raise WorkerError(
         "A worker stopped. Unless it said why above, it was killed, perhaps for lack of memory."
     )
 

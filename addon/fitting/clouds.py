@@ -5,12 +5,11 @@ import itertools
 import numpy as np
 
 from ..arrays import Floats, Ints, area_normals, length, sum_by, unit
-from ..blending import squared_distances
+from ..nearest import nearest
 from ..polygons import Polygons
 
 DRAWS_A_CELL = 8
 NEIGHBOURS = 6
-ROWS = 512  # points compared at once, which keeps the distances in the processor's cache
 
 
 def cell_keys(points: Floats, spacing: float) -> Ints:
@@ -64,21 +63,10 @@ def surface_points(mesh: Polygons, spacing: float) -> tuple[Floats, Ints]:
     return points, mesh.corner_faces[fans[chosen, 0]]
 
 
-def nearest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
-    """Each point's nearest among the others, and its distance."""
-    points32, among32 = (
-        (points - among[0]).astype(np.float32),
-        (among - among[0]).astype(np.float32),
-    )
-    blocks = np.array_split(points32, len(points) // ROWS + 1)
-    index = np.concatenate([squared_distances(block, among32).argmin(1) for block in blocks])
-    return index, length(points - among[index])
-
-
-def roughly_nearest(points: Floats, among: Floats, within: float) -> Ints:
+def roughly_nearest(points: Floats, among: Floats, within: float, device: str) -> Ints:
     """One lookup for each cell, so that a dense mesh takes no longer than a plain one."""
     _, first, cell = np.unique(cell_keys(points, within), return_index=True, return_inverse=True)
-    return np.asarray(nearest(points[first], among)[0][cell])
+    return np.asarray(nearest(points[first], among, device)[0][cell])
 
 
 def cell_size(points: Floats, least: float) -> float:

@@ -7,11 +7,12 @@ import numpy as np
 from ..arrays import Floats
 from ..description import NONE
 from ..errors import ShapewrightError
+from ..nearest import nearest
 from ..runtime import one_thread
 from ..shape import Shape
 from ..toggles import toggled
 from . import seams
-from .clouds import cell_keys, cells_near, nearest, surface_points
+from .clouds import cell_keys, cells_near, surface_points
 from .gaps import PRESENT, gaps
 from .pieces import Piece
 from .planes import Plane
@@ -32,7 +33,10 @@ def _mirror_across(found: Recognised, opening: Plane, fitted: Piece) -> Plane | 
     if opening.is_square_to(ends.normal):
         points = surface_points(fitted.mesh, 2 * SPACING)[0]
         middle = Plane(ends.normal, float(np.mean(np.quantile(points @ ends.normal, [0, 1]))))
-        if np.mean(nearest(middle.mirror(points), points)[1] < 0.035) > TWO_FACED:
+        if (
+            np.mean(nearest(middle.mirror(points), points, found.scan.device)[1] < 0.035)
+            > TWO_FACED
+        ):
             return mirror_near(found.scan, middle)
     return None
 
@@ -59,6 +63,7 @@ def _past_the_cut(found: Recognised, cut: Plane, own: Piece, fitted: Piece) -> l
         plane_to_model(cut, pose),
         scan.rims.moved(to_model(scan.rims.positions, pose)),
         to_model(scan.cloud().points, pose),
+        scan.device,
     )
     return [piece.moved(from_model(piece.mesh.positions, pose)) for piece in pieces]
 
@@ -80,10 +85,10 @@ def _past_the_tear(found: Recognised, tear: Plane, own: Piece, fitted: Piece) ->
         if mirror and np.abs(mirror.height(points)).min() > PRESENT:
             continue  # only what crosses the middle can be missing from both sides
         past = points[tear.height(points) > 0]
-        if not len(past) or np.mean(nearest(past, present)[1] > PRESENT) < 0.4:
+        if not len(past) or np.mean(nearest(past, present, scan.device)[1] > PRESENT) < 0.4:
             continue
-        rims = scan.rims.only(nearest(scan.rims.edges.mean(1), points)[1] < PRESENT)
-        if np.mean(nearest(points, present)[1] > PRESENT) < 0.75 and len(rims):
+        rims = scan.rims.only(nearest(scan.rims.edges.mean(1), points, scan.device)[1] < PRESENT)
+        if np.mean(nearest(points, present, scan.device)[1] > PRESENT) < 0.75 and len(rims):
             cut = Plane(tear.normal, float(np.quantile(rims.edges @ tear.normal, 0.1)))
             flat = rims.positions.copy()
             flat[rims.triangles[:, :2]] = cut.flattened(rims.edges)
@@ -108,7 +113,7 @@ def _delivered(scan: Scan, pieces: list[Piece]) -> Piece:
     """As one piece in the mesh's own frame, each face with the mesh's face to look like."""
     added, cloud = Piece.joined(pieces), scan.cloud()
     like, new = added.origins.copy(), added.origins < 0
-    like[new] = cloud.faces[nearest(added.mesh.face_centres()[new], cloud.points)[0]]
+    like[new] = cloud.faces[nearest(added.mesh.face_centres()[new], cloud.points, scan.device)[0]]
     return Piece(added.mesh.moved(scan.to_source(added.mesh.positions)), added.uvs, like)
 
 

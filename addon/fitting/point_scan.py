@@ -18,8 +18,8 @@ CLOSED = 0.25  # the most of a side's surface that may face outwards, if that si
 class PointScan(Scan):
     """Its normals have no sign, and it has no rims."""
 
-    def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats) -> None:
-        super().__init__(mesh, triangles, frame)
+    def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats, device: str) -> None:
+        super().__init__(mesh, triangles, frame, device)
         self._points = self.vertices[thinned(cell_keys(self.vertices, SPACING / 3))]
         self._size = cell_size(self._points, SPACING)
         self.area = len(np.unique(cell_keys(self._points, self._size))) * self._size**2
@@ -44,5 +44,5 @@ class PointScan(Scan):
         return best, True
 
 
-def scan_of(mesh: Polygons, triangles: Ints, frame: Floats) -> Scan:
-    return (MeshScan if len(triangles) else PointScan)(mesh, triangles, frame)
+def scan_of(mesh: Polygons, triangles: Ints, frame: Floats, device: str) -> Scan:
+    return (MeshScan if len(triangles) else PointScan)(mesh, triangles, frame, device)

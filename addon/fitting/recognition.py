@@ -12,11 +12,12 @@ from ..description import Arrangement
 from ..errors import ShapewrightError
 from ..files.axes import Y_UP
 from ..model import Model
+from ..nearest import nearest
 from ..polygons import Polygons
 from ..shape import Shape
 from ..solver import Estimate
 from ..steps import Steps, T
-from .clouds import nearest, roughly_nearest, surface_points
+from .clouds import roughly_nearest, surface_points
 from .planes import Plane
 from .point_scan import scan_of
 from .pose import RIGID, from_model, turn
@@ -73,7 +74,8 @@ class Recognised:
             heights = opening.height(ours)
             ours = ours[heights <= max(heights.min(), 0)]
         both = ((ours, theirs), (theirs, ours))
-        return float(np.mean([nearest(a[:: len(a) // 800 + 1], b)[1].mean() for a, b in both]))
+        gaps = (nearest(a[:: len(a) // 800 + 1], b, self.scan.device)[1] for a, b in both)
+        return float(np.mean([each.mean() for each in gaps]))
 
     @property
     def summary(self) -> str:
@@ -90,7 +92,7 @@ class Recognised:
         labels = [part.label for part in shape.layout.parts]
         mesh = self.scan.mesh
         theirs = mesh.face_centres() if len(mesh.corners) else mesh.positions
-        return labels, parts[faces[roughly_nearest(theirs, points, SPACING / 3)]]
+        return labels, parts[faces[roughly_nearest(theirs, points, SPACING / 3, self.scan.device)]]
 
     def matrix(self) -> Floats:
         """[4, 4] from the model's frame to the mesh's own, for column vectors."""
@@ -139,7 +141,7 @@ def recognise(
     ups = (Y_UP, np.eye(3)) if y_up else (np.eye(3), Y_UP)
     for up in ups:
         for unit in units:
-            scan = scan_of(mesh, triangles, unit * up)
+            scan = scan_of(mesh, triangles, unit * up, model.runtime.device.name)
             left = 0.25 ** len(found)  # how many tries are needed is not known yet
             cost, fit = yield from _scaled(_fitted(model, decoder, scan), 1 - left, 0.75 * left)
             if not scan.is_surely_open and any(other.scan.is_surely_open for _, other in found):

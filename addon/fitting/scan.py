@@ -13,8 +13,9 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, area_normals, length, unit
 from ..blending import squared_distances
 from ..errors import ShapewrightError
+from ..nearest import nearest
 from ..polygons import Polygons, check_count
-from .clouds import nearest, scatter
+from .clouds import scatter
 from .planes import FLUSH, UP, Plane, compass
 from .rims import Rims
 
@@ -72,8 +73,9 @@ class Scan(ABC):
     rims: Rims
     is_whole = False  # whether it is taken to have lost no side
 
-    def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats) -> None:
-        """`triangles` are corners."""
+    def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats, device: str) -> None:
+        """`triangles` are corners. Nearest points are found on the `device`."""
+        self.device = device
         self.frame, self._is_main = frame, _main_vertices(mesh, triangles)
         positions = mesh.positions @ frame
         used = positions[self._is_main]
@@ -155,8 +157,8 @@ class Scan(ABC):
 
 
 class MeshScan(Scan):
-    def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats) -> None:
-        super().__init__(mesh, triangles, frame)
+    def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats, device: str) -> None:
+        super().__init__(mesh, triangles, frame, device)
         triangles = triangles[self._is_main[mesh.corners[triangles]].all(1)]
         self._triangles, self._faces = mesh.corners[triangles], mesh.corner_faces[triangles[:, 0]]
         self._normals = area_normals(self.mesh.positions, self._triangles)
@@ -184,7 +186,7 @@ class MeshScan(Scan):
         middles, outwards, cloud = rims.edges.mean(1), rims.outwards, self.cloud().points
         # A rim that faces more surface is only the hidden end of a member.
         lengths = rims.lengths * len(ends) / len(rims)
-        lengths *= nearest(middles + 0.03 * outwards, cloud)[1] > 0.02
+        lengths *= nearest(middles + 0.03 * outwards, cloud, self.device)[1] > 0.02
         normal = max(self._sides, key=lambda n: lengths @ (outwards @ n))
         facing = (lengths > 0) & (outwards @ normal > 0.5)
         # And so is one that has any surface in line with it, further on.

@@ -1,4 +1,7 @@
-"""Make a fitted shape go on from a stranger's mesh at the cut. All is in the model's frame."""
+"""Make a fitted shape go on from a stranger's mesh at the cut. All is in the model's frame.
+
+Outlines have too few points to be worth a GPU, so they are matched on the CPU.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints, components, length
 from ..blending import spread
-from .clouds import cell_keys, nearest, surface_points
+from ..nearest import nearest
+from .clouds import cell_keys, surface_points
 from .pieces import Piece
 from .planes import Plane
 from .rims import Rims
@@ -157,7 +161,7 @@ def _unbacked(ours: list[Stump], ends: list[_End], stumps: list[Stump], member: 
     return sorted(crossing - kept)
 
 
-def continued(fitted: Piece, cut: Plane, rims: Rims, present: Floats) -> list[Piece]:
+def continued(fitted: Piece, cut: Plane, rims: Rims, present: Floats, device: str) -> list[Piece]:
     """What the whole `fitted` shape has past the cut, where that agrees with the stumps.
 
     A bar with no stump is left out, unless it only just crosses the cut; then it comes whole. A
@@ -181,5 +185,5 @@ def continued(fitted: Piece, cut: Plane, rims: Rims, present: Floats) -> list[Pi
     taken = cell_keys(np.concatenate([points[:0], *(end.theirs for end in ends)]), 1e-5)
     for stump in stumps:
         if np.mean(np.isin(cell_keys(stump.outline, 1e-5), taken)) < 0.4:
-            pieces.append(stump.swept(stump.run(points)))
+            pieces.append(stump.swept(stump.run(points, device)))
     return _held(pieces, present[cut.height(present) > -0.15])

@@ -129,7 +129,7 @@ def search(
 def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> Floats:
     """Latents [1, L] that bring a shape near another that stands in the same place, and that stay
     as likely as a sample's."""
-    scan = scan_of(other, other.fans(), np.eye(3)).as_whole()
+    scan = scan_of(other, other.fans(), np.eye(3), model.runtime.device.name).as_whole()
     estimate = start(
         model, decoder, estimate.arrangements, estimate.latents, np.append(0, scan.centre)[None]
     )

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, length, starts
+from ..nearest import nearest
 from ..polygons import Polygons
-from .clouds import nearest
 from .pieces import Piece
 from .planes import Plane
 from .rims import Rims, points_along
@@ -45,7 +45,7 @@ class Stump:
         steepest = STEEPEST if self.is_bar else 0.3
         return self.cut.normal + slant / max(float(length(slant)) / steepest, 1)
 
-    def run(self, others: Floats) -> float:
+    def run(self, others: Floats, device: str) -> float:
         """How far past the cut it gets before it ends in those points, or on the floor."""
         is_leg = self.is_bar and self.course[2] < -0.5
         to_floor = self.centre[2] / -self.course[2] if is_leg else 0.0
@@ -54,7 +54,7 @@ class Stump:
         runs = np.arange(2 * STEP, to_floor or self.cut.height(others).max() + 3 * STEP, 2 * STEP)
         starts_ = self.outline[:: len(self.outline) // 8 + 1]
         path = starts_ + runs[:, None, None] * self.course
-        gaps = nearest(path.reshape(-1, 3), others)[1].reshape(path.shape[:2]).mean(1)
+        gaps = nearest(path.reshape(-1, 3), others, device)[1].reshape(path.shape[:2]).mean(1)
         # It may begin beside something, which is not yet its end.
         clear = np.maximum.accumulate(gaps > REACH)
         if not (hits := np.flatnonzero(clear & (gaps < REACH))).size:

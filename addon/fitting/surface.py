@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, Ints, starts, sum_by, triangulate
-from ..blending import squared_distances
 from ..description import Arrangement
 from ..model import Model
+from ..nearest import factors, least
 from ..solver import Estimate
 from . import warp
 from .clouds import cell_size, scatter, thinned_to, unsigned_normals
@@ -80,7 +80,7 @@ class _Match:
     seen: Floats  # [M] how much each one matters
     targets: Floats  # [N, 3] the mesh's, in the model's frame
     target_normals: Floats
-    squares: Floats  # [N, M]
+    factors: tuple[Floats, Floats]  # of the squared distances from the targets to the points
     partners: Ints  # [M] the nearest target
 
 
@@ -140,13 +140,13 @@ class Surface:
         if self.mirror and plane_to_model(self.mirror, pose).normal[0] < 0:
             targets[:, 0], facing[:, 0] = -targets[:, 0], -facing[:, 0]
         reach = np.float32(FACING * self.spacing)
-        squares = squared_distances(
+        theirs, ours = factors(
             np.hstack([targets, reach * facing]), np.hstack([points, reach * normals])
         )
         unseen = UNSEEN if opening or self.scan.is_whole else UNSEEN_UNCUT
         seen = unseen * self._importance(heights[chosen])
         seen *= heights[chosen] <= 0
-        partners = squares.argmin(0)
+        partners = least(ours, theirs, self.scan.device)
         behind = np.einsum("pi,pi->p", targets[partners] - points, facing[partners]) > 0
         seen *= np.where(behind, INSIDE, 1)
         return _Match(
@@ -158,7 +158,7 @@ class Surface:
             seen,
             targets,
             facing,
-            squares,
+            (theirs, ours),
             partners,
         )
 
@@ -184,7 +184,7 @@ class Surface:
         for row, pose in enumerate(estimate.pose):
             match = self._match(estimate, row, parts)
             count = len(match.points)
-            ours = np.concatenate([match.squares.argmin(1), np.arange(count)])
+            ours = np.concatenate([least(*match.factors, self.scan.device), np.arange(count)])
             theirs = np.concatenate([np.arange(len(match.targets)), match.partners])
             gaps = match.targets[theirs] - match.points[ours]
             # The weights that make least squares minimise the Geman-McClure loss of `costs`.
@@ -217,7 +217,8 @@ class Surface:
             misfit += 0.15 * (1 - facing**2)
             return misfit / (1 + misfit)
 
-        closest = [a + match.squares[:, a:b].argmin(1) for a, b in pairwise(bounds) if a < b]
+        (targets, points), device = match.factors, self.scan.device
+        closest = [a + least(targets, points[a:b], device) for a, b in pairwise(bounds) if a < b]
         unexplained = np.ones((len(style.slots), len(match.targets)), np.float32)
         unexplained[np.diff(bounds) > 0] = loss(np.array(closest), np.arange(len(match.targets)))
         unseen = loss(np.arange(len(match.points)), match.partners) * match.seen

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Floats, length
 from ..blending import squared_distances
-from .clouds import cell_keys, nearest, thinned
+from ..nearest import nearest
+from .clouds import cell_keys, thinned
 from .planes import FLUSH, Plane, compass
 from .scan import SPACING, Scan
 
@@ -20,7 +21,7 @@ HALVED = 1.0  # nats for a cut along the middle itself, which is how people dele
 def _misses(scan: Scan, points: Floats, normals: Floats, tolerance: float) -> Floats:
     """From 0 to 1: how far each point is from the surface."""
     cloud = scan.cloud()
-    match = nearest(points, cloud.points)[0]
+    match = nearest(points, cloud.points, scan.device)[0]
     gaps, theirs = points - cloud.points[match], cloud.normals[match]
     # The mean of both normals measures across a curved surface without the chord's error.
     between = (theirs + normals * np.sign((theirs * normals).sum(1, keepdims=True))) / 2

@@ -11,10 +11,10 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, length, unit
-from ..blending import squared_distances
 from ..description import Arrangement
 from ..fitting import warp
 from ..model import Model
+from ..nearest import factors, least
 from ..raster import windings
 from ..shape import Layout, layout_of
 from ..solver import Estimate, typical_estimate
@@ -99,12 +99,20 @@ class Outline:
         ]
         return np.concatenate(moves).reshape(-1, 3)
 
-    def _mislabelled(self, layout: Layout, vertices: Ints) -> Floats | float:
-        if not self.target.allowed:
-            return 0.0
-        allowed = np.array([self.target.allowed[part.label] for part in layout.parts])
-        costs = np.float32((MISLABELLED * self.spacing) ** 2) * (self.edge.parts @ (1 - allowed.T))
-        return costs.take(layout.vertex_starts.searchsorted(vertices, "right") - 1, axis=1)
+    def _pairs(self, layout: Layout, vertices: Ints, ours: Floats) -> tuple[Ints, Ints, Floats]:
+        """Each of the target's points with the nearest of ours, and then the reverse: our index,
+        theirs, and the squared distance. Ours lie at those `vertices`."""
+        left, right = factors(self._theirs, ours)
+        if self.target.allowed:
+            allowed = np.array([self.target.allowed[part.label] for part in layout.parts])
+            costs = (MISLABELLED * self.spacing) ** 2 * (1 - allowed)
+            costs = costs[layout.vertex_starts.searchsorted(vertices, "right") - 1]
+            left = np.hstack([left, self.edge.parts], dtype=np.float32)
+            right = np.hstack([right, costs], dtype=np.float32)
+        device = self.model.runtime.device.name
+        mine = np.concatenate([least(left, right, device), np.arange(len(right))])
+        theirs = np.concatenate([np.arange(len(left)), least(right, left, device)])
+        return mine, theirs, np.einsum("pi,pi->p", left.take(theirs, 0), right.take(mine, 0))
 
     def _match(self, estimate: Estimate, row: int, arrangement: Arrangement) -> _Match:
         layout, edge = layout_of(self.model, arrangement.parts, DETAIL), self.edge
@@ -130,14 +138,10 @@ class Outline:
             normals[outer],
         )
 
-        squares = squared_distances(
-            self._theirs, np.hstack([points, FACING * self.spacing * normals])
-        )
-        squares += self._mislabelled(layout, ends[:, 0])
-        ours = np.concatenate([squares.argmin(1), np.arange(len(points))])
-        theirs = np.concatenate([np.arange(len(edge.points)), squares.argmin(0)])
+        facing = np.hstack([points, FACING * self.spacing * normals])
+        ours, theirs, squares = self._pairs(layout, ends[:, 0], facing)
         gaps = np.einsum("pi,pi->p", edge.points[theirs] - points[ours], normals[ours])
-        otherwise = np.maximum(squares[theirs, ours] - gaps**2 - self.spacing**2 / 2, 0)
+        otherwise = np.maximum(squares - gaps**2 - self.spacing**2 / 2, 0)
         misfits = (gaps**2 + SLIDING * otherwise) / (SHARP * self.spacing) ** 2
         weights = self.weight * np.concatenate([edge.trust, at(self.target.framed[1], points)])
         spots = positions[ends[:, 0]] * (1 - shares) + positions[ends[:, 1]] * shares

@@ -50,6 +50,9 @@ class Graph:
     def reshape(self, x: str, *shape: int) -> str:
         return self.op("Reshape", x, self.raw(np.array(shape, np.int64)))
 
+    def spread(self, x: str, axis: int) -> str:
+        return self.op("Unsqueeze", x, self.raw(np.array([axis], np.int64)))
+
     def model(self, name: str, inputs: Signature, outputs: Signature) -> onnx.ModelProto:
         ends = (
             [helper.make_tensor_value_info(k, *v) for k, v in s.items()] for s in (inputs, outputs)
@@ -60,33 +63,38 @@ class Graph:
         return model
 
 
-def _decoder(graph: Graph, name: str, vae: ShapeVAE, batch: int | str) -> onnx.ModelProto:
-    _, slots, latents, rank = vae.W.shape
+def _decoder(graph: Graph, name: str, vae: ShapeVAE, rows: int | str) -> onnx.ModelProto:
+    """docs/formats.md explains the tiles and the items."""
+    styles, slots, latents, rank = vae.W.shape
     inputs: Signature = {
-        "style": (INT32, []),
-        "parts": (INT32, [slots]),
-        "exists": (FLOAT, ["batch", slots]),
-        "latents": (FLOAT, ["batch", latents]),
-        "directions": (FLOAT, ["directions", 1, 1, latents]),
+        "styles": (INT32, ["tiles"]),
+        "exists": (FLOAT, ["tiles", "rows", slots]),
+        "latents": (FLOAT, ["tiles", "rows", latents]),
+        "directions": (FLOAT, ["directions", latents]),
+        **{each: (INT32, ["items"]) for each in ("tiles", "slots", "parts")},
     }
     outputs: Signature = {
-        "codes": (FLOAT, [slots, "batch", rank]),
-        "variances": (FLOAT, [slots, batch, rank]),
-        "derivatives": (FLOAT, ["directions", slots, batch, rank]),
+        "codes": (FLOAT, ["items", "rows", rank]),
+        "variances": (FLOAT, ["items", rows, rank]),
+        "derivatives": (FLOAT, ["items", rows, "directions", rank]),
     }
     used = {name for node in graph.nodes for name in node.input}
-    return graph.model(name, {k: v for k, v in inputs.items() if k in used}, outputs)
+    model = graph.model(name, {k: v for k, v in inputs.items() if k in used}, outputs)
+    width = max(vae.architecture.width, vae.architecture.part_width, rank, latents)
+    sizes = {"styles": styles, "slots": slots, "rank": rank, "latents": latents, "width": width}
+    helper.set_model_props(model, {key: str(size) for key, size in sizes.items()})
+    return model
 
 
 def _linear(graph: Graph, vae: ShapeVAE, *names: str) -> tuple[str, str, str]:
-    """The style's factor analyser: its mean, noise and derivatives."""
+    """The styles' factor analysers: their mean, noise and derivatives."""
     mean, noise, slope = names or ("", "", "")
-    W = graph.pick(vae.W, "style")
-    moved = graph.op("MatMul", "latents", W)
+    W = graph.pick(vae.W.flatten(0, 1), "slots")
+    moved = graph.op("MatMul", graph.op("Gather", "latents", "tiles"), W)
     return (
-        graph.op("Add", moved, graph.pick(vae.mu, "style"), name=mean),
-        graph.op("Gather", graph.constant(vae.Psi), "style", name=noise),
-        graph.op("MatMul", "directions", W, name=slope),
+        graph.op("Add", moved, graph.pick(vae.mu.flatten(0, 1), "slots"), name=mean),
+        graph.op("Gather", graph.constant(vae.Psi.flatten(0, 1)), "slots", name=noise),
+        graph.op("MatMul", "directions", graph.spread(W, 1), name=slope),
     )
 
 
@@ -103,7 +111,9 @@ def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
     one = graph.raw(np.ones(1, np.float32))
 
     def dense(x: Sequence[str], weight: str, bias: str) -> tuple[str, str]:
-        return op("Add", op("MatMul", x[0], weight), bias), op("MatMul", x[1], weight)
+        """Values are [N, C, width], and their derivatives [N, C, directions, width]."""
+        slope = op("MatMul", x[1], graph.spread(weight, -3))
+        return op("Add", op("MatMul", x[0], weight), bias), slope
 
     def by_part(x: Sequence[str], layers: Layers) -> tuple[str, str]:
         return dense(x, graph.pick(layers.weight, "parts"), graph.pick(layers.bias, "parts"))
@@ -116,27 +126,30 @@ def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
             gate = op("Sigmoid", x[0])
             y = op("Mul", x[0], gate)
             slope = op("Add", gate, op("Mul", y, op("Sub", one, gate)))
-        return y, op("Mul", x[1], slope)
+        return y, op("Mul", x[1], graph.spread(slope, 2))
 
     entry, trunk = vae.entry, vae.decoder_trunk
-    presence = op("MatMul", "exists", graph.pick(entry.weight[:, latents:], "style"))
-    bias = op("Add", presence, graph.pick(entry.bias, "style"))
+    presence = op("MatMul", "exists", graph.pick(entry.weight[:, latents:], "styles"))
+    bias = op("Add", presence, graph.pick(entry.bias, "styles"))
     x = activate(
-        dense(("latents", "directions"), graph.pick(entry.weight[:, :latents], "style"), bias)
+        dense(("latents", "directions"), graph.pick(entry.weight[:, :latents], "styles"), bias)
     )
     x = activate(dense(x, graph.constant(trunk.weight.T), graph.constant(trunk.bias)))
+    x = op("Gather", x[0], "tiles"), op("Gather", x[1], "tiles")
     x = activate(by_part(activate(by_part(x, vae.split)), vae.part_decoder))
     mean, noise, slope = _linear(graph, vae)
     deviation = op("Sqrt", noise)
     correction, correction_slope = by_part(x, vae.mean_head)
     op("Add", mean, op("Mul", correction, deviation), name="codes")
-    op("Add", slope, op("Mul", correction_slope, deviation), name="derivatives")
+    correction_slope = op("Mul", correction_slope, graph.spread(deviation, 2))
+    op("Add", slope, correction_slope, name="derivatives")
     weight, bias = (
         graph.pick(p, "parts") for p in (vae.variance_head.weight, vae.variance_head.bias)
     )
     scale = op("Exp", op("Add", op("MatMul", x[0], weight), bias))
-    op("Add", graph.pick(vae.floor, "style"), op("Mul", noise, scale), name="variances")
-    return _decoder(graph, "shape_vae", vae, "batch")
+    floor = graph.pick(vae.floor.flatten(0, 1), "slots")
+    op("Add", floor, op("Mul", noise, scale), name="variances")
+    return _decoder(graph, "shape_vae", vae, "rows")
 
 
 def parts_graph(analysers: Sequence[FactorAnalyser]) -> onnx.ModelProto:

@@ -46,7 +46,7 @@ class RealFit:
 
 def _fit(folder: Path, listed: Listed) -> RealFit:
     model, mesh = load_model(folder, "cpu"), read_mesh(listed.path)
-    scan = MeshScan(mesh, mesh.fans(), Y_UP).as_whole()
+    scan = MeshScan(mesh, mesh.fans(), Y_UP, model.runtime.device.name).as_whole()
     estimate, cost = finish(search(model, "fa", scan, THOROUGH))
     style = model.description.styles[estimate.arrangements[0].style]
     keypoints = {}

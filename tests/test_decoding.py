@@ -1,0 +1,76 @@
+"""Batches of mixed styles, and nearest points, against slower ways to the same answers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial import KDTree
+
+from shapewright import runtime
+from shapewright.decoding import batches, queue_vertices
+from shapewright.model import DECODERS
+from shapewright.nearest import nearest
+from shapewright.sampling import Request, Sampler
+from shapewright.shape import positions_of
+
+
+@pytest.mark.parametrize("detail", ["high", "low"])
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_a_mixed_batch_is_its_shapes_decoded_one_by_one(model, decoder, detail):
+    sampler = Sampler(model, Request(4, decoder, detail=detail))
+    for index, shape in list(enumerate(sampler.shapes(range(1200))))[::13]:
+        latents = sampler.latents(index, shape.arrangement)
+        (codes,) = model.decode(decoder, [shape.arrangement], latents[None]).codes
+        alone = positions_of(model, shape.arrangement, shape.layout, codes)
+        np.testing.assert_allclose(shape.positions, alone, atol=1e-6)
+
+
+@pytest.mark.parametrize("style", [None, "windsor"])
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_the_room_on_the_device_changes_no_bit(model, monkeypatch, decoder, style):
+    def made(budget):
+        monkeypatch.setattr(runtime, "CPU_BUDGET", budget)
+        shapes = Sampler(model, Request(1, decoder, style=style)).shapes(range(600))
+        return [(shape.positions.tobytes(), shape.uvs.tobytes()) for shape in shapes]
+
+    assert made(1) == made(1 << 20) == made(runtime.GPU_BUDGET)
+
+
+@pytest.mark.parametrize("detail", ["high", "low"])
+def test_batches_fill_the_room_on_the_device_and_no_more(model, detail):
+    sampler, budget = Sampler(model, Request()), model.runtime.device.budget
+    shapes = [(index, sampler.arrangement(index)) for index in range(5000)]
+    found = list(batches(model, "vae", shapes, detail))
+    assert [shape for batch in found for shape in batch] == shapes
+    arrangements = [arrangement for _, arrangement in found[0]]
+    latents = np.zeros((len(arrangements), model.latent_size("vae")))
+    held = queue_vertices(model, "vae", arrangements, latents, detail)
+    assert budget / 5 < sum(part.fetch().nbytes for part in held.values()) < budget
+
+
+def test_more_jacobians_than_there_is_room_for_come_in_order(model):
+    arrangements = list(model.description.styles["danish"].arrangements[:2]) * 45
+    latents = np.random.default_rng(0).standard_normal((90, model.latent_size("vae")))
+    many = model.decode("vae", arrangements, latents, jacobian=True)
+    last = model.decode("vae", arrangements[-1:], latents[-1:], jacobian=True)
+    np.testing.assert_allclose(many.jacobian[-1], last.jacobian[0], atol=1e-5)
+    np.testing.assert_allclose(many.codes[-1], last.codes[0], atol=1e-5)
+
+
+def test_an_arrangement_is_known_by_its_parts_even_if_the_model_does_not_list_it(model):
+    style = model.description.styles["windsor"]
+    bare = replace(style.usual, parts=style.usual.parts[:2])
+    (number,), (exists,) = model.structure([bare])
+    assert list(model.description.styles)[number] == "windsor"
+    assert {style.slots[slot] for slot in np.flatnonzero(exists)} == set(bare.parts)
+
+
+@given(st.integers(0, 3000), st.integers(1, 3000), st.sampled_from([0, 1000]))
+def test_nearest_points_are_a_kd_trees_even_far_from_the_origin(count, others, offset):
+    random = np.random.default_rng(count)
+    points, among = (random.random((n, 3)) + offset for n in (count, others))
+    index, distances = nearest(points, among)
+    np.testing.assert_allclose(distances, KDTree(among).query(points)[0], atol=1e-4)
+    np.testing.assert_allclose(np.linalg.norm(points - among[index], axis=1), distances)
