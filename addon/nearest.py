@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from .arrays import Floats, Ints, length
@@ -27,7 +25,7 @@ def least(rows: Floats, among: Floats, device: str) -> Ints:
     runtime = plain_runtime(device if len(rows) * len(among) >= WORTH_A_CALL else "cpu")
     pairs = CACHED if runtime.device.name == "cpu" else runtime.device.budget // 4
     size, columns = max(pairs // len(among), 8), np.ascontiguousarray(among.T)
-    found: Sequence[Ints] = [
+    found: list[Ints] = [
         runtime.run("nearest", {"rows": rows[first : first + size], "columns": columns})[0]
         for first in range(0, len(rows), size)
     ]

@@ -19,7 +19,7 @@ from shapewright.blender import meshes
 
 COMMAND = str(Path(sys.executable).with_name("shapewright"))
 COUNTS = (1, 100, 10_000)
-CHUNKS = 16  # a slow format's largest batch
+SIZE = {"seat_height": 0.46}
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,19 @@ class Row:
     work: str
     through: str
     count: int
-    each: float  # milliseconds
+    each: float  # milliseconds, or 0 if it was left out
     floor: float = 0
+
+
+def scaled(work: str, rows_for: Callable[[int], list[Row]], patience: float) -> Iterator[Row]:
+    """At each of the COUNTS, but for any that would take more than `patience` seconds."""
+    each = 0.0
+    for count in COUNTS:
+        if (seconds := each * count / 1000) > patience:
+            yield Row(work, f"left out: about {seconds:,.0f} s", count, 0)
+        else:
+            yield from (rows := rows_for(count))
+            each = min(row.each for row in rows)
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -76,11 +87,23 @@ def scenes(device: str) -> Iterator[Row]:
         work = "Into the scene" + f", subdivided to {faces:,.0f} faces" * bool(cuts)
         yield Row(work, "operator", count, each / count, scene_floor(count, cuts))
     clear(device)
-    for count in COUNTS:
-        shapes = sample(count, seed=count, device=device)
-        yield Row(
-            "Into arrays", "Python", count, milliseconds(partial(sum, (1 for _ in shapes))) / count
-        )
+
+
+def arrays(device: str, work: str, count: int, **options: Any) -> list[Row]:
+    shapes = partial(sample, count, seed=count, device=device, **options)
+    return [Row(work, "Python", count, milliseconds(lambda: sum(1 for _ in shapes())) / count)]
+
+
+def sized(device: str, work: str, count: int) -> list[Row]:
+    clear(device)
+    total = milliseconds(partial(bpy.ops.shapewright.sample, count=count, seed=count, **SIZE))
+    clear(device)
+    return [Row(work, "operator", count, total / count), *arrays(device, work, count, **SIZE)]
+
+
+def samples(device: str, patience: float) -> Iterator[Row]:
+    for work, rows_for in (("Into arrays", arrays), ("To a seat height", sized)):
+        yield from scaled(work, partial(rows_for, device, work), patience)
 
 
 def file_floor(folder: Path) -> float:
@@ -92,21 +115,23 @@ def file_floor(folder: Path) -> float:
     return total
 
 
-def files(device: str, folder: Path) -> Iterator[Row]:
+def written(device: str, out: Path, name: str, count: int) -> list[Row]:
     """Python gets one core, and the command line all of them and a cold start."""
-    out = folder / "out"
-    for name, kind in FORMATS.items():
-        counts = COUNTS if name == "glb" else (1, min(COUNTS[-1], CHUNKS * kind.chunk // 4))
-        for count in counts:
-            options: dict[str, Any] = {"format": name, "seed": count, "device": device}
-            words = [f"--{key}={value}" for key, value in (options | {"count": count}).items()]
-            ways: dict[str, Callable[[], object]] = {
-                "Python, one core": partial(generate, out, count, workers=1, **options),
-                "command line": partial(command, "generate", "--out", out, *words),
-            }
-            for through, work in ways.items():
-                each = milliseconds(work) / count
-                yield Row(f"To {name}", through, count, each, file_floor(out) / count)
+    options: dict[str, Any] = {"format": name, "seed": count, "device": device}
+    words = [f"--{key}={value}" for key, value in (options | {"count": count}).items()]
+    ways: dict[str, Callable[[], object]] = {
+        "Python, one core": partial(generate, out, count, workers=1, **options),
+        "command line": partial(command, "generate", "--out", out, *words),
+    }
+    return [
+        Row(f"To {name}", through, count, milliseconds(work) / count, file_floor(out) / count)
+        for through, work in ways.items()
+    ]
+
+
+def files(device: str, folder: Path, patience: float) -> Iterator[Row]:
+    for name in FORMATS:
+        yield from scaled(f"To {name}", partial(written, device, folder / "out", name), patience)
 
 
 def peak_memory(device: str, folder: Path, count: int) -> float:

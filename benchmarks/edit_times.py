@@ -1,5 +1,8 @@
-"""Time the features that work on one shape, each as a median over several chairs."""
+"""Time the features that change shapes. Those that work on one shape are timed in scenes of each
+size, as a median over several chairs."""
 
+import itertools
+import shutil
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +12,7 @@ from typing import Any
 import bpy
 import bmesh
 import numpy as np
-from batch_times import Row, clear, command, milliseconds
+from batch_times import COUNTS, SIZE, Row, clear, command, milliseconds, scaled
 from PIL import Image
 
 from shapewright import sample
@@ -49,62 +52,89 @@ def picture(path: Path, seed: int) -> None:
     Image.fromarray((255 * pixels).astype(np.uint8)).save(path)
 
 
-def edits(device: str, folder: Path) -> Iterator[Row]:
-    def timed(
-        work: Callable[[], object],
-        before: Callable[[], object] = str,
-        chairs: int = 9,
-        **options: Any,
-    ) -> float:
-        times = []
-        for seed in range(chairs):
-            clear(device)
-            OPS.sample(**{"count": 1, "seed": seed} | options)
-            before()
-            times.append(milliseconds(work))
-        return statistics.median(times)
+def lift() -> None:
+    def change(mesh: Any) -> None:
+        max(mesh.verts, key=lambda vertex: vertex.co.z).co.z += 0.03
 
+    edited(change)
+
+
+def strip() -> None:
+    edited(lambda mesh: bmesh.ops.delete(mesh, geom=mesh.edges[:], context="EDGES_FACES"))
+
+
+def timed(
+    work: Callable[[], object], before: Callable[[], object] = str, chairs: int = 9, **options: Any
+) -> float:
+    times, earlier = [], set(bpy.data.objects)
+    for seed in range(chairs):
+        OPS.sample(**{"count": 1, "seed": seed} | options)
+        before()
+        bpy.context.view_layer.update()
+        times.append(milliseconds(work))
+        bpy.data.batch_remove(set(bpy.data.objects) - earlier)
+    return statistics.median(times)
+
+
+def pictures(path: Path) -> Callable[[], None]:
+    """Draws another each time."""
+    seeds = itertools.count()
+    return lambda: picture(path, next(seeds))
+
+
+def one_among(device: str, image: Path, count: int) -> Iterator[Row]:
+    clear(device)
+    if count > 1:
+        OPS.sample(count=count - 1)
+    toggle, slide = partial(OPS.toggle_part, part="arms"), partial(OPS.explore, amounts=(1,) * 6)
+    fit = partial(OPS.from_picture, filepath=str(image))
+    for work, each in {
+        "Complete a rear half": timed(OPS.complete, halve),
+        "Toggle the arms": timed(toggle, style="slat_back"),
+        "Move a slider": timed(slide, OPS.explore),
+        "Reroll": timed(OPS.reroll),
+        "Blend": timed(OPS.blend, count=2),
+        "Follow an edit": timed(OPS.follow, lift),
+        "Skin": timed(OPS.skin, strip),
+        "Complete a stranger's 100,000 triangles": timed(OPS.complete, estrange, 5),
+        "Label them": timed(OPS.label_parts, estrange, 3),
+        "Rebuild them": timed(OPS.rebuild, estrange, 3),
+        "From a picture": timed(fit, pictures(image), 5),
+        "From seeds": timed(OPS.from_seeds, OPS.place_seeds, 3),
+    }.items():
+        yield Row(f"{work}, in a scene of {count:,}", "operator", 1, each)
+
+
+def many(device: str, folder: Path, patience: float) -> Iterator[Row]:
+    """The operators that work on any number of shapes."""
+
+    def rows_for(work: str, count: int) -> list[Row]:
+        clear(device)
+        OPS.sample(count=1 if work == "More like this" else count, style="slat_back")
+        each = milliseconds(partial(works[work], count)) / count
+        shutil.rmtree(folder, ignore_errors=True)
+        return [Row(work, "operator", count, each)]
+
+    works: dict[str, Callable[[int], object]] = {
+        "Set a seat height": lambda _: OPS.set_dimensions(**SIZE),
+        "More like this": lambda count: OPS.more_like_this(count=count),
+        "Export for training": lambda _: OPS.export_collection(directory=str(folder)),
+    }
+    for work in works:
+        yield from scaled(work, partial(rows_for, work), patience)
+
+
+def edits(device: str, folder: Path, patience: float) -> Iterator[Row]:
     mesh, image = folder / "cut.obj", folder / "chair.png"
-    yield Row("Complete a rear half", "operator", 1, timed(OPS.complete, halve))
-    yield Row(
-        "Toggle the arms",
-        "operator",
-        1,
-        timed(partial(OPS.toggle_part, part="arms"), style="slat_back"),
-    )
-    yield Row(
-        "Move a slider", "operator", 1, timed(partial(OPS.explore, amounts=(1,) * 6), OPS.explore)
-    )
-    yield Row("Reroll", "operator", 1, timed(OPS.reroll))
-    for count in (1, 100):
-        resize, more = (
-            partial(OPS.set_dimensions, seat_height=0.46),
-            partial(OPS.more_like_this, count=count),
-        )
-        yield Row(
-            "Set a seat height",
-            "operator",
-            count,
-            timed(resize, chairs=3, count=count, style="slat_back") / count,
-        )
-        yield Row("More like this", "operator", count, timed(more, chairs=3) / count)
-    yield Row(
-        "Complete a stranger's 100,000 triangles", "operator", 1, timed(OPS.complete, estrange, 5)
-    )
+    for count in COUNTS:
+        yield from one_among(device, image, count)
+    yield from many(device, folder / "exported", patience)
+    clear(device)
     huge = timed(OPS.complete, partial(estrange, 1_700_000), 1)
-    yield Row("The same with 1,700,000", "operator", 1, huge)
+    yield Row("Complete a stranger's 1,700,000 triangles", "operator", 1, huge)
     complete = partial(command, "complete", mesh, "--out", folder / "whole.obj", "--device", device)
     export = partial(bpy.ops.wm.obj_export, filepath=str(mesh))
     each = timed(complete, lambda: [step() for step in (estrange, export)], 3)
-    yield Row("The same with 100,000", "command line", 1, each)
-    ways = {
-        "operator": partial(OPS.from_picture, filepath=str(image)),
-        "command line": partial(
-            command, "from-image", image, "--out", folder / "a.glb", "--device", device
-        ),
-    }
-    for through, work in ways.items():
-        seeds = iter(range(5))
-        each = timed(work, partial(lambda left: picture(image, next(left)), seeds), 5)
-        yield Row("From a picture", through, 1, each)
-    yield Row("From seeds", "operator", 1, timed(OPS.from_seeds, OPS.place_seeds, 3))
+    yield Row("Complete a stranger's 100,000 triangles", "command line", 1, each)
+    fit = partial(command, "from-image", image, "--out", folder / "a.glb", "--device", device)
+    yield Row("From a picture", "command line", 1, timed(fit, pictures(image), 5))

@@ -1,6 +1,7 @@
 """Time every feature through the operators, the command line and Python, on each device present.
 
 --peer takes a command that times another generator and prints {"ms_per_chair": ...}.
+--patience leaves out any batch that would take longer, and says so.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import bpy
@@ -50,6 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="COMMAND")
     parser.add_argument("--only", nargs="+", default=["start", "scene", "files", "edits", "memory"])
+    parser.add_argument("--patience", type=float, default=200, metavar="SECONDS")
     args = parser.parse_args()
     peer = printed(shlex.split(args.peer))["ms_per_chair"] if args.peer else 0
     print(f"{cores()} cores." + f" The peer takes {peer:.0f} ms a chair." * bool(peer))
@@ -59,10 +62,10 @@ def main() -> None:
             title = load_model("chair", device).runtime.device.title
         except ShapewrightError:
             continue
-        report(device, title, args.only, peer)
+        report(device, title, args.only, peer, args.patience)
 
 
-def report(device: str, title: str, only: list[str], peer: float) -> None:
+def report(device: str, title: str, only: list[str], peer: float, patience: float) -> None:
     print(
         f"\n| On {title} | Through | Shapes | ms each | Times the peer's speed | Times the floor |"
     )
@@ -70,12 +73,12 @@ def report(device: str, title: str, only: list[str], peer: float) -> None:
     with tempfile.TemporaryDirectory() as name:
         parts = {
             "start": starting(device),
-            "scene": batch_times.scenes(device),
-            "files": batch_times.files(device, Path(name)),
-            "edits": edit_times.edits(device, Path(name)),
+            "scene": chain(batch_times.scenes(device), batch_times.samples(device, patience)),
+            "files": batch_times.files(device, Path(name), patience),
+            "edits": edit_times.edits(device, Path(name), patience),
         }
         for row in (row for part, rows in parts.items() if part in only for row in rows):
-            ratios = (peer / row.each, row.each / row.floor if row.floor else 0)
+            ratios = (row.each and peer / row.each, row.floor and row.each / row.floor)
             cells = [f"{x:,.{2 if x < 10 else 0}f}" if x else "" for x in (row.each, *ratios)]
             print(
                 f"| {row.work} | {row.through} | {row.count:,} | {' | '.join(cells)} |", flush=True

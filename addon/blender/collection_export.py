@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+import shutil
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,8 +24,16 @@ if TYPE_CHECKING:
 
 def _shapes(collection: Any) -> Iterator[tuple[str, Any, list[Any]]]:
     """Each shape's name, the object that places it, if any, and its meshes."""
+    # Blender looks through the whole file each time that it is asked for an object's children.
+    children = defaultdict(list)
+    for item in bpy.data.objects:
+        children[item.parent].append(item)
+
+    def family(item: Any) -> list[Any]:
+        return [item, *(member for child in children[item] for member in family(child))]
+
     for root in (item for item in collection.objects if not item.parent):
-        yield root.name, root, [root, *root.children_recursive]
+        yield root.name, root, family(root)
     for child in collection.children:
         yield child.name, None, list(child.all_objects)
 
@@ -81,19 +92,23 @@ class ExportCollection(LongOperator):
     def steps(self, context: Any) -> Steps[str]:
         if not self.directory:
             raise ShapewrightError("Choose a folder.")
-        folder, texts = Path(bpy.path.abspath(self.directory)), {}
+        folder, paths = Path(bpy.path.abspath(self.directory)), []
         context.view_layer.update()
         shapes = list(_shapes(context.collection))
-        for index, (name, root, members) in enumerate(shapes):
-            yield index / len(shapes)
-            if text := _text(context, root, members):
-                safe = re.sub(r"[^\w-]+", "_", name)
-                texts[folder / f"{index:05}_{safe}.obj"] = text
-        if not texts:
-            raise ShapewrightError(f"{context.collection.name} has no meshes with faces.")
-        if taken := [path for path in texts if path.exists()]:
-            raise ShapewrightError(f"{taken[0]} would be overwritten. Choose another folder.")
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, text in texts.items():
-            path.write_text(text, encoding="utf-8")
-        return f"Wrote {len(texts)} shapes. Next: shapewright-train fit FOLDER --out MODEL"
+        with tempfile.TemporaryDirectory() as staging:
+            for index, (name, root, members) in enumerate(shapes):
+                yield index / len(shapes)
+                if text := _text(context, root, members):
+                    safe = re.sub(r"[^\w-]+", "_", name)
+                    paths.append(path := folder / f"{index:05}_{safe}.obj")
+                    if path.exists():
+                        raise ShapewrightError(
+                            f"{path} would be overwritten. Choose another folder."
+                        )
+                    Path(staging, path.name).write_text(text, encoding="utf-8")
+            if not paths:
+                raise ShapewrightError(f"{context.collection.name} has no meshes with faces.")
+            folder.mkdir(parents=True, exist_ok=True)
+            for path in paths:
+                shutil.move(Path(staging, path.name), path)
+        return f"Wrote {len(paths)} shapes. Next: shapewright-train fit FOLDER --out MODEL"
