@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
@@ -25,8 +25,7 @@ _FEWEST_ROWS = 2
 _FETCH = 8  # fetching a tile's weights takes as long as this many rows
 
 
-@lru_cache(maxsize=8192)
-def _footprint(model: Model, decoder: str, arrangement: Arrangement, detail: str) -> int:
+def _footprint(model: Model, decoder: str, detail: str, arrangement: Arrangement) -> int:
     """The bytes of one shape's vertices, and of the decoder's widest layer."""
     meshes = (model.parts[name].meshes[DETAILS.index(detail)] for name in arrangement.parts)
     layer = model.sizes(decoder).width * len(model.description.styles[arrangement.style].slots)
@@ -39,8 +38,9 @@ def batches(
     """The same shapes, as many at a time as the device has room for."""
     batch: list[tuple[T, Arrangement]] = []
     room = budget = model.runtime.device.budget
+    footprint = cache(partial(_footprint, model, decoder, detail))
     for shape in shapes:
-        if (size := _footprint(model, decoder, shape[1], detail)) > room and batch:
+        if (size := footprint(shape[1])) > room and batch:
             yield batch
             batch, room = [], budget
         batch.append(shape)
@@ -73,7 +73,7 @@ def _codes(
     # Shapes of one arrangement go together, so that a tile needs few slots.
     order = np.argsort(styles.astype(np.intp) * len(numbers) + kinds)
     tiles, places = _tiles(styles[order])
-    tiles, places[order] = order[tiles], places.copy()
+    tiles, places = order[tiles], places[np.argsort(order)]
     wanted = (present := exists[tiles]).any(1)
     inputs = model.decoder_inputs(decoder, styles[tiles[:, 0]], present, latents[tiles], wanted)
     codes = model.runtime.queue(decoder, inputs, "codes")

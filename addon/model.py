@@ -174,6 +174,18 @@ class Model:
         self.finite(decoder, codes)
         return codes.swapaxes(0, 1), variances.swapaxes(0, 1), slopes.transpose(1, 0, 3, 2)
 
+    def _analyser(self, style: str) -> Decoded:
+        """ShapeFA is linear, so its answer at zero serves for every step of every fit."""
+        if style not in self._analysers:
+            size, usual = self.latent_size("fa"), self.description.styles[style].usual
+            arrays = [
+                array.copy() for array in self._tile("fa", [usual], np.zeros((1, size)), size)
+            ]
+            for array in arrays:
+                array.flags.writeable = False
+            self._analysers[style] = Decoded(*arrays)
+        return self._analysers[style]
+
     def decode(
         self,
         decoder: str,
@@ -185,16 +197,12 @@ class Model:
         """Decode `latents` [B, L] in B arrangements of one style, for all of its slots."""
         sizes, style = self.sizes(decoder), arrangements[0].style
         if decoder == "fa":
-            # It is linear, so one answer from the device serves for every step of a fit.
-            if (at_zero := self._analysers.get(style)) is None:
-                found = self._tile("fa", arrangements[:1], 0 * latents[:1], sizes.latents)
-                at_zero = self._analysers[style] = Decoded(*map(np.ascontiguousarray, found))
+            at_zero = self._analyser(style)
             moves = at_zero.jacobian @ latents.astype(np.float32)[:, None, :, None]
-            return replace(at_zero, codes=at_zero.codes + moves[..., 0])
+            return replace(at_zero, codes=self.finite("fa", at_zero.codes + moves[..., 0]))
         directions = sizes.latents * jacobian
-        most = max(
-            self.runtime.device.budget // (4 * sizes.width * sizes.slots * (directions + 1)), 1
-        )
+        each = 4 * sizes.width * sizes.slots * (directions + 1)
+        most = max(self.runtime.device.budget // each, 1)
         tiles = [
             self._tile(decoder, arrangements[i : i + most], latents[i : i + most], directions)
             for i in range(0, len(latents), most)

@@ -24,7 +24,7 @@ def least(rows: Floats, among: Floats, device: str) -> Ints:
     """For each of the `rows`, the one `among` the others with which its product is least."""
     runtime = plain_runtime(device if len(rows) * len(among) >= WORTH_A_CALL else "cpu")
     pairs = CACHED if runtime.device.name == "cpu" else runtime.device.budget // 4
-    size, columns = max(pairs // len(among), 8), np.ascontiguousarray(among.T)
+    size, columns = max(pairs // len(among), 1), np.ascontiguousarray(among.T)
     found: list[Ints] = [
         runtime.run("nearest", {"rows": rows[first : first + size], "columns": columns})[0]
         for first in range(0, len(rows), size)

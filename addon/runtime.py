@@ -26,10 +26,10 @@ _GPU_LOCK = RLock()
 
 
 class DeviceError(ShapewrightError):
-    """A device that was named cannot run. Its one argument says why."""
+    """A device cannot run a graph. Its arguments are a sentence on why, and one on what to do."""
 
     def __str__(self) -> str:
-        return f"{self.args[0]} Or choose the device 'auto'."
+        return " ".join(self.args)
 
 
 class _UnusableError(Exception):
@@ -186,7 +186,7 @@ class Runtime:
                 return
             except _UnusableError as reason:
                 reasons.append(f"{_TITLES[name]} cannot run: {reason}.")
-        raise DeviceError(reasons[-1])
+        raise DeviceError(reasons[-1], "Or choose the device 'auto'.")
 
     def _load(self, graph: str, device: str) -> str:
         path = self._folder / f"{graph}.onnx"
@@ -208,7 +208,7 @@ class Runtime:
                 self._load(graph, self.device.name)
             except _UnusableError as reason:
                 message = f"{self.device.title} cannot run {graph}.onnx: {reason}."
-                raise ShapewrightError(message) from reason
+                raise DeviceError(message) from reason
         return self._sessions[graph]
 
     @contextmanager
@@ -221,8 +221,8 @@ class Runtime:
             if self.device.name != "cpu":
                 remedy = "The GPU may be out of memory: free some, or choose the device 'cpu'"
             cause = str(error).strip().splitlines()[0]
-            message = f"{self.device.title} failed to run {graph}.onnx ({cause}). {remedy}."
-            raise ShapewrightError(message) from error
+            message = f"{self.device.title} failed to run {graph}.onnx ({cause})."
+            raise DeviceError(message, f"{remedy}.") from error
 
     def run(self, graph: str, inputs: Mapping[str, Any]) -> list[Any]:
         session = self.session(graph)

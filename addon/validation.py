@@ -54,7 +54,7 @@ def _description(about: Description) -> Iterator[tuple[bool, str]]:
     yield _texts([about.name, about.version, *about.roles.values()]), "its names must be text"
     yield bool(about.styles), "it has no styles"
     whole = all(type(rank) is int for rank in about.ranks.values())
-    yield whole and _within(about.ranks.values(), 0, 10_000), "a part's code has no such length"
+    yield whole and _within(about.ranks.values(), 1, 10_000), "a part's code has no such length"
     roles = [list(finish) for finish in about.finishes.values()]
     alike = all(each == roles[0] and set(about.roles.values()) <= set(each) for each in roles)
     yield alike, "every finish must have every part's role, in one order"

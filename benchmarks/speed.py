@@ -74,8 +74,8 @@ def report(device: str, title: str, only: list[str], peer: float, patience: floa
         parts = {
             "start": starting(device),
             "scene": chain(batch_times.scenes(device), batch_times.samples(device, patience)),
-            "files": batch_times.files(device, Path(name), patience),
             "edits": edit_times.edits(device, Path(name), patience),
+            "files": batch_times.files(device, Path(name), patience),
         }
         for row in (row for part, rows in parts.items() if part in only for row in rows):
             ratios = (row.each and peer / row.each, row.floor and row.each / row.floor)

@@ -187,3 +187,4 @@ def test_a_collection_is_exported_as_fit_reads_it(blender, tmp_path):
         np.testing.assert_allclose(shape["seat"].positions, group(first, "seat"), atol=1e-5)
     with pytest.raises(RuntimeError, match="would be overwritten"):
         blender.ops.shapewright.export_collection(directory=str(tmp_path / "out"))
+    assert [path.suffix for path in tmp_path.rglob("*")] == ["", ".obj", ".obj", ".obj"]

@@ -105,7 +105,7 @@ def run(
     try:
         # Each worker takes some of a GPU's memory, and only trying shows how many have room.
         while not dask and device != "cpu" and hired > 1:
-            with suppress(pools.WorkerError):
+            with suppress(pools.NoRoomError):
                 work(pools.local(job, hired, allowed // hired))
                 return total
             hired //= 2

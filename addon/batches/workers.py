@@ -21,6 +21,7 @@ from itertools import cycle
 from typing import IO, TypeAlias
 
 from ..errors import EXPECTED, ShapewrightError, explained
+from ..runtime import DeviceError
 from .formats import WRITERS
 from .job import Job, Writer, write
 from .launch import blender_program, lacking_formats
@@ -30,8 +31,8 @@ Submit: TypeAlias = Callable[[Sequence[int]], Callable[[], list[str]]]
 _REPLY = b"shapewright:"  # Blender prints things of its own
 
 
-class WorkerError(ShapewrightError):
-    """Another process on this machine failed, or died."""
+class NoRoomError(ShapewrightError):
+    """A local worker died, or its device failed. Fewer of them may succeed."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def serve(writers: Mapping[str, Writer]) -> None:
             try:
                 reply: dict[str, object] = {"lines": write(job, writers, indices)}
             except EXPECTED as error:
-                reply = {"error": explained(error)}
+                reply = {"error": explained(error), "device": isinstance(error, DeviceError)}
             replies.write(b"\n" + _REPLY + json.dumps(reply).encode() + b"\n")
             replies.flush()
 
@@ -61,9 +62,9 @@ def _reply(pipe: IO[bytes]) -> list[str]:
         if line.startswith(_REPLY) and line.endswith(b"\n"):
             reply = json.loads(line[len(_REPLY) :])
             if "error" in reply:
-                raise WorkerError(reply["error"])
+                raise (NoRoomError if reply["device"] else ShapewrightError)(reply["error"])
             return list(reply["lines"])
-    raise WorkerError(
+    raise NoRoomError(
         "A worker stopped. Unless it said why above, it was killed, perhaps for lack of memory."
     )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -95,7 +94,8 @@ class ExportCollection(LongOperator):
         folder, paths = Path(bpy.path.abspath(self.directory)), []
         context.view_layer.update()
         shapes = list(_shapes(context.collection))
-        with tempfile.TemporaryDirectory() as staging:
+        nearby = next((path for path in (folder, *folder.parents) if path.exists()), folder)
+        with tempfile.TemporaryDirectory(prefix=".", dir=nearby) as staging:
             for index, (name, root, members) in enumerate(shapes):
                 yield index / len(shapes)
                 if text := _text(context, root, members):
@@ -110,5 +110,5 @@ class ExportCollection(LongOperator):
                 raise ShapewrightError(f"{context.collection.name} has no meshes with faces.")
             folder.mkdir(parents=True, exist_ok=True)
             for path in paths:
-                shutil.move(Path(staging, path.name), path)
+                Path(staging, path.name).rename(path)
         return f"Wrote {len(paths)} shapes. Next: shapewright-train fit FOLDER --out MODEL"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -60,9 +61,10 @@ def _write(
     side, some = material.labels.shape[1], material.labels[:: len(material.labels) // 500 + 1]
     seeds = centres(some, material.parts).reshape(len(some), -1) / side
     # Masks that face both ways would average to a pile, so only one way's are taken.
-    apart = np.nan_to_num(seeds - np.nanmean(seeds, 0))[:, ::2]
-    leaning = apart @ np.linalg.svd(apart, full_matrices=False)[2][0]
-    usual = np.nan_to_num(np.nanmedian(seeds[leaning >= np.quantile(leaning, 0.7)], 0), nan=0.5)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a part may be absent
+        apart = np.nan_to_num(seeds - np.nanmean(seeds, 0))[:, ::2]
+        leaning = apart @ np.linalg.svd(apart, full_matrices=False)[2][0]
+        usual = np.nan_to_num(np.nanmedian(seeds[leaning >= np.quantile(leaning, 0.7)], 0), nan=0.5)
     description = MaskDescription(
         tuple(labels),
         side,
