@@ -12,20 +12,24 @@ import numpy as np
 
 from .arrays import Floats, Ints, sides
 from .errors import ShapewrightError
+from .runtime import one_thread
 from .shape import Layout, Shape
 from .template import PartMesh, edge_table
 
 
 @cache
-def _weights(cuts: int) -> tuple[Floats, Floats]:
-    """A point along an edge from its two ends and its bulge [cuts, 3], and one inside a quad from
-    its four corners and its sides' bulges [cuts², 8], as a Coons patch."""
+def _weights(cuts: int, axes: int) -> list[Floats]:
+    """The points along an edge from its two ends and its bulge [3 A, cuts A], and those inside a
+    quad from its four corners and its sides' bulges [8 A, cuts² A], as a Coons patch.
+
+    Repeated for each of the A axes, they make all quads one matrix product, not one each."""
     t = np.linspace(0, 1, cuts + 2, dtype=np.float32)[1:-1]
     u, v = np.tile(t, cuts), t.repeat(cuts)
     corners = [(1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v]
     across, down = u * (1 - u), v * (1 - v)
     bulges = [across * (1 - v), down * u, across * v, down * (1 - u)]
-    return np.array([1 - t, t, t * (1 - t)]).T.copy(), np.array(corners + bulges).T.copy()
+    each = np.eye(axes, dtype=np.float32)
+    return [np.kron(rows, each) for rows in ([1 - t, t, t * (1 - t)], corners + bulges)]
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,14 @@ class _Grid:
         return _Grid(cuts, old, ends[first], numbers, quads)
 
     def points(self, old: Floats, bulges: Floats) -> list[Floats]:
-        along, inside = _weights(self.cuts)
-        on_edges = along @ np.concatenate([old[self.edges], bulges[:, None]], axis=1)
-        in_quads = inside @ np.concatenate([old[self.old], bulges[self.quad_edges]], axis=1)
-        return [block.reshape(-1, old.shape[1]) for block in (old, on_edges, in_quads)]
+        given = (
+            np.hstack([old.take(self.edges, 0), bulges[:, None]]),
+            np.hstack([old.take(self.old, 0), bulges.take(self.quad_edges, 0)]),
+        )
+        return [old] + [
+            (rows.reshape(len(rows), -1) @ weights).reshape(-1, old.shape[1])
+            for rows, weights in zip(given, _weights(self.cuts, old.shape[1]), strict=True)
+        ]
 
 
 @lru_cache(maxsize=256)
@@ -80,7 +88,7 @@ def _cut(mesh: PartMesh, cuts: int) -> tuple[PartMesh, _Grid, _Grid]:
 
 def _bulges(points: Floats, normals: Floats, grid: _Grid) -> Floats:
     """[E, 3] for each edge, the parabola that best meets the normals [F, 4, 3] at its ends."""
-    corners, next_normals = points[grid.old], np.roll(normals, -1, axis=1)
+    corners, next_normals = points.take(grid.old, 0), np.roll(normals, -1, axis=1)
     steps = np.roll(corners, -1, axis=1) - corners
     leaving, arriving = (np.einsum("fci,fci->fc", steps, n) for n in (normals, next_normals))
     # Only as much as both ends agree on, so that a long, flat face beside a bevel stays flat.
@@ -94,9 +102,10 @@ def _bulges(points: Floats, normals: Floats, grid: _Grid) -> Floats:
     return bulges
 
 
+@one_thread()
 def subdivided(shape: Shape, cuts: int) -> Shape:
     layout, meshes, positions, uvs, first_uv = shape.layout, [], [], [], 0
-    normals = shape.normals()[layout.normal_quads]
+    normals = shape.normals().take(layout.normal_quads, 0)
     for index, mesh in enumerate(layout.meshes):
         finer, space, flat = _cut(mesh, cuts)
         points = shape.positions[layout.vertex_range(index)]
