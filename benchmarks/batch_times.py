@@ -75,16 +75,18 @@ def scene_floor(count: int, cuts: int) -> float:
 
 
 def scenes(device: str) -> Iterator[Row]:
-    """Each batch has a seed of its own, after one of 1,000 that loads every style."""
+    """After a batch of 1,000 that loads every style. The subdivided one fills 7 GB, and runs twice:
+    only the first waits for the system to provide that memory."""
     bpy.ops.shapewright.sample(count=1000, seed=7)
-    for count, cuts in ((1, 0), (100, 0), (1000, 0), (10_000, 0), (400, 6)):
+    plain = [(count, 0, "") for count in (1, 100, 1000, 10_000)]
+    for count, cuts, again in (*plain, (400, 6, ""), (400, 6, ", again")):
         clear(device)
         each = milliseconds(
             partial(bpy.ops.shapewright.sample, count=count, seed=count, subdivide=cuts)
         )
         faces = np.mean([len(mesh.polygons) for mesh in bpy.data.meshes])
         clear(device)
-        work = "Into the scene" + f", subdivided to {faces:,.0f} faces" * bool(cuts)
+        work = "Into the scene" + f", subdivided to {faces:,.0f} faces" * bool(cuts) + again
         yield Row(work, "operator", count, each / count, scene_floor(count, cuts))
     clear(device)
 

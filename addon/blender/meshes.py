@@ -20,6 +20,8 @@ _KINDS: dict[str, tuple[str, type, tuple[int, ...]]] = {
     "FLOAT2": ("vector", np.float32, (2,)),
     "FLOAT_VECTOR": ("vector", np.float32, (3,)),
 }
+# Blender copies an array whole only if its type is the property's own. Else it converts each item.
+_INDEX = np.uint32
 _TAG_KINDS = {
     "part": "INT",
     "place": "INT",
@@ -73,7 +75,7 @@ def first_arrangement_tag(mesh: Any) -> int:
 
 def read_polygons(mesh: Any) -> Polygons:
     face_starts = np.full(len(mesh.polygons) + 1, len(mesh.loops), np.int32)
-    mesh.polygons.foreach_get("loop_start", face_starts[:-1])
+    mesh.polygons.foreach_get("loop_start", face_starts[:-1].view(_INDEX))
     positions = read(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
     return Polygons(positions, read(mesh, ".corner_vert", "INT", len(mesh.loops)), face_starts)
 
@@ -88,7 +90,7 @@ def read_piece(mesh: Any, matrix: Floats) -> Piece:
 def read_triangles(mesh: Any) -> Ints:
     """As corners."""
     triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
-    mesh.loop_triangles.foreach_get("loops", triangles.ravel())
+    mesh.loop_triangles.foreach_get("loops", triangles.ravel().view(_INDEX))
     return triangles
 
 
@@ -98,7 +100,7 @@ def new_mesh(name: str, polygons: Polygons, edges: Ints, corner_edges: Ints) -> 
     mesh.edges.add(len(edges))
     mesh.loops.add(len(polygons.corners))
     mesh.polygons.add(len(polygons.face_starts) - 1)
-    mesh.polygons.foreach_set("loop_start", polygons.face_starts[:-1].astype(np.int32))
+    mesh.polygons.foreach_set("loop_start", polygons.face_starts[:-1].astype(_INDEX))
     write(mesh, "position", "FLOAT_VECTOR", "POINT", polygons.positions)
     write(mesh, ".edge_verts", "INT32_2D", "EDGE", edges)
     write(mesh, ".corner_vert", "INT", "CORNER", polygons.corners)

@@ -29,7 +29,7 @@ def _numbers(bits: int) -> list[int]:
 
 
 def _write_uvs(mesh: Any, layout: Layout, uvs: Floats) -> None:
-    if uvs.size and uvs.max() > 0:
+    if layout.fixed_uvs is None or layout.fixed_uvs.any():
         meshes.write_uvs(mesh, "UVMap", uvs.reshape(-1, 2)[layout.corners])
 
 
