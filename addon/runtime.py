@@ -154,6 +154,8 @@ def _open(graph: bytes, device: str) -> tuple[Any, str]:
     options = ort.SessionOptions()
     # The graphs are too small to gain from threads, which would also ignore a job's CPU limits.
     options.intra_op_num_threads = 1
+    # It would keep a plan for every size of input for ever, and batches seldom repeat a size.
+    options.enable_mem_pattern = False
     options.log_severity_level = 4
     if device != "cpu":
         # Otherwise a GPU session may quietly run on the CPU.

@@ -12,6 +12,19 @@ from shapewright.model import load_model
 
 VULKAN = Path(__file__).parent.parent / ".cache" / "vulkan"
 HAS_NVIDIA = Path("/proc/driver/nvidia").exists()
+EVER_NEW = """
+import numpy as np, psutil
+from shapewright.decoding import decode_vertices
+from shapewright.model import load_model
+from shapewright.sampling import Request, Sampler
+model = load_model("chair", "cpu")
+chosen = list(map(Sampler(model, Request()).arrangement, range(2000)))
+latents = np.zeros((300, model.latent_size("vae")), np.float32)
+for turn, count in enumerate(range(300, 100, -1), 1):
+    decode_vertices(model, "vae", chosen[8 * turn :][:count], latents[:count], "low")
+    if turn in (20, 200):
+        print(psutil.Process().memory_info().rss)
+"""
 WORK = """
 import json, sys
 import numpy as np
@@ -84,6 +97,11 @@ def python(*words, **environment):
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def test_batches_of_ever_new_sizes_take_no_more_memory():
+    early, late = map(int, python("-c", EVER_NEW).split())
+    assert late - early < 8e6
 
 
 def work(device, out, **environment):
