@@ -11,6 +11,11 @@ REINSTALL = "Install a Shapewright that is built for Python {}.{}".format(*sys.v
 EXPECTED = (ShapewrightError, OSError, ImportError, MemoryError)
 
 
+def rounded(value: float) -> str:
+    """To three figures, for a message: 1,020 and not 1.02e+03."""
+    return format(float(f"{value:.3g}"), ",g")
+
+
 def explained(error: BaseException) -> str:
     """For one of the EXPECTED."""
     if isinstance(error, MemoryError):

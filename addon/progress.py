@@ -4,6 +4,8 @@ import sys
 import time
 from datetime import timedelta
 
+from .errors import rounded
+
 
 class Progress:
     def __init__(self) -> None:
@@ -15,7 +17,7 @@ class Progress:
             return
         self._shown, self._open, rate = now, self._live, done / (now - self._began)
         left = timedelta(seconds=round((total - done) / rate))
-        line = f"{done:,} of {total:,}, {rate:.3g} a second, {left} left"
+        line = f"{done:,} of {total:,}, {rounded(rate)} a second, {left} left"
         print(
             *(["\r", line, "   "] if self._live else [line, "\n"]),
             sep="",

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..description import Arrangement
-from ..errors import ShapewrightError
+from ..errors import ShapewrightError, rounded
 from ..files.axes import Y_UP
 from ..model import Model
 from ..nearest import nearest
@@ -134,8 +134,8 @@ def recognise(
     low, high = SIZES[0] * min(usual), SIZES[1] * max(usual)
     if not (units := [unit for unit in UNITS if low < unit * size < high]):
         raise ShapewrightError(
-            f"The mesh is {size:.3g} units across, which is not life size in metres, centimetres, "
-            "millimetres or inches. Scale it."
+            f"The mesh is {rounded(size)} units across, which is not life size in metres, "
+            "centimetres, millimetres or inches. Scale it."
         )
     found: list[tuple[float, Recognised]] = []
     ups = (Y_UP, np.eye(3)) if y_up else (np.eye(3), Y_UP)

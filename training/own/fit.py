@@ -12,7 +12,7 @@ import numpy as np
 
 from shapewright.arrays import Floats, length
 from shapewright.description import Dimension
-from shapewright.errors import ShapewrightError
+from shapewright.errors import ShapewrightError, rounded
 from shapewright.files.axes import Y_UP
 
 from ..checkpoints import Checkpoints, source_digest
@@ -85,7 +85,8 @@ def _prepare(sources: list[Source], frame: Floats, title: str, seconds: float) -
     size = float(np.median(length(boxes[:, 1] - boxes[:, 0])))
     if not SIZES[0] < size < SIZES[1]:
         raise ShapewrightError(
-            f"The shapes are about {size:.3g} units across. Give --scale, the metres in one unit."
+            f"The shapes are about {rounded(size)} units across. "
+            "Give --scale, the metres in one unit."
         )
     if meshed:
         kinds = templates.by_meshes(shapes, frame)

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from shapewright.arrays import Floats, length
+from shapewright.errors import rounded
 
 from ..parallel import each
 from .labelled import Digest, Source, digest
@@ -99,7 +100,7 @@ def _misaligned(shapes: Shapes) -> list[str]:
     away = length(centres - np.median(centres, axis=0)) / np.median(sizes)
     turned = (astray[0] > ASTRAY) & (astray.min(0) < 0.45 * astray[0])
     return [
-        f"misaligned: {ratio:.3g} times the usual size"
+        f"misaligned: {rounded(ratio)} times the usual size"
         * (not 1 / OUT_OF_SCALE < ratio < OUT_OF_SCALE)
         or "misaligned: turned from the way that the others face" * is_turned
         or "misaligned: far from where the others stand" * (gap > FAR)
