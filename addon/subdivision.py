@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from .arrays import Floats, Ints, sides
+from .arrays import Floats, Ints, length, sides
 from .errors import ShapewrightError
 from .runtime import one_thread
 from .shape import Layout, Shape
@@ -86,6 +86,17 @@ def _cut(mesh: PartMesh, cuts: int) -> tuple[PartMesh, _Grid, _Grid]:
     return finer, space, flat
 
 
+def _curving(lengths: Floats, grid: _Grid) -> Floats:
+    """[F, 4] from 1 for a side that is one of a run of like steps, to 0 for one between two bevels.
+    Those tilt its normals as an arch would, but a rail is straight."""
+    depths = (np.roll(lengths, 1, axis=1) + np.roll(lengths, -1, axis=1)) / 2
+    thinnest = np.full(len(grid.edges), np.inf, depths.dtype)
+    np.minimum.at(thinnest, grid.quad_edges.ravel(), depths.ravel())
+    across = thinnest.take(grid.quad_edges)
+    beyond = np.maximum(np.roll(across, 1, axis=1), np.roll(across, -1, axis=1))
+    return np.minimum(2 * beyond / np.maximum(lengths, 1e-9), 1) ** 2
+
+
 def _bulges(points: Floats, normals: Floats, grid: _Grid) -> Floats:
     """[E, 3] for each edge, the parabola that best meets the normals [F, 4, 3] at its ends."""
     corners, next_normals = points.take(grid.old, 0), np.roll(normals, -1, axis=1)
@@ -95,6 +106,7 @@ def _bulges(points: Floats, normals: Floats, grid: _Grid) -> Floats:
     bend = np.where(leaving * arriving < 0, np.sign(arriving), 0) * np.minimum(
         abs(leaving), abs(arriving)
     )
+    bend *= _curving(length(steps), grid)
     wishes = (bend[..., None] * (normals + next_normals) / 2).reshape(-1, 3).astype(np.float32)
     # Where a flat face meets a curved one, the edge follows the curved one.
     order, bulges = np.abs(bend).ravel().argsort(), np.empty((len(grid.edges), 3), np.float32)

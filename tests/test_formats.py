@@ -200,3 +200,18 @@ def test_subdividing_moves_no_vertex_keeps_members_closed_and_rounds_a_round_sea
     flat = [replace(s, positions=np.pad(s.uvs, ((0, 0), (0, 1)))) for s in (plain, fine)]
     areas = [trimesh.Trimesh(s.positions, triangulate(s.layout.uv_quads)).area for s in flat]
     assert areas[1] == pytest.approx(areas[0], rel=0.01)
+
+
+def test_subdividing_leaves_straight_rails_straight():
+    """Their long faces end in bevels, which tilt the normals at both ends as an arch would."""
+    gaps = []
+    for plain, fine in zip(*(sample(40, seed=5, subdivide=cuts) for cuts in (0, 1)), strict=True):
+        for index, part in enumerate(plain.layout.parts):
+            if part.name == "aprons" or part.name.endswith("_square"):
+                rail = trimesh.Trimesh(
+                    plain.positions, triangulate(plain.quads[plain.layout.face_range(index)])
+                )
+                points = fine.positions[fine.layout.vertex_range(index)]
+                gaps.append(trimesh.proximity.closest_point_naive(rail, points)[1].max())
+    assert len(gaps) > 10
+    assert max(gaps) < 0.002
