@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from .batches.job import FORMAT, Output
 from .batches.run import run
 from .errors import ShapewrightError
-from .model import Model, load_model
+from .loading import load_model
+from .model import Model
 from .sampling import Request, Sampler
 from .shape import Shape
 

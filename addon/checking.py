@@ -15,10 +15,14 @@ from . import __version__
 from .arrays import Floats
 from .decoding import batches, decode_vertices, queue_vertices
 from .description import Arrangement, Style
-from .model import DECODERS, Model, load_model
+from .loading import load_model
+from .model import DECODERS, Model
 from .nearest import nearest
 from .pictures.mask_model import mask_model_of
-from .runtime import DEVICES, DeviceError, one_thread, onnxruntime
+from .runtime.cores import one_thread
+from .runtime.library import onnxruntime
+from .runtime.providers import gpus
+from .runtime.sessions import DeviceError
 from .sampling import Request, Sampler
 
 # The most that each result may differ from the CPU's: in metres, in codes, and in probability.
@@ -100,13 +104,13 @@ def check(name: str, device: str, count: int, say: Callable[[str], None]) -> boo
     for title, work in _works(cpu, count):
         base[title] = _milliseconds(work)[0]
         say(f"  {title}: {base[title]:.0f} ms")
-    for other in (d for d in DEVICES if d not in ("auto", "cpu") and device in (d, "auto")):
+    for other in gpus() if device == "auto" else {device} - {"cpu"}:
         try:
             model = load_model(name, other)
         except DeviceError as error:
             if device == other:
                 raise
-            say(error.args[0])
+            say(f"{error.cause}.")
             continue
         say(f"{model.runtime.device.title}, with no node left to the CPU:")
         for (graph, kind, ours), (*_, theirs) in zip(_results(model, count), expected, strict=True):

@@ -16,9 +16,11 @@ from .batches.job import Output
 from .description import MOST_ADVENTUROUS, Description
 from .errors import EXPECTED, ShapewrightError, explained
 from .folders import find_model
-from .model import DECODERS, Model, load_description, load_model
-from .progress import Progress
-from .runtime import DEVICES, onnxruntime
+from .loading import load_model
+from .model import DECODERS, Model, load_description
+from .progress import Progress, print_any_name
+from .runtime.library import onnxruntime
+from .runtime.providers import DEVICES
 from .sampling import Request, Sampler
 from .template import DETAILS
 
@@ -149,6 +151,7 @@ def _parser(description: Description) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    print_any_name()
     early = _Exact(add_help=False, exit_on_error=False)
     early.add_argument("--model", nargs="?", default="chair", const="chair")
     try:

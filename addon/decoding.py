@@ -16,7 +16,7 @@ import numpy as np
 from .arrays import Floats, Ints, runs, starts
 from .description import Arrangement
 from .model import Model
-from .runtime import Held, alone_on, plain_runtime
+from .runtime.sessions import Held, alone_on, plain_runtime
 from .template import DETAILS
 
 T = TypeVar("T")

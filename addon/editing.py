@@ -10,7 +10,7 @@ from .arrays import Flags, Floats, Ints, components, pair_keys, real_corners, si
 from .blending import spread
 from .description import Arrangement
 from .keypoints import explain
-from .runtime import one_thread
+from .runtime.cores import one_thread
 from .saved import SavedShape
 from .shape import Layout, layout_of, positions_of
 from .solver import start

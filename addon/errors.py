@@ -7,6 +7,7 @@ class ShapewrightError(Exception):
     """Its message names the cause and the remedy, and is shown to the user as it is."""
 
 
+IN_ZIP = __name__.startswith("bl_ext.")  # where pip is no remedy
 REINSTALL = "Install a Shapewright that is built for Python {}.{}".format(*sys.version_info)
 EXPECTED = (ShapewrightError, OSError, ImportError, MemoryError)
 

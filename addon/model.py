@@ -14,8 +14,8 @@ import numpy as np
 from .arrays import Flags, Floats, Ints, starts
 from .description import Arrangement, Description
 from .errors import ShapewrightError
-from .folders import SHIPPED, find_model, read_member
-from .runtime import Held, Runtime
+from .folders import SHIPPED, read_member
+from .runtime.sessions import Device, Held, Runtime
 from .template import DETAILS, Part, load_template
 from .validation import check_description, check_part
 
@@ -45,13 +45,13 @@ class Sizes:
     width: int  # of its widest layer
 
 
-def _stamp(folder: Path) -> int:
+def stamp(folder: Path) -> int:
     """Keys the caches, so that a folder trained again is read again."""
     return (folder / "model.json").stat().st_mtime_ns
 
 
 def load_description(folder: Path) -> Description:
-    return _read_description(folder, _stamp(folder))
+    return _read_description(folder, stamp(folder))
 
 
 @lru_cache(maxsize=8)
@@ -73,7 +73,7 @@ def _read_description(folder: Path, _stamp: int) -> Description:
 
 
 class Model:
-    def __init__(self, folder: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: Device) -> None:
         self.folder = folder
         self.description = load_description(folder)
         content = read_member(folder, "template.npz")
@@ -150,9 +150,10 @@ class Model:
         [G, C, L]. The items are the `wanted` slots [G, slots], tile by tile."""
         tiles, slots = np.nonzero(wanted)
         slots += styles[tiles] * wanted.shape[1]
+        spare = 0 if self.runtime.device.provider.empty_tensors else 1
         inputs: dict[str, Floats | Ints] = {
             "latents": np.ascontiguousarray(latents, np.float32),
-            "directions": np.empty((0, self.latent_size(decoder)), np.float32),
+            "directions": np.zeros((spare, self.latent_size(decoder)), np.float32),
             "tiles": tiles.astype(np.int32),
             "slots": slots.astype(np.int32),
         }
@@ -169,7 +170,8 @@ class Model:
         used = len(self.description.styles[arrangements[0].style].slots)
         wanted = np.arange(exists.shape[1])[None] < used
         inputs = self.decoder_inputs(decoder, styles[:1], exists[None], latents[None], wanted)
-        inputs["directions"] = np.eye(directions, latents.shape[1], dtype=np.float32)
+        if directions:
+            inputs["directions"] = np.eye(directions, dtype=np.float32)
         codes, variances, slopes = self.runtime.run(decoder, inputs)
         self.finite(decoder, codes)
         return codes.swapaxes(0, 1), variances.swapaxes(0, 1), slopes.transpose(1, 0, 3, 2)
@@ -253,13 +255,3 @@ class Model:
             rows = np.concatenate([held.fetch() for held in self.held_form(part, detail)])
             self._linear[key] = np.ascontiguousarray(rows.transpose(1, 2, 0))
         return self._linear[key]
-
-
-@lru_cache(maxsize=4)
-def _load(folder: Path, _stamp: int, device: str) -> Model:
-    return Model(folder, device)
-
-
-def load_model(name: str | Path = "chair", device: str = "auto") -> Model:
-    folder = find_model(name)
-    return _load(folder, _stamp(folder), device)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .arrays import Floats, Ints, length
-from .runtime import plain_runtime
+from .runtime.sessions import plain_runtime
 
 CACHED = 1 << 18  # pairs at once on the CPU, whose products then stay in its cache
 # The CPU compares this many pairs in the time that a call to a GPU takes with no work in it.

@@ -1,10 +1,17 @@
-"""Progress on standard error: a line that changes in a terminal, and a rare one in a log."""
+"""What commands print. Progress is a line that changes in a terminal, and a rare one in a log."""
 
+import io
 import sys
 import time
 from datetime import timedelta
 
 from .errors import rounded
+
+
+def print_any_name() -> None:
+    """A pipe on Windows has a narrow code page, and a name on Linux need not be text at all."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 class Progress:

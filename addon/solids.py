@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -12,17 +11,12 @@ from .arrays import Floats, Ints, area_normals, components, halves, length, tria
 from .errors import ShapewrightError
 from .finishes import Finish
 from .model import Model
+from .runtime.library import manifold
 from .shape import Shape
 from .template import DETAILS, Part, PartMesh
 
 HOLLOW = 0.015  # metres; a piece is split while its hull stands further than this off its faces
 SPLITS = 4  # deep, so a member has at most 16 pieces
-
-
-def _manifold() -> Any:
-    import manifold3d  # only some formats need it
-
-    return manifold3d
 
 
 @lru_cache(maxsize=1024)
@@ -34,7 +28,7 @@ def _members(mesh: PartMesh) -> list[Ints]:
 
 
 def hull(points: Floats) -> tuple[Floats, Ints]:
-    mesh = _manifold().Manifold.hull_points(points.astype(float)).to_mesh()
+    mesh = manifold().Manifold.hull_points(points.astype(float)).to_mesh()
     return np.array(mesh.vert_properties), np.array(mesh.tri_verts, np.int32)
 
 
@@ -52,7 +46,7 @@ def _hollowness(positions: Floats, triangles: Ints) -> float:
 
 def _hull_volume(positions: Floats, triangles: Ints) -> float:
     """Infinite for a flat hull, which no simulator takes."""
-    volume = float(_manifold().Manifold.hull_points(positions[np.unique(triangles)]).volume())
+    volume = float(manifold().Manifold.hull_points(positions[np.unique(triangles)]).volume())
     return volume if volume > 1e-8 else np.inf
 
 
@@ -121,7 +115,7 @@ def inertia(shape: Shape, finish: Finish) -> Inertia:
 def _outside(shape: Shape) -> tuple[Floats, Ints]:
     """The triangles [T, 3, 3] of the union of the closed members, and of any open ones, and the
     part of each."""
-    library, layout, solids, corners, parts = _manifold(), shape.layout, [], [], []
+    library, layout, solids, corners, parts = manifold(), shape.layout, [], [], []
     for index, mesh in enumerate(layout.meshes):
         points = shape.positions[layout.vertex_range(index)]
         tagged = np.column_stack([points, np.full(len(points), index)]).astype(np.float32)

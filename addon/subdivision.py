@@ -12,7 +12,7 @@ import numpy as np
 
 from .arrays import Floats, Ints, length, sides
 from .errors import ShapewrightError
-from .runtime import one_thread
+from .runtime.cores import one_thread
 from .shape import Layout, Shape
 from .template import PartMesh, edge_table
 

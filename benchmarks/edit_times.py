@@ -16,7 +16,7 @@ from batch_times import COUNTS, SIZE, Row, clear, command, milliseconds, scaled
 from PIL import Image
 
 from shapewright import sample
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.thumbnail import thumbnail
 
 OPS = bpy.ops.shapewright

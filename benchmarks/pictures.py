@@ -20,7 +20,7 @@ from shapewright.errors import ShapewrightError
 from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
 from shapewright.finishes import Finish
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.nearest import nearest
 from shapewright.pictures import camera
 from shapewright.pictures.frames import Frame, bounds

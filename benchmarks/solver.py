@@ -18,8 +18,9 @@ import torch
 from shapewright.arrays import Flags, Floats, length
 from shapewright.description import Arrangement
 from shapewright.keypoints import explain
-from shapewright.model import Model, load_model
-from shapewright.runtime import one_thread
+from shapewright.loading import load_model
+from shapewright.model import Model
+from shapewright.runtime.cores import one_thread
 from shapewright.shape import layout_of, positions_of
 from shapewright_training.corpus.catalogue import HELD_OUT
 from shapewright_training.corpus.chairs import CHAIRS

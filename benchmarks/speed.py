@@ -22,8 +22,9 @@ from batch_times import Row
 
 import shapewright.blender
 from shapewright import ShapewrightError
-from shapewright.model import load_model
-from shapewright.runtime import DEVICES, cores
+from shapewright.loading import load_model
+from shapewright.runtime.cores import cores
+from shapewright.runtime.providers import DEVICES
 
 START = """
 import json, time, bpy

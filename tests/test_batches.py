@@ -15,8 +15,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import shapewright
-from shapewright import ShapewrightError, generate, runtime
+from shapewright import ShapewrightError, generate
 from shapewright.files.meshes import read_mesh
+from shapewright.runtime import cores
 
 COMMAND = [Path(sys.executable).with_name("shapewright"), "generate", "--format", "ply"]
 COUNT = 1500
@@ -104,7 +105,7 @@ def test_a_disk_that_fills_is_reported_and_the_run_resumes(room, whole, tmp_path
     assert contents(tmp_path) == whole
 
 
-@pytest.mark.skipif(runtime.cores() < 2, reason="needs two cores")
+@pytest.mark.skipif(cores.cores() < 2, reason="needs two cores")
 def test_a_local_worker_that_dies_is_reported(tmp_path):
     with begin(tmp_path) as run:
         wait_for((tmp_path / "000000.ply").exists)
@@ -135,9 +136,9 @@ def test_one_allowed_core_means_no_workers(tmp_path):
 @pytest.mark.parametrize(("quota", "limited"), [("150000 100000", True), ("max 100000", False)])
 def test_a_containers_quota_limits_the_cores(quota, limited, tmp_path, monkeypatch):
     (tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr(runtime, "CGROUP", tmp_path)
+    monkeypatch.setattr(cores, "CGROUP", tmp_path)
     monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
-    assert runtime.cores() == (1 if limited else len(os.sched_getaffinity(0)))
+    assert cores.cores() == (1 if limited else len(os.sched_getaffinity(0)))
 
 
 def test_a_folder_with_other_work_is_left_alone(tmp_path):

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from shapewright import runtime
 from shapewright.decoding import batches, queue_vertices
 from shapewright.model import DECODERS
 from shapewright.nearest import nearest
+from shapewright.runtime import sessions
 from shapewright.sampling import Request, Sampler
 from shapewright.shape import positions_of
 
@@ -31,11 +31,11 @@ def test_a_mixed_batch_is_its_shapes_decoded_one_by_one(model, decoder, detail):
 @pytest.mark.parametrize("decoder", DECODERS)
 def test_the_room_on_the_device_changes_no_bit(model, monkeypatch, decoder, style):
     def made(budget):
-        monkeypatch.setattr(runtime, "CPU_BUDGET", budget)
+        monkeypatch.setattr(sessions, "CPU_BUDGET", budget)
         shapes = Sampler(model, Request(1, decoder, style=style)).shapes(range(600))
         return [(shape.positions.tobytes(), shape.uvs.tobytes()) for shape in shapes]
 
-    assert made(1) == made(1 << 20) == made(runtime.GPU_BUDGET)
+    assert made(1) == made(1 << 20) == made(sessions.GPU_BUDGET)
 
 
 @pytest.mark.parametrize("detail", ["high", "low"])

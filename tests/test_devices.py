@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from shapewright.errors import ShapewrightError
-from shapewright.model import load_model
+from shapewright.loading import load_model
 
 VULKAN = Path(__file__).parent.parent / ".cache" / "vulkan"
 HAS_NVIDIA = Path("/proc/driver/nvidia").exists()
 EVER_NEW = """
 import numpy as np, psutil
 from shapewright.decoding import decode_vertices
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.sampling import Request, Sampler
 model = load_model("chair", "cpu")
 chosen = list(map(Sampler(model, Request()).arrangement, range(2000)))
@@ -29,7 +29,7 @@ WORK = """
 import json, sys
 import numpy as np
 from shapewright import editing
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.sampling import Request, Sampler
 from shapewright_training.experiments.completion import remains
 

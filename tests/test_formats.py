@@ -174,7 +174,7 @@ def test_a_renders_mask_and_depth_are_what_blenders_rays_meet(blender, tmp_path)
     assert not parts[[0, -1]].any()
     to_world = Matrix(view["world_to_camera"]).inverted()
     for row, column in np.argwhere(parts)[::7]:
-        ray = np.linalg.solve(view["intrinsics"], [column + 0.5, row + 0.5, 1])
+        ray = np.linalg.solve(view["intrinsics"], [column, row, 1])
         hit, place, _, face = chair.ray_cast(to_world.translation, to_world.to_3x3() @ Vector(ray))
         assert hit
         assert (to_world.inverted() @ place).z == pytest.approx(depth[row, column], abs=2e-3)

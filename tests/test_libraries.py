@@ -40,7 +40,7 @@ sys.path.insert(0, {str(Path(sys.prefix, "old-runtime"))!r})
 import numpy, onnxruntime, shapewright
 assert onnxruntime.__version__ == "1.20.1"
 numpy.save({str(tmp_path / "old.npy")!r}, next(shapewright.sample()).positions)
-assert "too old" in shapewright.model.load_model().runtime.device.passed_over[-1]
+assert "too old" in shapewright.loading.load_model().runtime.device.passed_over[-1]
 """)
     np.testing.assert_allclose(np.load(tmp_path / "old.npy"), next(sample()).positions, atol=1e-5)
 

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from shapewright import cli as shapewright
 from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.sampling import Request, Sampler
 from shapewright_training import cli
 from shapewright_training.own import fit

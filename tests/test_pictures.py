@@ -12,7 +12,7 @@ from scipy import ndimage
 from shapewright.arrays import triangulate
 from shapewright.cli import main
 from shapewright.errors import ShapewrightError
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.pictures import camera
 from shapewright.pictures.filters import regions
 from shapewright.pictures.mask_model import MaskModel, labels_of, mask_model_of

@@ -10,7 +10,7 @@ from joinery import faults
 from shapewright.errors import ShapewrightError
 from shapewright.files.axes import y_up
 from shapewright.files.meshes import read_mesh
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.sampling import Request, Sampler
 from shapewright_training import cli
 from shapewright_training.corpus.chairs import CHAIRS

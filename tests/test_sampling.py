@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 from shapewright.arrays import area_normals, length
 from shapewright.errors import ShapewrightError
 from shapewright.folders import find_model
-from shapewright.model import DECODERS, load_description, load_model
+from shapewright.loading import load_model
+from shapewright.model import DECODERS, load_description
 from shapewright.sampling import Request, Sampler
 from shapewright.shape import layout_of
 from shapewright.template import DETAILS

@@ -6,8 +6,8 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
-from shapewright.model import load_model
-from shapewright.runtime import PLAIN_GRAPHS
+from shapewright.loading import load_model
+from shapewright.runtime.sessions import PLAIN_GRAPHS
 from shapewright.sampling import Request, Sampler
 from shapewright_training import cli
 from shapewright_training.checkpoints import Checkpoints

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapewright.errors import EXPECTED, ShapewrightError, explained
+from shapewright.progress import print_any_name
 
 if TYPE_CHECKING:
     from .shipped import Recipe
@@ -35,7 +36,7 @@ def _recipe(args: argparse.Namespace, kind: str, names: Iterable[str]) -> Recipe
 
 
 def _evaluate(args: argparse.Namespace) -> None:
-    from shapewright.model import load_model
+    from shapewright.loading import load_model
 
     from .experiments.report import report
 
@@ -211,6 +212,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    print_any_name()
     args = _parser().parse_args(argv)
     try:
         args.run(args)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +12,10 @@ from PIL import Image
 
 from shapewright.description import Description, Dimension
 from shapewright.errors import ShapewrightError
+from shapewright.files.atomic import staging
 from shapewright.finishes import Finish
 from shapewright.model import Model
+from shapewright.runtime.sessions import Device
 from shapewright.shape import build_shapes
 from shapewright.template import Part, save_template
 
@@ -43,10 +44,10 @@ def check_destination(folder: Path) -> None:
 def export(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: ShapeVAE) -> None:
     """A model that is there already stays whole until the new one is."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.resolve().parent) as staging:
-        _write(Path(staging), about, parts, fa, vae)
+    with staging(folder.resolve().parent) as staged:
+        _write(staged, about, parts, fa, vae)
         shutil.rmtree(folder / "thumbnails", ignore_errors=True)
-        for path in Path(staging).iterdir():
+        for path in staged.iterdir():
             path.replace(folder / path.name)
 
 
@@ -80,7 +81,7 @@ def _write(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: Shap
 
 def _write_thumbnails(folder: Path) -> None:
     """Each style's typical shape, and four of them together for the choice of any style."""
-    model, pictures = Model(folder, "cpu"), []
+    model, pictures = Model(folder, Device("cpu")), []
     typical = np.zeros((1, model.latent_size("vae")))
     (folder / "thumbnails").mkdir()
     for style in model.description.styles.values():

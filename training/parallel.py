@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
@@ -9,10 +10,11 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from shapewright.runtime import cores
+from shapewright.runtime.cores import cores
 
 T = TypeVar("T")
 R = TypeVar("R")
+MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # that a pool can wait for
 
 
 def _use_one_thread() -> None:
@@ -22,7 +24,7 @@ def _use_one_thread() -> None:
 
 def each(work: Callable[[T], R], items: Sequence[T], title: str) -> list[R]:
     """Workers start afresh, because a forked copy of ONNX Runtime or PyTorch may hang."""
-    count = min(len(items), cores())
+    count = min(len(items), cores(), MOST_WORKERS)
     if count < 2:
         return [work(item) for item in tqdm(items, title, disable=None)]
     context = multiprocessing.get_context("spawn")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -14,12 +15,14 @@ from filelock import FileLock
 
 from ..errors import ShapewrightError
 from ..files.atomic import write_whole
+from .damage import may_be_damaged, restore
 from .job import RECORD, Files
 
 MANIFEST, LOCK = "manifest.jsonl", ".lock"
 _SHAPES = re.compile(r"(\d{6,})([.-].*)?")
 _PARTIAL = re.compile(r"\.(\d{6,})[.-].*\.partial")
 LONGEST_LINE = 1 << 16
+UNLISTED, DAMAGED, WHOLE = range(3)  # what may be known of a shape
 
 
 def _differences(ours: Any, theirs: Any) -> list[str]:
@@ -35,20 +38,18 @@ class Folder:
         self.path, self._run, self._shared = path, json.loads(json.dumps(run)), shared
         # Appending alone is not atomic on a network drive.
         self._lock = FileLock(path / LOCK)
-        if not (path / LOCK).exists():
-            # A stranger's folder must not get even a lock. But a shard may just have begun.
+        if not ((path / RECORD).exists() and (path / MANIFEST).exists()):
+            # Someone else's folder must not get even a lock.
             try:
                 self._claimed(count)
-            except ShapewrightError:
-                if not (path / LOCK).exists():
-                    raise
+            except ShapewrightError:  # unless a shard began meanwhile, which has left its record
+                self._claimed(count)
         path.mkdir(parents=True, exist_ok=True)
         with self._lock:
-            if (claimed := self._claimed(count)) < count:
+            if self._claimed(count) < count:
                 write_whole(path / RECORD, json.dumps(run | {"count": count}, indent=2).encode())
             for name, content in ({MANIFEST: b""} | shared).items():
-                if not (claimed and (path / name).exists()):
-                    write_whole(path / name, content)
+                restore(path / name, content)
 
     def _claimed(self, count: int) -> int:
         """How many shapes' names are this run's already. Files of any other are the user's."""
@@ -63,7 +64,7 @@ class Folder:
                 raise ShapewrightError(
                     f"{self.path} holds a run with another {differences[0]}. Choose another folder."
                 )
-            # Without the manifest, a shape that the user has edited looks like an unfinished one.
+            # Without the manifest, nothing says that the files here are this run's.
             claimed, others = claimed * (self.path / MANIFEST).exists(), set()
         if claimed < count and self.path.exists():
             with os.scandir(self.path) as entries:
@@ -75,23 +76,27 @@ class Folder:
                         )
         return claimed
 
-    def has(self, name: str) -> bool:
-        """A power cut may leave a file empty."""
-        try:
-            return (self.path / name).stat().st_size > 0
-        except FileNotFoundError:
-            return False
+    def _is_whole(self, main: Path, sizes: dict[str, float] | None) -> bool:
+        """`sizes` are those of the shape's files, which a line of the manifest may not give."""
+        if sizes is None and main.suffix == ".json":  # a render takes too long to make and compare
+            views = json.loads(main.read_bytes())["views"]
+            sizes = {view[kind]: math.inf for view in views for kind in ("image", "parts")}
+            sizes |= {view["depth"]: 1 for view in views} | {main.name: 1}
+        sizes = sizes or {main.name: math.inf}
+        return not any(may_be_damaged(self.path / name, size) for name, size in sizes.items())
 
-    def listed(self, count: int) -> bytearray:
-        """Which of the first `count` shapes the manifest has."""
+    def states(self, ours: range, suffix: str) -> bytearray:
+        """What the manifest and the files say of each of those shapes."""
         self.append([])
-        listed = bytearray(count)
+        states = bytearray(len(ours))
         with (self.path / MANIFEST).open("rb") as lines:
             for line in lines:
-                with suppress(ValueError, LookupError, TypeError):
-                    if (index := json.loads(line)["index"]) >= 0:
-                        listed[index] = True
-        return listed
+                with suppress(ValueError, LookupError, TypeError, AttributeError, OSError):
+                    if type(index := (entry := json.loads(line))["index"]) is int:
+                        states[row := ours.index(index)] = DAMAGED
+                        if self._is_whole(self.path / f"{index:06}.{suffix}", entry.get("files")):
+                            states[row] = WHOLE
+        return states
 
     def append(self, lines: Sequence[str]) -> None:
         """A line that a kill or a full disk cut short is taken out first."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..files import glb, obj, ply, simulators
+from ..files import glb, mtl, obj, ply, simulators
 from ..model import Model
 from ..solids import outer_points
 from .job import Files, Item, Writer
@@ -32,7 +32,9 @@ def _catalogues(model: Model) -> Files:
 
 
 def _library(model: Model) -> Files:
-    return {LIBRARY: obj.library_text(model.description.materials).encode()}
+    materials = model.description.materials
+    images = {mtl.image_name(m): mtl.image(m, model.texture) for m in materials if m.texture}
+    return {LIBRARY: mtl.library_text(materials).encode(), **images}
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,6 @@ WRITERS: dict[str, Writer] = {
         f"{i.stem}.ply": ply.shape_bytes(i.shape, i.finish, i.model.description.labels)
     },
     "npz": _cloud,
-    "urdf": lambda i: simulators.urdf(i.model, i.shape, i.name, i.stem),
-    "mjcf": lambda i: simulators.mjcf(i.model, i.shape, i.name, i.stem),
+    "urdf": lambda i: simulators.urdf(i.model, i.shape, i.unique_name, i.stem),
+    "mjcf": lambda i: simulators.mjcf(i.model, i.shape, i.unique_name, i.stem),
 }

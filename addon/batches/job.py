@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -14,12 +15,13 @@ import numpy as np
 from ..arrays import Ints
 from ..dimensions import measure
 from ..errors import ShapewrightError
-from ..files.atomic import write_whole
 from ..finishes import Finish
-from ..model import Model, load_model
-from ..runtime import one_thread
+from ..loading import load_model
+from ..model import Model
+from ..runtime.cores import one_thread
 from ..sampling import Request, Sampler
 from ..shape import Shape
+from .damage import restore
 
 FORMAT = 1  # of the manifest and of run.json
 RECORD = "run.json"
@@ -47,6 +49,14 @@ class Job:
     output: Output
     folder: Path
 
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), default=str)
+
+    @staticmethod
+    def from_json(text: bytes) -> Job:
+        model, version, device, request, output, folder = json.loads(text).values()
+        return Job(model, version, device, Request(**request), Output(**output), Path(folder))
+
 
 @dataclass(frozen=True)
 class Item:
@@ -66,6 +76,12 @@ class Item:
         return f"{self.model.description.name}_{self.stem}"
 
     @property
+    def unique_name(self) -> str:
+        """For simulators, where shapes of several runs may meet and no name may come twice."""
+        run = json.dumps([self.job.version, asdict(self.job.request)])
+        return f"{self.name}_{hashlib.sha256(run.encode()).hexdigest()[:8]}"
+
+    @property
     def finish(self) -> Finish:
         return self.model.description.finishes[self.shape.finish]
 
@@ -81,6 +97,8 @@ class Item:
 # Each file's path within the folder, and its content. The one that the manifest names comes last.
 Files: TypeAlias = dict[str, bytes]
 Writer: TypeAlias = Callable[[Item], Files]
+# For some shapes: each one's line for the manifest, and whether any of its files was written.
+Made: TypeAlias = list[tuple[str, bool]]
 
 
 def identity(job: Job, model: Model) -> dict[str, Any]:
@@ -97,9 +115,9 @@ def sampler_for(model: Model, request: Request) -> Sampler:
     return _sampler(model, json.dumps(asdict(request)))
 
 
-def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> list[str]:
-    """Write those shapes' files, and return their lines for the manifest."""
-    model, request, lines = load_model(job.model, job.device), asdict(job.request), []
+def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Made:
+    """Write whichever of those shapes' files the folder lacks."""
+    model, request, made = load_model(job.model, job.device), asdict(job.request), []
     if model.description.version != job.version:
         raise ShapewrightError(f"A worker has another version of the model {job.model}.")
     if not (job.folder / RECORD).exists():
@@ -108,14 +126,14 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> li
         shapes = sampler_for(model, job.request).shapes(indices)
         for index, shape in zip(indices, shapes, strict=True):
             files = writers[job.output.format](Item(job, model, index, shape))
-            for name, content in files.items():
-                if "/" in name:
-                    (job.folder / name).parent.mkdir(exist_ok=True)
-                write_whole(job.folder / name, content)
+            for folder in {name.rpartition("/")[0] for name in files} - {""}:
+                (job.folder / folder).mkdir(exist_ok=True)
+            written = [restore(job.folder / name, content) for name, content in files.items()]
             sizes = measure(model, shape.arrangement, shape.layout, shape.positions)
             entry = {
                 "index": index,
                 "file": list(files)[-1],
+                "files": {name: len(content) for name, content in files.items()},
                 "seed": job.request.seed,
                 "style": shape.arrangement.style,
                 "options": shape.arrangement.options,
@@ -123,5 +141,6 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> li
                 "finish": shape.finish,
                 "dimensions": {name: round(value, 4) for name, value in sizes.items()},
             }
-            lines.append(json.dumps(entry | identity(job, model) | {"request": request}))
-    return lines
+            line = json.dumps(entry | identity(job, model) | {"request": request})
+            made.append((line, any(written)))
+    return made

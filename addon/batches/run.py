@@ -11,12 +11,12 @@ from pathlib import Path
 
 from ..errors import ShapewrightError
 from ..model import Model
-from ..runtime import cores
+from ..runtime.cores import cores
 from ..sampling import Request
 from . import workers as pools
-from .folder import Folder
+from .folder import UNLISTED, WHOLE, Folder
 from .formats import FORMATS, WRITERS
-from .job import Job, Output, identity, sampler_for
+from .job import Job, Made, Output, identity, sampler_for
 
 MOST_FILES = 10_000_000
 
@@ -38,16 +38,16 @@ def _check(count: int, output: Output, shard: tuple[int, int], workers: int, das
 
 def _in_turn(
     workers: pools.Workers, indices: Iterator[int], size: int
-) -> Iterator[tuple[Sequence[int], list[str]]]:
-    under_way: deque[tuple[Sequence[int], Callable[[], list[str]]]] = deque()
+) -> Iterator[tuple[Sequence[int], Made]]:
+    under_way: deque[tuple[Sequence[int], Callable[[], Made]]] = deque()
     while True:
         for _ in range(workers.depth() - len(under_way)):
             if chunk := list(islice(indices, size)):
                 under_way.append((chunk, workers.submit(chunk)))
         if not under_way:
             return
-        done, lines = under_way.popleft()
-        yield done, lines()
+        done, made = under_way.popleft()
+        yield done, made()
 
 
 def run(
@@ -63,7 +63,7 @@ def run(
 ) -> int:
     """Write shapes 0 to `count` - 1, or every Nth of them from I for the shard (I, N).
 
-    Shapes that the folder has already are left as they are. Returns how many were written.
+    No file is replaced unless it was cut short. Returns how many shapes had any written.
     """
     allowed = cores() if workers is None else min(workers, cores())
     _check(count, output, shard, allowed, dask)
@@ -82,22 +82,21 @@ def run(
         Folder(job.folder, record, count, kind.shared(model)),
         range(shard[0], count, shard[1]),
     )
-    listed = folder.listed(count)
-    wanted = bytearray(not (listed[i] and folder.has(f"{i:06}.{kind.suffix}")) for i in ours)
-    done, total = 0, sum(wanted)
+    states = folder.states(ours, kind.suffix)
+    done, written, total = 0, 0, len(ours) - states.count(WHOLE)
     if not total:
         return 0
 
     def work(workers: AbstractContextManager[pools.Workers]) -> None:
-        nonlocal done
+        nonlocal done, written
+        wanted = compress(ours, (state != WHOLE for state in states))
         with workers as pool:
-            for indices, lines in _in_turn(pool, compress(ours, wanted), kind.chunk):
-                folder.append(
-                    [line for i, line in zip(indices, lines, strict=True) if not listed[i]]
-                )
+            for indices, made in _in_turn(pool, wanted, kind.chunk):
+                rows = zip(map(ours.index, indices), made, strict=True)
+                folder.append([line for row, (line, _) in rows if states[row] == UNLISTED])
                 for index in indices:
-                    wanted[ours.index(index)] = False
-                done += len(indices)
+                    states[ours.index(index)] = WHOLE
+                done, written = done + len(made), written + sum(wrote for _, wrote in made)
                 if progress:
                     progress(done, total)
 
@@ -107,9 +106,9 @@ def run(
         while not dask and device != "cpu" and hired > 1:
             with suppress(pools.NoRoomError):
                 work(pools.local(job, hired, allowed // hired))
-                return total
+                return written
             hired //= 2
         work(pools.on_dask(job, dask) if dask else pools.local(job, hired, allowed // hired))
     finally:
         folder.sweep(ours)
-    return total
+    return written

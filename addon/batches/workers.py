@@ -9,7 +9,6 @@ from __future__ import annotations
 import importlib.util
 import json
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -18,16 +17,19 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
+from pathlib import Path
 from typing import IO, TypeAlias
 
-from ..errors import EXPECTED, ShapewrightError, explained
-from ..runtime import DeviceError
+import filelock
+
+from ..errors import EXPECTED, IN_ZIP, ShapewrightError, explained
+from ..runtime.sessions import DeviceError
 from .formats import WRITERS
-from .job import Job, Writer, write
+from .job import Job, Made, Writer, write
 from .launch import blender_program, lacking_formats
 
-# Starts on some shapes, and returns a function that waits for their lines of the manifest.
-Submit: TypeAlias = Callable[[Sequence[int]], Callable[[], list[str]]]
+# Starts on some shapes, and returns a function that waits for them.
+Submit: TypeAlias = Callable[[Sequence[int]], Callable[[], Made]]
 _REPLY = b"shapewright:"  # Blender prints things of its own
 
 
@@ -42,31 +44,49 @@ class Workers:
 
 
 def serve(writers: Mapping[str, Writer]) -> None:
-    """A worker's life: each job that comes in is answered by one line."""
+    """A worker's life. Its first line is the job, and each later one some indices to answer."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    with suppress(EOFError, BrokenPipeError), replies:
-        while True:
-            job, indices = pickle.load(sys.stdin.buffer)
+    lines = (line for line in sys.stdin.buffer if line.endswith(b"\n"))
+    with suppress(OSError, StopIteration), replies:  # the parent has gone
+        job = Job.from_json(next(lines))
+        for line in lines:
             try:
-                reply: dict[str, object] = {"lines": write(job, writers, indices)}
+                reply: dict[str, object] = {"made": write(job, writers, json.loads(line))}
             except EXPECTED as error:
                 reply = {"error": explained(error), "device": isinstance(error, DeviceError)}
             replies.write(b"\n" + _REPLY + json.dumps(reply).encode() + b"\n")
             replies.flush()
 
 
-def _reply(pipe: IO[bytes]) -> list[str]:
+def _send(pipe: IO[bytes], line: str) -> None:
+    with suppress(OSError):  # a worker that has died is reported by its reply
+        pipe.write(line.encode() + b"\n")
+        pipe.flush()
+
+
+def _reply(pipe: IO[bytes]) -> Made:
     for line in pipe:
         if line.startswith(_REPLY) and line.endswith(b"\n"):
             reply = json.loads(line[len(_REPLY) :])
             if "error" in reply:
                 raise (NoRoomError if reply["device"] else ShapewrightError)(reply["error"])
-            return list(reply["lines"])
+            return list(reply["made"])
     raise NoRoomError(
         "A worker stopped. Unless it said why above, it was killed, perhaps for lack of memory."
     )
+
+
+def _python_running(module: str) -> list[str]:
+    """A zip's package and wheels are on the path only of a process that has enabled it."""
+    if not IN_ZIP:
+        return [sys.executable, "-P", "-m", f"shapewright.{module}"]
+    package, wheels = (Path(file).parent.parent for file in (__file__, filelock.__file__))
+    script = "import runpy, sys; sys.path[:0] = sys.argv[2:]; "
+    script += "runpy.run_module(sys.argv[1], run_name='__main__')"
+    words = [f"{package.name}.{module}", str(package.parent), str(wheels)]
+    return [sys.executable, "-P", "-c", script, *words]
 
 
 def command_for(file_format: str) -> list[str]:
@@ -75,13 +95,13 @@ def command_for(file_format: str) -> list[str]:
     if blender_program:
         return blender_program
     if file_format in WRITERS:
-        return [sys.executable, "-P", "-m", "shapewright.batches.workers"]
+        return _python_running("batches.workers")
     if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
         raise ShapewrightError(
             f"The format {file_format} needs Blender. Use `blender --background --command "
             "shapewright`, or install the bpy module."
         )
-    return [sys.executable, "-P", "-m", "shapewright.blender.writers"]
+    return _python_running("blender.writers")
 
 
 @contextmanager
@@ -104,13 +124,14 @@ def local(job: Job, count: int, threads: int) -> Iterator[Workers]:
             assert process.stdin is not None
             assert process.stdout is not None
             pipes.append((process.stdin, process.stdout))
+        for jobs, _ in pipes:
+            _send(jobs, job.to_json())
         turns = cycle(pipes)
 
-        def submit(indices: Sequence[int]) -> Callable[[], list[str]]:
+        def submit(indices: Sequence[int]) -> Callable[[], Made]:
             jobs, replies = next(turns)
-            with suppress(OSError):  # a worker that has died is reported by its reply
-                jobs.write(pickle.dumps((job, indices)))
-                jobs.flush()
+            # This must fit the 4 kB of a Windows pipe, while the worker waits to reply.
+            _send(jobs, json.dumps(list(indices)))
             return partial(_reply, replies)
 
         yield Workers(submit, lambda: 2 * count)
@@ -125,7 +146,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         process.kill()
 
 
-def _write_on_dask(job: Job, indices: Sequence[int]) -> list[str]:
+def _write_on_dask(job: Job, indices: Sequence[int]) -> Made:
     return write(job, WRITERS, indices)
 
 
@@ -138,8 +159,8 @@ def on_dask(job: Job, address: str) -> Iterator[Workers]:
         raise ShapewrightError("A cluster needs Dask: pip install 'shapewright[dask]'.") from error
     with Client(address, set_as_default=False) as client:
 
-        def submit(indices: Sequence[int]) -> Callable[[], list[str]]:
-            result: Callable[[], list[str]] = client.submit(
+        def submit(indices: Sequence[int]) -> Callable[[], Made]:
+            result: Callable[[], Made] = client.submit(
                 _write_on_dask, job, indices, pure=False
             ).result
             return result

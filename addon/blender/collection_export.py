@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from math import atan2
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from bpy.props import StringProperty
 from mathutils import Matrix
 
 from ..errors import ShapewrightError
+from ..files.atomic import staging
 from ..steps import Steps
 from .base import LongOperator
 
@@ -56,12 +57,21 @@ def _parts(target: Any, graph: Any, frame: Any, metres: float) -> Iterator[tuple
         yield name, piece.faces(of_faces == index)
 
 
+def _placement(root: Any) -> Any:
+    """Where it stands, and its turn about the vertical. Any other turn is what stands it up, as
+    importers leave it."""
+    matrix = root.matrix_world
+    side = matrix.col[0].xyz.normalized() * (-1 if matrix.is_negative else 1)
+    if abs(side.z) > 0.9:
+        side = matrix.col[1].xyz.cross((0, 0, 1))
+    return Matrix.Translation(matrix.translation) @ Matrix.Rotation(atan2(side.y, side.x), 4, "Z")
+
+
 def _text(context: Any, root: Any, members: list[Any]) -> str:
-    """Where the root stands and how it is turned are left out, and its scale is kept."""
     from ..files import obj
     from .scene import units_a_metre
 
-    frame = Matrix.LocRotScale(*root.matrix_world.decompose()[:2], None) if root else Matrix()
+    frame = _placement(root) if root else Matrix()
     graph, metres = context.evaluated_depsgraph_get(), 1 / units_a_metre(context)
     groups = (
         (name, piece.mesh, piece.uvs)
@@ -95,7 +105,7 @@ class ExportCollection(LongOperator):
         context.view_layer.update()
         shapes = list(_shapes(context.collection))
         nearby = next((path for path in (folder, *folder.parents) if path.exists()), folder)
-        with tempfile.TemporaryDirectory(prefix=".", dir=nearby) as staging:
+        with staging(nearby) as staged:
             for index, (name, root, members) in enumerate(shapes):
                 yield index / len(shapes)
                 if text := _text(context, root, members):
@@ -105,10 +115,10 @@ class ExportCollection(LongOperator):
                         raise ShapewrightError(
                             f"{path} would be overwritten. Choose another folder."
                         )
-                    Path(staging, path.name).write_text(text, encoding="utf-8")
+                    (staged / path.name).write_text(text, encoding="utf-8")
             if not paths:
                 raise ShapewrightError(f"{context.collection.name} has no meshes with faces.")
             folder.mkdir(parents=True, exist_ok=True)
             for path in paths:
-                Path(staging, path.name).rename(path)
+                (staged / path.name).rename(path)
         return f"Wrote {len(paths)} shapes. Next: shapewright-train fit FOLDER --out MODEL"

@@ -1,8 +1,7 @@
-"""Blender materials for a model's finishes. Every shape with a material shares the one copy."""
+"""Blender materials for a model's finishes. Shapes share each, until its owner changes it."""
 
 from __future__ import annotations
 
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,36 +13,68 @@ if TYPE_CHECKING:
     from ..model import Model
 
 MARK = "shapewright"
+_NODE_SETTINGS = ("bl_idname", "mute", "blend_type", "interpolation", "projection", "extension")
+# What `_look` gives for each material with each texture, as it is made.
+_new_looks: dict[tuple[Material, bytes], object] = {}
 
 
-def _marked(collection: Any, mark: str) -> Any:
-    """Found by a mark and not by name, so that users may rename it and own the name."""
-    return next((item for item in collection if item.get(MARK) == mark and not item.library), None)
+def _ours(collection: Any, name: str) -> list[Any]:
+    """Found by a mark and not by name, so that users may rename them and own the name."""
+    return [i for i in collection if str(i.get(MARK)).endswith(f"/{name}") and not i.library]
+
+
+def _content(image: Any) -> bytes | None:
+    """Its file, unless it has been painted on or is read in another way."""
+    if image and image.packed_file and not image.is_dirty and not image.colorspace_settings.is_data:
+        return image.packed_file.data
+    return None
+
+
+def _value(socket: Any) -> object:
+    if socket.is_linked:
+        return socket.links[0].from_node.bl_idname, socket.links[0].from_socket.identifier
+    value: Any = getattr(socket, "default_value", None)
+    return value[:] if hasattr(value, "__len__") else value
+
+
+def _look(material: Any) -> object:
+    """What decides how it renders, but not names or the nodes' places."""
+    nodes = [
+        (
+            *(getattr(node, name, None) for name in _NODE_SETTINGS),
+            _content(getattr(node, "image", None)),
+            [_value(socket) for socket in node.inputs if socket.enabled],
+        )
+        for node in (material.node_tree.nodes if material.node_tree else ())
+    ]
+    nodes.sort(key=lambda node: str(node[0]))
+    return material.diffuse_color[:], material.roughness, material.metallic, nodes
 
 
 def _image(model: Model, name: str) -> Any:
-    mark = f"{model.description.name}/{name}"
-    if not (image := _marked(bpy.data.images, mark)):
-        content = model.texture(name)
+    content = model.texture(name)
+    if not (
+        image := next((i for i in _ours(bpy.data.images, name) if _content(i) == content), None)
+    ):
         image = bpy.data.images.new(f"{name}.png", 1, 1)
         image.pack(data=content, data_len=len(content))
         image.source = "FILE"
-        image[MARK] = mark
+        image[MARK] = f"{model.description.name}/{name}"
     return image
 
 
 def bake_tint(model: Model, material: Material, folder: Path) -> None:
     """For exporters that know only a texture that is the colour itself, in a file."""
-    from PIL import Image, ImageChops
+    from ..files.mtl import tinted
 
     tree = blender_material(model, material).node_tree
     texture, mix = (next(n for n in tree.nodes if n.type == kind) for kind in ("TEX_IMAGE", "MIX"))
-    grey = Image.open(io.BytesIO(model.texture(material.texture))).convert("RGB")
-    tint = Image.new("RGB", grey.size, tuple(round(255 * channel) for channel in material.srgb))
     path = folder / f"{bpy.path.clean_name(material.name)}.png"
-    ImageChops.multiply(grey, tint).save(path, compress_level=1)
+    path.write_bytes(tinted(model.texture(material.texture), material))
     texture.image = bpy.data.images.load(str(path))
-    tree.links.new(texture.outputs[0], next(k.to_socket for k in tree.links if k.from_node == mix))
+    colour = next(link.to_socket for link in tree.links if link.from_node == mix)
+    colour.default_value = (1, 1, 1, 1)  # FBX keeps this too, and engines multiply by it
+    tree.links.new(texture.outputs[0], colour)
     tree.nodes.remove(mix)
 
 
@@ -65,13 +96,10 @@ def _texture(tree: Any, colour_input: Any, image: Any) -> None:
     tree.links.new(sockets["Result_Color"], colour_input)
 
 
-def blender_material(model: Model, material: Material) -> Any:
-    mark = f"{model.description.name}/{material.name}"
-    if made := _marked(bpy.data.materials, mark):
-        return made
+def _new_material(model: Model, material: Material) -> Any:
     image = _image(model, material.texture) if material.texture else None
     made = bpy.data.materials.new(material.name)
-    made[MARK] = mark
+    made[MARK] = f"{model.description.name}/{material.name}"
     made.diffuse_color = (*material.colour, 1)
     made.roughness, made.metallic = material.roughness, material.metalness
     if not made.node_tree:  # from Blender 5 on, every material has one
@@ -85,3 +113,16 @@ def blender_material(model: Model, material: Material) -> Any:
     if image:
         _texture(made.node_tree, inputs["Base Color"], image)
     return made
+
+
+def blender_material(model: Model, material: Material) -> Any:
+    """One that is there already, from any model, if it still looks as a new one would."""
+    key, new = (material, model.texture(material.texture) if material.texture else b""), None
+    earlier = _ours(bpy.data.materials, material.name)
+    if key not in _new_looks:
+        _new_looks[key] = _look(new := _new_material(model, material))
+    if not (same := next((m for m in earlier if _look(m) == _new_looks[key]), None)):
+        return new or _new_material(model, material)
+    if new:
+        bpy.data.materials.remove(new)
+    return same

@@ -16,7 +16,7 @@ from ..batches.job import Files, Item
 from ..pictures.camera import axes
 from ..raster import nearest_faces
 
-FORMAT = 1
+FORMAT = 2
 LENS, SENSOR = 50.0, 36.0
 SAMPLES = 32
 
@@ -61,7 +61,7 @@ def _passes(item: Item, pose: Floats, intrinsics: Floats) -> tuple[bytes, bytes]
     """Blender's own passes are averaged or jittered within a pixel, so these are rasterised."""
     layout, side = item.shape.layout, item.job.output.pixels
     seen = (item.shape.positions @ pose[:3, :3].T + pose[:3, 3]) @ intrinsics.T
-    points = np.column_stack([seen[:, :2], np.ones(len(seen))]) / seen[:, 2:]
+    points = np.column_stack([seen[:, :2], np.ones(len(seen))]) / seen[:, 2:] + [0.5, 0.5, 0]
     faces, shown = nearest_faces(points, halves(layout.quads), (side, side))
     parts = np.append(layout.per_face(1 + item.part_numbers).repeat(2), 0)[faces]
     Image.fromarray(parts.astype(np.uint8)).save(mask := io.BytesIO(), "PNG")
@@ -75,7 +75,8 @@ def render(item: Item) -> Files:
     side, random, views = item.job.output.pixels, item.random(), []
     files: Files = {}
     scene, focus = _studio(side), side * LENS / SENSOR
-    intrinsics = np.array([[focus, 0, side / 2], [0, focus, side / 2], [0, 0, 1]])
+    # As in OpenCV, the middle of the first pixel is at (0, 0).
+    intrinsics = np.array([[focus, 0, (side - 1) / 2], [0, focus, (side - 1) / 2], [0, 0, 1]])
     for number in range(item.job.output.views):
         pose = _pose(item.shape.positions, random)
         scene.camera.matrix_world = (np.linalg.inv(pose) * [1, -1, -1, 1]).T.tolist()

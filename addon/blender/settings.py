@@ -26,7 +26,7 @@ from ..folders import find_model, shipped_models
 
 if TYPE_CHECKING:
     from ..model import Model
-    from ..runtime import Device
+    from ..runtime.sessions import Device
     from ..sampling import Request
 
 ANY = "ANY"
@@ -46,7 +46,7 @@ def model_folder(name: str) -> Path:
 
 
 def running_model(context: Any, name: str) -> Model:
-    from ..model import load_model
+    from ..loading import load_model
 
     ran_on.clear()
     model = load_model(model_folder(name), context.window_manager.shapewright_device)
@@ -99,9 +99,10 @@ DEVICE = EnumProperty(
     name="Device",
     description="Where the model runs",
     items=(
-        ("auto", "Automatic", "CUDA, else WebGPU, else the CPU"),
-        ("cuda", "CUDA", "An NVIDIA card, through onnxruntime-gpu"),
-        ("webgpu", "WebGPU", "Any vendor's card"),
+        ("auto", "Automatic", "A GPU if it works and is faster, else the CPU"),
+        ("cuda", "CUDA", "An NVIDIA card, with the zip whose name ends in -cuda"),
+        ("directml", "DirectML", "Any Direct3D 12 card, in Blender 4.2 to 5.0 on x64 Windows"),
+        ("webgpu", "WebGPU", "Any vendor's card, wherever DirectML is not used"),
         ("cpu", "CPU", "The processor"),
     ),
 )

@@ -51,7 +51,9 @@ def _baked(item: Item, folder: Path) -> None:
 def _fbx(item: Item, path: str) -> None:
     _baked(item, Path(path).parent)
     options = {"path_mode": "COPY", "embed_textures": True, "mesh_smooth_type": "EDGE"}
-    bpy.ops.export_scene.fbx(filepath=path, apply_scale_options="FBX_SCALE_UNITS", **options)
+    # The change to Y up goes into the vertices, so that an engine shows no rotation on the node.
+    options |= {"apply_scale_options": "FBX_SCALE_UNITS", "bake_space_transform": True}
+    bpy.ops.export_scene.fbx(filepath=path, **options)
 
 
 def _usd(item: Item, path: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..arrays import Floats, Ints, starts
-from ..finishes import Finish, Material
+from ..finishes import Finish
 from ..polygons import Polygons, check_count
 from ..shape import Shape
 from .axes import y_up
@@ -51,16 +51,6 @@ def triangles_text(points: Floats, triangles: Ints, normals: Floats | None = Non
         return text + _lines("f %d %d %d\n", triangles + 1)
     faces = _lines("f %d//%d %d//%d %d//%d\n", (triangles + 1).repeat(2, axis=1))
     return text + _lines("vn %.4f %.4f %.4f\n", normals) + faces
-
-
-def library_text(materials: Iterable[Material]) -> str:
-    text = []
-    for material in materials:
-        text.append(f"newmtl {word(material.name)}\n")
-        text.append("Kd {} {} {}\n".format(*material.colour))
-        text.append(f"Ns {1000 * (1 - material.roughness) ** 2:.0f}\n")
-        text.append(f"Pr {material.roughness}\nPm {material.metalness}\n\n")
-    return "".join(text)
 
 
 def appended_text(name: str, mesh: Polygons, earlier: int) -> str:

@@ -9,19 +9,27 @@ import numpy as np
 from PIL import Image
 
 from ..errors import ShapewrightError
+from ..finishes import Finish
 from ..model import Model
 from ..pictures.mask_model import mask_model_of
 from ..pictures.picturing import from_picture
 from ..pictures.reading import read_picture
 from ..steps import finish
-from . import glb, obj
+from . import glb, mtl, obj
 from .atomic import replacing
 
 
-def _library_path(out: Path, content: bytes) -> Path:
-    """The user did not name this file, so it never replaces another."""
-    paths = (out.with_name(f"{obj.word(out.stem)}{f'_{n}' * bool(n)}.mtl") for n in count())
-    return next(path for path in paths if not path.exists() or path.read_bytes() == content)
+def _library(out: Path, model: Model, finish: Finish) -> dict[Path, bytes]:
+    """An MTL file, then its images. The user did not name these, so they never replace others."""
+    for number in count():
+        prefix, materials = obj.word(out.stem) + f"_{number}" * bool(number), finish.values()
+        files = {out.with_name(f"{prefix}.mtl"): mtl.library_text(materials, prefix).encode()}
+        for material in (material for material in materials if material.texture):
+            name = mtl.image_name(material, prefix)
+            files[out.with_name(name)] = mtl.image(material, model.texture)
+        if all(not path.exists() or path.read_bytes() == files[path] for path in files):
+            break
+    return files
 
 
 def picture_to_file(
@@ -42,8 +50,8 @@ def picture_to_file(
         Image.fromarray((255 * found.labelled()).astype(np.uint8)).save(png := io.BytesIO(), "PNG")
         files[labels] = png.getvalue()
     if suffix == ".obj":
-        text = obj.library_text(materials.values()).encode()
-        files[library := _library_path(out, text)] = text
+        library = next(iter(beside := _library(out, model, materials)))
+        files |= beside
         files[out] = obj.shape_text(found.shape, out.stem, materials, library.name).encode()
     else:
         files[out] = glb.shape_bytes(found.shape, out.stem, materials, model.texture)

@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..description import NONE
 from ..errors import ShapewrightError
 from ..nearest import nearest
-from ..runtime import one_thread
+from ..runtime.cores import one_thread
 from ..shape import Shape
 from ..toggles import toggled
 from . import seams

@@ -17,7 +17,7 @@ from ..arrays import Floats
 from ..description import Arrangement, Style
 from ..model import Model
 from ..polygons import Polygons
-from ..runtime import one_thread
+from ..runtime.cores import one_thread
 from ..solver import Estimate, solve, start
 from ..steps import Steps
 from . import warp

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,8 @@ from ..arrays import Flags, Floats, Ints
 from ..errors import ShapewrightError
 from ..folders import read_member
 from ..model import Model
-from ..runtime import Runtime
+from ..runtime.choice import on_device
+from ..runtime.sessions import Runtime
 from . import evidence
 from .colours import MOST_PARTS
 from .filters import blurred
@@ -78,8 +79,11 @@ class MaskDescription:
 
 class MaskModel:
     def __init__(self, folder: Path, device: str = "auto") -> None:
-        self.description = MaskDescription.read(folder)
-        self.runtime = Runtime(folder, device, "masks")
+        self.description = about = MaskDescription.read(folder)
+        blank = np.zeros((1, 1 + len(about.labels), about.side, about.side), np.float32)
+        self.runtime = on_device(
+            device, partial(Runtime, folder), lambda on: on.run("masks", {"evidence": blank})[0]
+        )
 
     def infer(self, known: Floats) -> Floats:
         """From evidence [B, 1 + P, side, side] to the parts' probabilities [B, P, side, side]."""
@@ -150,7 +154,9 @@ def _load(folder: Path, _stamp: int, device: str) -> MaskModel:
 
 
 def mask_model_of(model: Model) -> MaskModel | None:
-    """The one in its folder, if there is one, on the same device."""
+    """The one in its folder, if there is one, on the same device if that can run it."""
     if not (path := model.folder / "masks.json").is_file():
         return None
-    return _load(model.folder, path.stat().st_mtime_ns, model.runtime.device.name)
+    device = model.runtime.device
+    name = "auto" if device.is_automatic else device.name
+    return _load(model.folder, path.stat().st_mtime_ns, name)

@@ -11,7 +11,7 @@ from ..description import Style
 from ..fitting import warp
 from ..fitting.search import Fit
 from ..model import Model
-from ..runtime import one_thread
+from ..runtime.cores import one_thread
 from ..solver import Estimate, solve, start
 from ..steps import Steps
 from . import camera

@@ -1,12 +1,12 @@
 """The graphs that have no weights, and so belong to the add-on and not to a model.
 
-Running this module writes them to `addon/graphs/`.
+Running this module writes them to `addon/runtime/graphs/`.
 """
 
 import numpy as np
 import onnx
 
-from shapewright.runtime import PLAIN_GRAPHS
+from shapewright.runtime.sessions import PLAIN_GRAPHS
 
 from .graphs import FLOAT, INT32, INT64, Graph, Signature
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from shapewright.arrays import Floats
-from shapewright.model import DECODERS, load_model
+from shapewright.loading import load_model
+from shapewright.model import DECODERS
 from shapewright.sampling import Request, Sampler
 
 from ..experiments import completion

@@ -15,7 +15,7 @@ from shapewright.fitting.recognition import Recognised
 from shapewright.fitting.scan import MeshScan
 from shapewright.fitting.search import search
 from shapewright.fitting.warp import typical
-from shapewright.model import load_model
+from shapewright.loading import load_model
 from shapewright.steps import finish
 
 from ..parallel import each

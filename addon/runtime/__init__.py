@@ -1,0 +1,1 @@
+"""ONNX Runtime: loading it safely, choosing a device, and running graphs there."""

@@ -1,0 +1,140 @@
+"""Run a folder's graphs on one device."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from ..errors import ShapewrightError
+from ..folders import read_member
+from .providers import PROVIDERS, Provider, UnusableError, first_line, open_session
+
+PLAIN_GRAPHS = Path(__file__).resolve().parent / "graphs"  # those that have no weights
+# The bytes that one batch may fill. On a GPU this is the buffer size that WebGPU promises of any
+# adapter. Its provider does not refuse a tensor of twice that: it leaves the end unwritten.
+CPU_BUDGET, GPU_BUDGET = 16 << 20, 128 << 20
+_OUT_OF_MEMORY = re.compile(r"out.?of.?memory|alloc\w*.fail|fail\w* to alloc|8007000E", re.I)
+_GPU_LOCK = RLock()
+
+
+class DeviceError(ShapewrightError):
+    """A device cannot run a graph."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return " ".join(f"{sentence}." for sentence in self.args if sentence)
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    passed_over: tuple[str, ...] = ()  # why `auto` did not take each better device
+    is_slow: bool = False  # whether one CPU core beats it
+    is_automatic: bool = False  # whether it is a GPU that `auto` chose
+
+    @property
+    def provider(self) -> Provider:
+        return PROVIDERS[self.name]
+
+    @property
+    def title(self) -> str:
+        return self.provider.title + " (slower than the CPU)" * self.is_slow
+
+    @property
+    def budget(self) -> int:
+        return CPU_BUDGET if self.name == "cpu" else GPU_BUDGET
+
+
+@dataclass(frozen=True)
+class Held:
+    """A result that stays on the device, where other graphs can take it, until it is fetched."""
+
+    value: Any
+    fetch: Callable[[], Any]
+
+
+def alone_on(device: str) -> AbstractContextManager[object]:
+    """A caller such as Dask may have threads, and all of WebGPU's sessions share one encoder."""
+    return nullcontext() if device == "cpu" else _GPU_LOCK
+
+
+class Runtime:
+    """The graphs of one folder, all on one device."""
+
+    def __init__(self, folder: Path, device: Device) -> None:
+        self.device, self._folder = device, folder
+        self._sessions: dict[str, Any] = {}
+
+    def session(self, graph: str) -> Any:
+        if graph not in self._sessions:
+            path = self._folder / f"{graph}.onnx"
+            # A tensor with this key takes its data from another file, even if read from bytes.
+            if b"location" in (content := read_member(self._folder, path.name)):
+                raise ShapewrightError(f"{path} refers to other files. Save it as one.")
+            try:
+                with alone_on(self.device.name):
+                    self._sessions[graph] = open_session(content, self.device.name)
+            except UnusableError as reason:
+                if self.device.name == "cpu":
+                    raise ShapewrightError(f"{path} is damaged: {reason}") from reason
+                raise DeviceError(f"{self.device.provider.title} cannot run: {reason}") from reason
+        return self._sessions[graph]
+
+    @contextmanager
+    def _running(self, graph: str) -> Iterator[None]:
+        try:
+            with alone_on(self.device.name):
+                yield
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            provider = self.device.provider
+            cause = f"{provider.title} failed to run {graph}.onnx ({first_line(error)})"
+            if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error)):
+                cause += "; it is out of memory, so free some"
+            else:
+                cause += f"; {provider.remedy() or 'the files may not belong to one model'}"
+            other = "Or choose the device 'cpu'" * (self.device.name != "cpu")
+            raise DeviceError(cause, other) from error
+
+    def run(self, graph: str, inputs: Mapping[str, Any]) -> list[Any]:
+        session = self.session(graph)
+        with self._running(graph):
+            return list(session.run(None, inputs))
+
+    def queue(self, graph: str, inputs: Mapping[str, Any], output: str) -> Held:
+        """Nothing is copied back, so WebGPU works on while the next graph is being queued."""
+        session = self.session(graph)
+        with self._running(graph):
+            if not (memory := self.device.provider.memory):
+                given = {k: v.value if isinstance(v, Held) else v for k, v in inputs.items()}
+                (result,) = session.run([output], given)
+                return Held(result, lambda: result)
+            binding = session.io_binding()
+            for name, value in inputs.items():
+                if isinstance(value, Held):
+                    binding.bind_ortvalue_input(name, value.value)
+                else:
+                    binding.bind_cpu_input(name, value)
+            binding.bind_output(output, memory)
+            session.run_with_iobinding(binding)
+            binding.clear_binding_inputs()
+            (value,) = binding.get_outputs()
+
+        def fetch() -> Any:
+            with self._running(graph):
+                return binding.copy_outputs_to_cpu()[0]
+
+        return Held(value, fetch)
+
+
+@cache
+def plain_runtime(device: str) -> Runtime:
+    return Runtime(PLAIN_GRAPHS, Device(device))
