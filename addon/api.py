@@ -14,7 +14,7 @@ from .batches.run import run
 from .errors import ShapewrightError
 from .loading import load_model
 from .model import Model
-from .sampling import Request, Sampler
+from .sampling import FormatOneSampler, Request, Sampler
 from .shape import Shape
 
 T = TypeVar("T")
@@ -101,4 +101,5 @@ def remake(
             f"That shape came from version {entry['model_version']} of the model, and this is "
             f"{version}. Give that version's folder as the model."
         )
-    return next(Sampler(loaded, Request(**entry["request"])).shapes([entry["index"]]))
+    sampler = FormatOneSampler if entry["format"] == 1 else Sampler
+    return next(sampler(loaded, Request(**entry["request"])).shapes([entry["index"]]))

@@ -137,7 +137,7 @@ class Dimension:
     @property
     def is_angle(self) -> bool:
         """Angles are in degrees, and everything else in metres."""
-        return self.kind == "lean"
+        return self.kind.endswith("lean")
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
+from itertools import accumulate
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,11 +17,13 @@ from .description import Arrangement, Description, Dimension
 from .errors import ShapewrightError
 from .measuring import Measured
 from .model import Model
-from .shape import Layout, layout_of
+from .shape import Shape, layout_of
 from .solver import Estimate, Observation, solve, typical_estimate
 
+T = TypeVar("T")
+Values: TypeAlias = Mapping[Dimension, float]  # in metres and degrees
 REACH = 3.0  # deviations from typical within which a shape still holds together
-STEPS, SETTLING = 6, 12
+STEPS, SETTLING, AIMS = 6, 12, 4
 
 
 def tolerance(dimension: Dimension) -> float:
@@ -48,6 +52,10 @@ def named(description: Description, name: str) -> Dimension:
     return known[name]
 
 
+def wanted(description: Description, values: Mapping[str, float]) -> Values:
+    return {named(description, name): value for name, value in values.items()}
+
+
 def measured_parts(dimension: Dimension, arrangement: Arrangement) -> tuple[str, ...]:
     """Empty, if the dimension does not apply to this arrangement."""
     return tuple(name for name in arrangement.parts if _matches(name, dimension.parts))
@@ -71,20 +79,27 @@ def _measured_parts(
 
 
 def measure(
-    model: Model, arrangement: Arrangement, layout: Layout, positions: Floats
+    description: Description, arrangement: Arrangement, surface: Callable[[list[int]], Measured]
 ) -> dict[str, float]:
-    """Each dimension that a shape with those vertices has."""
+    """Each dimension that a shape has, given the `surface` of its parts by their indices."""
     values: dict[str, float] = {}
-    for names, dimensions in _measured_parts(model.description, arrangement).items():
-        own = layout_of(model, names, layout.detail)
-        spans = (layout.vertex_range(arrangement.parts.index(name)) for name in names)
-        # A subdivided part's first vertices are those that it had before.
-        points = np.concatenate(
-            [positions[s][: len(m.places)] for s, m in zip(spans, own.meshes, strict=True)]
-        )
-        measured = Measured(points, own.quads)
+    for names, dimensions in _measured_parts(description, arrangement).items():
+        measured = surface([arrangement.parts.index(name) for name in names])
         values |= {dimension.name: measured.reading(dimension.kind)[0] for dimension in dimensions}
     return values
+
+
+def measure_shape(description: Description, shape: Shape) -> dict[str, float]:
+    def surface(parts: list[int]) -> Measured:
+        if len(parts) == len(layout.parts):
+            return Measured(shape.positions, layout.quads)
+        points = [shape.positions[layout.vertex_range(index)] for index in parts]
+        offsets = accumulate(map(len, points), initial=0)
+        quads = [layout.meshes[i].quads + offset for i, offset in zip(parts, offsets, strict=False)]
+        return Measured(np.concatenate(points), np.concatenate(quads))
+
+    layout = shape.layout
+    return measure(description, shape.arrangement, surface)
 
 
 def reading(
@@ -119,9 +134,8 @@ def reading(
 class Dimensions:
     """Values that every candidate is to have."""
 
-    def __init__(self, model: Model, values: Mapping[str, float], detail: str) -> None:
-        self.model, self.detail = model, detail
-        self.wanted = {named(model.description, name): value for name, value in values.items()}
+    def __init__(self, model: Model, values: Values, detail: str) -> None:
+        self.model, self.wanted, self.detail = model, values, detail
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
         slopes = np.zeros((len(estimate.latents), len(self.wanted), estimate.latents.shape[1]))
@@ -146,15 +160,14 @@ def _typical(
 
 
 def _ranges(
-    model: Model, arrangement: Arrangement, values: Mapping[str, float]
+    model: Model, arrangement: Arrangement, values: Values
 ) -> list[tuple[Dimension, float, float]]:
     """For each dimension in turn, what it can be given those before it, up to the first that
     cannot be met. The range is empty if the arrangement has no such dimension."""
     ranges: list[tuple[Dimension, float, float]] = []
     size = model.latent_size("fa")
     mean, covariance = np.zeros(size), np.eye(size)
-    for name, wanted in values.items():
-        dimension = named(model.description, name)
+    for dimension, wanted in values.items():
         if not (parts := measured_parts(dimension, arrangement)):
             return [*ranges, (dimension, np.inf, -np.inf)]
         typical, gradient = _typical(model, dimension, arrangement.style, parts)
@@ -172,7 +185,7 @@ def _ranges(
 
 
 def able(
-    model: Model, styles: Sequence[Sequence[Arrangement]], values: Mapping[str, float]
+    model: Model, styles: Sequence[Sequence[Arrangement]], values: Values
 ) -> list[list[Arrangement]]:
     """Those of each style's arrangements that can have these dimensions. If none can, the error
     gives the values that are possible."""
@@ -182,7 +195,7 @@ def able(
         for arrangement in arrangements:
             ranges = _ranges(model, arrangement, values)
             dimension, low, high = ranges[-1]
-            if low <= values[dimension.name] <= high:
+            if low <= values[dimension] <= high:
                 possible.append(arrangement)
             else:
                 refusals.append((len(ranges), dimension, low, high))
@@ -199,7 +212,7 @@ def able(
     if not spans:
         raise ShapewrightError(f"That {model.description.name} has no {title(dimension)}.")
     raise ShapewrightError(
-        f"The {title(dimension)} cannot be {shown(dimension, values[dimension.name])}"
+        f"The {title(dimension)} cannot be {shown(dimension, values[dimension])}"
         f"{' with the other dimensions given' * (furthest > 1)}. It can be from "
         + " or from ".join(f"{shown(dimension, a)} to {shown(dimension, b)}" for a, b in spans)
         + "."
@@ -210,7 +223,7 @@ def meet(
     model: Model,
     decoder: str,
     estimate: Estimate,
-    values: Mapping[str, float],
+    values: Values,
     detail: str,
     others: Sequence[Observation] = (),
 ) -> Estimate:
@@ -226,3 +239,32 @@ def meet(
         if np.abs(estimate.latents - before.latents).max() < 0.01:
             break
     return estimate
+
+
+def is_plausible(before: Floats, after: Floats, count: int) -> bool:
+    """Whether latents have gone no further from typical than meeting `count` dimensions takes.
+    Any further, and the shape has been bent to cheat a measurement."""
+    return bool(np.vdot(after, after) <= np.vdot(before, before) + count * (1.5 * REACH) ** 2)
+
+
+def checked(
+    values: Values,
+    first: Estimate,
+    attempt: Callable[[Values], tuple[Estimate, T, Mapping[str, float]]],
+) -> T | Dimension:
+    """A result that is plausible and has these values; or else a dimension that it fails in.
+
+    `attempt` solves for some values, and returns the solution, the result and its measurements.
+    Hand edits and subdividing make those differ from the model's, so later attempts aim off.
+    """
+    aims, wrong = values, list(values)
+    for _ in range(AIMS):
+        estimate, result, reached = attempt(aims)
+        errors = {dimension: values[dimension] - reached[dimension.name] for dimension in values}
+        wrong = [d for d, error in errors.items() if not abs(error) <= tolerance(d)]
+        if not is_plausible(first.latents, estimate.latents, len(values)):
+            break
+        if not wrong:
+            return result
+        aims = {dimension: aims[dimension] + errors[dimension] for dimension in values}
+    return (wrong or list(values))[0]

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, components, pair_keys, real_corners, sides
+from .arrays import Flags, Floats, Ints, components
+from .binding import Binding
 from .blending import spread
 from .description import Arrangement
+from .holes import holes, match_faces
 from .keypoints import explain
 from .runtime.cores import one_thread
 from .saved import SavedShape
 from .shape import Layout, layout_of, positions_of
 from .solver import start
+from .stitching import NewFaces, numbered, stitched
 
 SEAM_REACH = 0.25  # metres over which a hand edit at a seam fades into new geometry
 POINT_REACH = 0.05  # the same for keypoints, whose misfits are partly noise
@@ -28,68 +31,40 @@ class Patch:
     rest: Floats  # [V, 3] the whole layout, in the model's frame
     vertex: Ints  # [V] the mesh's vertex that each already is, or -1
     corners: Ints  # [F, 4] the mesh's corners that each quad already has, or -1
-    added: Flags  # [F] the quads to add
+    faces: NewFaces
     points: Flags  # [V] the vertices to add that no face has
     flipped: bool  # whether the mesh's faces wind the other way
     removed: Ints  # the mesh's vertices to delete
 
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self.faces.sizes) or self.points.any() or len(self.removed))
 
-def _match_faces(saved: SavedShape, layout: Layout, vertex: Ints) -> tuple[Ints, bool]:
-    """Find the layout's quads among the mesh's faces, by a checksum of their vertices."""
-    mesh, quads = saved.mesh, vertex[layout.quads]
-    matched = np.full(quads.shape, -1)
-    if len(mesh.corners):
-        codes = np.random.default_rng(0).integers(2**28, size=len(mesh.positions) + 1)
-        theirs = np.add.reduceat(codes[mesh.corners], mesh.face_starts[:-1])[mesh.corner_faces]
-        ours = np.repeat((codes[quads] * real_corners(layout.quads)).sum(1), 4)
-        have = pair_keys(np.stack([theirs, mesh.corners], 1))
-        wanted, order = pair_keys(np.stack([ours, quads.ravel()], 1)), np.argsort(have)
-        found = order[have.searchsorted(wanted, sorter=order).clip(max=len(have) - 1)]
-        matched = np.where(have[found] == wanted, found, -1).reshape(-1, 4)
-        matched[(matched < 0).any(1)] = -1
-    there = matched[:, 0] >= 0
-    if not there.any():
-        return matched, bool(np.linalg.det(saved.frame[:3]) < 0)
-    return matched, bool(np.mean(mesh.sides[matched[there, 0], 1] != quads[there, 1]) > 0.5)
-
-
-def _holes(saved: SavedShape, layout: Layout, vertex: Ints, absent: Flags) -> Flags:
-    """Which absent quads leave a gap. Those that the user has dissolved, subdivided or
-    triangulated are absent too, but the surface there is closed."""
-    quads = layout.quads
-    closed = (vertex >= 0) & ~saved.mesh.is_open[vertex]
-    absent = absent & ~closed[quads].any(1)
-    # A quad between four rim vertices may have been split in two rather than deleted.
-    diagonals = vertex[quads[:, [0, 2, 1, 3]]].reshape(-1, 2)
-    split = np.isin(pair_keys(diagonals), pair_keys(saved.mesh.sides)).reshape(-1, 2).any(1)
-    absent &= ~(split & real_corners(quads).all(1))
-    region = components(sides(quads[absent]), len(vertex))
-    on_rim = np.bincount(region, vertex >= 0, len(vertex)) > 0
-    piece = components(layout.edges, len(vertex))
-    piece_is_gone = np.bincount(piece, vertex >= 0, len(vertex))[piece] == 0
-    return np.asarray(absent & (on_rim[region] | piece_is_gone)[quads[:, 0]])
+    @property
+    def added(self) -> Flags:
+        """[F] the template's quads that are added, in whole or in part."""
+        return np.bincount(self.faces.sources, minlength=len(self.corners)) > 0
 
 
 @one_thread()
 def _positions(
-    saved: SavedShape,
-    decoder: str,
+    binding: Binding,
     target: Arrangement,
     layout: Layout,
     vertex: Ints,
     alternative: int = 0,
 ) -> Floats:
     """Kept vertices where they are, and the others where the model and their neighbours say."""
-    model = saved.model
+    saved, decoder, model = binding.saved, binding.decoder, binding.saved.model
     centre = alternative and np.random.default_rng(alternative).standard_normal(
         model.latent_size(decoder)
     )
-    estimate, keypoints = explain(model, decoder, saved.arrangement, saved.seen(), centre)
+    estimate, keypoints = explain(model, decoder, saved.arrangement, binding.seen(), centre)
     codes = keypoints.refined_codes(start(model, decoder, [target], estimate.latents))[0]
     decoded = positions_of(model, target, layout, codes).astype(float)
     kept = vertex >= 0
     misfit = np.zeros_like(decoded)
-    misfit[kept] = saved.to_model(vertex[kept]) - decoded[kept]
+    misfit[kept] = saved.points[vertex[kept]] - decoded[kept]
     offsets = misfit.copy()
     for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
         span = layout.vertex_range(index)
@@ -145,21 +120,22 @@ def _faceless(layout: Layout) -> Flags:
 
 def _dropped(saved: SavedShape, target: Arrangement) -> Ints:
     """The vertices of parts that go, with whatever the user has modelled onto them alone."""
-    layout, mesh = saved.layout, saved.mesh
-    goes = layout.per_vertex([part.name not in target.parts for part in layout.parts]) > 0
-    going, staying = (saved.vertex[(saved.vertex >= 0) & side] for side in (goes, ~goes))
-    island = components(mesh.sides, len(mesh.positions))
-    alone = np.setdiff1d(island[going], island[staying])
-    return np.union1d(going, np.flatnonzero(np.isin(island, alone)))
+    goes = [part.name not in target.parts for part in saved.layout.parts]
+    going = np.append(goes, False)[saved.parts]
+    staying = (saved.tagged_parts >= 0) & ~going
+    return np.flatnonzero(
+        going & ((saved.tagged_parts >= 0) | ~np.isin(saved.islands, saved.islands[staying]))
+    )
 
 
 def complete(saved: SavedShape, decoder: str, alternative: int = 0) -> Patch:
     """Bring back whatever was deleted: the most probable way, or for any other `alternative`
     than 0, that draw from the posterior."""
     layout, vertex = saved.layout, saved.vertex
-    corners, flipped = _match_faces(saved, layout, vertex)
-    added = _holes(saved, layout, vertex, corners[:, 0] < 0)
-    rest = _positions(saved, decoder, saved.arrangement, layout, vertex, alternative)
+    corners, flipped = match_faces(saved, layout, vertex)
+    binding = Binding(saved, decoder)
+    added = stitched(binding, holes(binding, corners[:, 0] < 0), flipped)
+    rest = _positions(binding, saved.arrangement, layout, vertex, alternative)
     points, removed = _faceless(layout) & (vertex < 0), np.empty(0, int)
     return Patch(saved.arrangement, layout, rest, vertex, corners, added, points, flipped, removed)
 
@@ -169,8 +145,9 @@ def rearrange(saved: SavedShape, decoder: str, target: Arrangement) -> Patch:
     layout = layout_of(saved.model, target.parts, saved.detail)
     is_new = [part.name not in saved.arrangement.parts for part in layout.parts]
     vertex = np.where(layout.per_vertex(is_new), -1, saved.find(layout))
-    corners, flipped = _match_faces(saved, layout, vertex)
-    rest = _positions(saved, decoder, target, layout, vertex)
-    added, points = layout.per_face(is_new) > 0, _faceless(layout) & (layout.per_vertex(is_new) > 0)
+    corners, flipped = match_faces(saved, layout, vertex)
+    rest = _positions(Binding(saved, decoder), target, layout, vertex)
+    added = NewFaces.of(layout, numbered(saved, vertex), layout.per_face(is_new) > 0)
+    points = _faceless(layout) & (layout.per_vertex(is_new) > 0)
     removed = _dropped(saved, target)
     return Patch(target, layout, rest, vertex, corners, added, points, flipped, removed)

@@ -19,6 +19,17 @@ STEPS = 8
 
 # For some parts by name: the places of some vertices, and their positions [N, 3].
 Seen: TypeAlias = Mapping[str, tuple[Ints, Floats]]
+# For some parts by name, [M, rank + 1]: times its code followed by 1, these give M residuals.
+Rows: TypeAlias = Mapping[str, Floats]
+
+
+def rows_of(model: Model, seen: Seen) -> Rows:
+    rows = {}
+    for name, (places, positions) in seen.items():
+        form = model.linear_form(model.parts[name])[places].astype(float)
+        form[..., -1] -= positions
+        rows[name] = form.reshape(-1, form.shape[-1])
+    return rows
 
 
 class Keypoints:
@@ -29,21 +40,18 @@ class Keypoints:
     that its owner has sculpted, counts for less.
     """
 
-    def __init__(self, model: Model, style: str, seen: Seen, *, exact: bool = False) -> None:
+    def __init__(self, model: Model, style: str, rows: Rows, *, exact: bool = False) -> None:
         """`exact` positions are the decoder's own, so its noise does not loosen them."""
         self.looseness = 0.0 if exact else 1.0
         numbers = model.description.styles[style].slot_numbers
-        self.slots = [numbers[name] for name in seen]
-        self.rank = max(model.description.ranks[name] for name in seen)
+        self.slots = [numbers[name] for name in rows]
+        self.rank = max(model.description.ranks[name] for name in rows)
         # The mean squared misfit of a code u is [u, 1] M [u, 1].
-        self.moments = np.zeros((len(seen), self.rank + 1, self.rank + 1))
-        self.counts = np.array([min(3 * len(p), MEASUREMENTS_A_PART) for p, _ in seen.values()])
-        for moments, (name, (places, positions)) in zip(self.moments, seen.items(), strict=True):
-            form = model.linear_form(model.parts[name])[places].astype(float)
-            form[..., -1] -= positions
-            rows = form.reshape(-1, form.shape[-1])
-            used = [*range(form.shape[-1] - 1), self.rank]
-            moments[np.ix_(used, used)] = rows.T @ rows / len(rows)
+        self.moments = np.zeros((len(rows), self.rank + 1, self.rank + 1))
+        self.counts = np.array([min(len(own), MEASUREMENTS_A_PART) for own in rows.values()])
+        for moments, own in zip(self.moments, rows.values(), strict=True):
+            used = [*range(own.shape[1] - 1), self.rank]
+            moments[np.ix_(used, used)] = own.T @ own / len(own)
 
     def _marginal(self, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
         """Curvature and gradient in each part's mean code, with the part's own noise summed out,
@@ -88,6 +96,6 @@ def explain(
     model: Model, decoder: str, arrangement: Arrangement, seen: Seen, centre: Floats | float = 0.0
 ) -> tuple[Estimate, Keypoints]:
     """The most probable latents of the shape that `seen` is part of."""
-    keypoints = Keypoints(model, arrangement.style, seen)
+    keypoints = Keypoints(model, arrangement.style, rows_of(model, seen))
     first = start(model, decoder, [arrangement])
     return solve(model, decoder, first, [keypoints], STEPS, centre), keypoints

@@ -17,10 +17,12 @@ Reading: TypeAlias = tuple[float, Ints, Floats]
 
 KINDS = ("top", "surface", "width", "depth", "lean")
 ABOVE_THE_SURFACE = 0.05  # metres; a shell's wall higher than this is no longer its seat
+LEAN_BETWEEN = (0.65, 0.9)  # shares of the parts' height
 
 
 # For each corner of a triangle, the next and the one before.
 _AFTER, _BEFORE = [1, 2, 0], [2, 0, 1]
+_NEXT = [1, 2, 3, 0]  # for each corner of a quad
 _OFF_CENTRE = np.array([1e-4, 0.7e-4])  # the origin itself tends to lie on an edge
 
 
@@ -47,7 +49,8 @@ class Measured:
         x, y = self.x[triangles] - _OFF_CENTRE[0], self.y[triangles] - _OFF_CENTRE[1]
         weights = x[:, _AFTER] * y[:, _BEFORE] - y[:, _AFTER] * x[:, _BEFORE]
         totals = weights.sum(1)
-        if not len(under := np.flatnonzero((weights.min(1) >= 0) & (totals > 0))):
+        inside = ((weights * totals[:, None]).min(1) >= 0) & (totals != 0)
+        if not len(under := np.flatnonzero(inside)):
             return self.top
         weights, triangles = weights[under] / totals[under, None], triangles[under]
         heights = (weights * self.z[triangles]).sum(1)
@@ -71,9 +74,46 @@ class Measured:
     def depth(self) -> Reading:
         return self._span(self.y, [0, 1, 0])
 
+    def _middle(self, share: float, ends: Ints) -> Reading:
+        """The y midway between the front and the rear, at that share of the height."""
+        low, high = self.z[ends]
+        level, (a, b) = (
+            low + share * (high - low),
+            (self.quads.ravel(), self.quads[:, _NEXT].ravel()),
+        )
+        above = self.z > level
+        a, b = a[crossing := above[b] & ~above[a]], b[crossing]
+        if not len(a):
+            return 0.0, ends, np.zeros((2, 3))
+        rise, run = (along[b].astype(float) - along[a] for along in (self.z, self.y))
+        ys = self.y[a] + (t := (level - self.z[a]) / rise) * run
+        outer = [ys.argmin(), ys.argmax()]
+        t, slopes = t[outer], run[outer] / rise[outer]
+        by_edge = np.outer([1, 1], [0, 1, 0]) - np.outer(slopes, [0, 0, 1])
+        by_level = np.outer([1 - share, share], [0, 0, slopes.sum()])
+        gradient = np.concatenate([(1 - t)[:, None] * by_edge, t[:, None] * by_edge, by_level])
+        return float(ys[outer].mean()), np.concatenate([a[outer], b[outer], ends]), gradient / 2
+
     @property
     def lean(self) -> Reading:
-        """Degrees from upright of the line that best fits the upper half, seen from the side."""
+        """Degrees from upright of the centre line between two heights, seen from the side. It is
+        read from the outline, so every level of detail gives about the same."""
+        ends = np.array([self.z.argmin(), self.z.argmax()])
+        lower, upper = (self._middle(share, ends) for share in LEAN_BETWEEN)
+        part = LEAN_BETWEEN[1] - LEAN_BETWEEN[0]
+        run, rise = upper[0] - lower[0], part * float(np.ptp(self.z[ends])) + 1e-12
+        by_rise = np.outer([-part, part], [0, 0, 1])
+        gradient = np.concatenate([-rise * lower[2], rise * upper[2], -run * by_rise])
+        vertices = np.concatenate([lower[1], upper[1], ends])
+        return (
+            math.degrees(math.atan2(run, rise)),
+            vertices,
+            np.degrees(gradient) / (run**2 + rise**2),
+        )
+
+    @property
+    def vertex_lean(self) -> Reading:
+        """The lean that manifests of format 1 asked for: of a line through the upper vertices."""
         low = float(self.z.min())
         shares = (self.z - low) / (float(self.z.max()) - low)
         upper = np.flatnonzero(shares > 0.55)

@@ -5,6 +5,8 @@ import numpy as np
 from .arrays import Floats, Ints, area_normals, length, starts
 from .editing import Patch
 from .polygons import Polygons
+from .saved import SavedShape
+from .stitching import numbered
 
 CELLS = 128  # a side of the unit square, when looking for free room
 
@@ -51,14 +53,14 @@ def _root_area(uvs: Floats) -> float:
     return float(np.sqrt(length(area_normals(flat, np.arange(len(flat)).reshape(-1, 4))).sum()))
 
 
-def patch_uvs(patch: Patch, mesh: Polygons, uvs: Floats) -> Floats:
-    """The UVs [F, 4, 2] of the patch's added quads, given those of the mesh's corners [C, 2].
+def _template_uvs(patch: Patch, mesh: Polygons, uvs: Floats) -> Floats:
+    """The UV points of the patch's added quads, given those of the mesh's corners [C, 2].
 
     A cut island is continued. A new one goes into free room, at the density of the rest.
     """
     layout, there = patch.layout, patch.corners[:, 0] >= 0
     if layout.fixed_uvs is not None:
-        return layout.fixed_uvs[layout.uv_quads[patch.added]]
+        return layout.fixed_uvs
     fresh = layout.unwrap(patch.rest).astype(float)
     kept = uvs[patch.corners[there]]
     scale = _root_area(kept) / _root_area(fresh[layout.uv_quads[there]]) if there.any() else 1.0
@@ -89,4 +91,25 @@ def patch_uvs(patch: Patch, mesh: Polygons, uvs: Floats) -> Floats:
     for span in sorted(homeless, key=lambda span: -np.ptp(fresh[span], axis=0).prod()):
         island = (fresh[span] - fresh[span].min(0)) * scale
         placed[span] = island + room.take(island.max(0))
-    return placed[layout.uv_quads[patch.added]]
+    return placed
+
+
+def patch_uvs(patch: Patch, saved: SavedShape, uvs: Floats) -> Floats:
+    """The UVs [C, 2] of the new faces' corners. One that is not the template's own takes the UV
+    of its place in the plane of the template's face."""
+    faces, layout = patch.faces, patch.layout
+    sources = faces.sources[faces.polygons.corner_faces]
+    others = faces.corners != numbered(saved, patch.vertex)[layout.quads[sources, faces.turns]]
+    others &= faces.corners < len(saved.points)
+    quads = _template_uvs(patch, saved.mesh, uvs)[layout.uv_quads[sources]]
+    placed = quads[np.arange(len(quads)), faces.turns]
+    if others.any():
+        corners, quads = patch.rest[layout.quads[sources[others]]], quads[others]
+        middles, centres = corners.mean(1, keepdims=True), quads.mean(1, keepdims=True)
+        # Two axes only, or a quad that is slightly twisted would be taken for a solid.
+        axes = np.linalg.svd(corners - middles, full_matrices=False)[2][:, :2].swapaxes(1, 2)
+        maps = axes @ np.linalg.pinv((corners - middles) @ axes) @ (quads - centres)
+        placed[others] = ((saved.points[faces.corners[others], None] - middles) @ maps + centres)[
+            :, 0
+        ]
+    return placed

@@ -115,6 +115,12 @@ class Polygons:
         return np.stack([self.corners, self.corners[self.following]], axis=1)
 
     @cached_property
+    def edges(self) -> tuple[Ints, Ints]:
+        """[E, 2], and the one that leaves each corner."""
+        _, first, numbers = np.unique(pair_keys(np.sort(self.sides)), True, True)
+        return self.sides[first], numbers
+
+    @cached_property
     def open_corners(self) -> Ints:
         """The corners from which an edge leaves that has only one face."""
         keys = pair_keys(np.sort(self.sides))

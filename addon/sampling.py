@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import starmap
 
 import numpy as np
@@ -16,11 +17,11 @@ from .description import MOST_ADVENTUROUS, MOST_CUTS, Arrangement, Description
 from .errors import ShapewrightError
 from .model import Model
 from .shape import Shape, build_shapes
-from .solver import start
+from .solver import Estimate, start
 from .subdivision import subdivided
 from .template import DETAILS
 
-SIZED = 16  # shapes at once: each takes milliseconds, and callers show progress between them
+DRAWS, FAR = 24, 10**9 + 7  # for one shape with dimensions, and the indices between them
 # Steps of an irrational size spread any run of indices evenly, so neighbours differ in kind.
 GOLDEN, SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
 
@@ -80,8 +81,9 @@ class Sampler:
         self._size = model.latent_size(request.decoder)
         random = np.random.default_rng(request.seed)
         allowed = allowed_by(model.description, request)
-        if request.dimensions:
-            allowed = dimensions.able(model, allowed, request.dimensions)
+        self._wanted = self._values()
+        if self._wanted:
+            allowed = dimensions.able(model, allowed, self._wanted)
         self._arrangements = [
             allowed[s][i]
             for s in random.permutation(len(allowed))
@@ -91,6 +93,9 @@ class Sampler:
         mass = np.cumsum([styles[a.style].share * a.probability for a in self._arrangements])
         self._cumulative = mass / mass[-1]
         self._phases = random.random(2)
+
+    def _values(self) -> dimensions.Values:
+        return dimensions.wanted(self.model.description, self.request.dimensions)
 
     def arrangement(self, index: int) -> Arrangement:
         place = (self._phases[0] + GOLDEN * index) % 1
@@ -106,27 +111,54 @@ class Sampler:
         normal = self.request.adventure * random.standard_normal(self._size)
         return self.model.description.styles[arrangement.style].drawn(arrangement, normal)
 
-    def _sized(self, arrangement: Arrangement, latents: Floats) -> Floats:
-        """Solved alone, since a batch would go on stepping until its slowest shape had settled."""
-        model, request = self.model, self.request
-        first = start(model, request.decoder, [arrangement], latents[None])
-        met = dimensions.meet(model, request.decoder, first, request.dimensions, request.detail)
-        return np.asarray(met.latents[0])
-
-    def _batch(self, batch: Sequence[tuple[int, Arrangement]]) -> Iterator[Shape]:
+    def _built(self, batch: Sequence[tuple[int, Arrangement]], latents: Floats) -> Iterator[Shape]:
         request, arrangements = self.request, [arrangement for _, arrangement in batch]
-        latents = list(starmap(self.latents, batch))
-        if request.dimensions:
-            latents = list(map(self._sized, arrangements, latents))
         finishes = list(starmap(self._finish, batch))
-        return build_shapes(
-            self.model, request.decoder, arrangements, np.array(latents), finishes, request.detail
+        for shape in build_shapes(
+            self.model, request.decoder, arrangements, latents, finishes, request.detail
+        ):
+            yield subdivided(shape, cuts) if (cuts := request.subdivide) else shape
+
+    def _attempt(
+        self, index: int, first: Estimate, aims: dimensions.Values
+    ) -> tuple[Estimate, Shape, dict[str, float]]:
+        """Solved alone, since a batch would go on stepping until its slowest shape had settled."""
+        met = dimensions.meet(self.model, self.request.decoder, first, aims, self.request.detail)
+        (shape,) = self._built([(index, first.arrangements[0])], met.latents)
+        return met, shape, dimensions.measure_shape(self.model.description, shape)
+
+    def _start(self, index: int) -> Estimate:
+        latents = self.latents(index, arrangement := self.arrangement(index))
+        return start(self.model, self.request.decoder, [arrangement], latents[None])
+
+    def _sized(self, index: int) -> Shape:
+        """A draw that cannot be given the dimensions gives way to one from far down the seed."""
+        for draw in range(index, index + DRAWS * FAR, FAR):
+            first = self._start(draw)
+            result = dimensions.checked(self._wanted, first, partial(self._attempt, draw, first))
+            if isinstance(result, Shape):
+                return result
+            failed = result
+        raise ShapewrightError(
+            f"No sound shape was found with that {dimensions.title(failed)}. "
+            "Give a more usual value, or fewer dimensions."
         )
 
     def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
+        if self._wanted:
+            yield from map(self._sized, indices)
+            return
         request, chosen = self.request, ((index, self.arrangement(index)) for index in indices)
         for batch in batches(self.model, request.decoder, chosen, request.detail):
-            size = SIZED if request.dimensions else len(batch)
-            for first in range(0, len(batch), size):
-                for shape in self._batch(batch[first : first + size]):
-                    yield subdivided(shape, cuts) if (cuts := request.subdivide) else shape
+            yield from self._built(batch, np.array(list(starmap(self.latents, batch))))
+
+
+class FormatOneSampler(Sampler):
+    """Makes the shapes that a manifest of format 1 lists: as they were, and so unchecked."""
+
+    def _values(self) -> dimensions.Values:
+        values = super()._values().items()
+        return {replace(d, kind="vertex_lean") if d.is_angle else d: value for d, value in values}
+
+    def _sized(self, index: int) -> Shape:
+        return self._attempt(index, self._start(index), self._wanted)[1]

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, real_corners, starts
+from .arrays import Flags, Floats, Ints, components, real_corners, starts
 from .decoding import decode_vertices
 from .description import Arrangement
 from .model import Model
@@ -89,6 +89,15 @@ class Layout:
         if any(len(mesh.islands) for mesh in self.meshes):
             return None
         return np.concatenate([mesh.uvs for mesh in self.meshes])
+
+    @cached_property
+    def members(self) -> Ints:
+        """For each vertex, the first vertex of its connected piece."""
+        return components(self.edges, int(self.vertex_starts[-1]))
+
+    @cached_property
+    def vertex_parts(self) -> Ints:
+        return self.per_vertex(np.arange(len(self.parts)))
 
     def per_vertex(self, values: Sequence[int] | Ints | Flags) -> Ints:
         """Spread one value for each part over that part's vertices."""

@@ -4,22 +4,25 @@ whatever its owner has modelled onto it stays."""
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from . import dimensions
-from .arrays import Flags, Floats, components, length
+from .arrays import Floats, Ints, length
+from .binding import Binding
 from .blending import spread
 from .description import Arrangement
 from .errors import ShapewrightError
 from .fitting.search import imitate
-from .keypoints import STEPS, Keypoints, explain
+from .holes import holes, match_faces
+from .keypoints import STEPS, Keypoints, rows_of
+from .measuring import Measured
 from .model import Model
-from .saved import SavedShape
-from .shape import positions_of
+from .saved import SavedShape, Tags
 from .solver import Estimate, Observation, solve, start
+from .stitching import numbered
 
 MOVED = 0.0005  # metres; a vertex further than this from where it was made has been moved by hand
 HANDLE_REACH = 0.06  # metres over which the rest of a hand move, beyond the model's, fades
@@ -30,7 +33,7 @@ class Move:
     """For each of the mesh's vertices."""
 
     offsets: Floats  # in the mesh's own frame
-    rest: Floats  # the new rest tags
+    tags: Tags
 
 
 @lru_cache(maxsize=16)
@@ -55,25 +58,23 @@ class Steering:
 
     def __init__(self, saved: SavedShape, decoder: str, locked: Collection[str] = ()) -> None:
         self.saved, self.decoder, self.model = saved, decoder, saved.model
-        self.kept = saved.vertex >= 0
-        self.vertex = saved.vertex[self.kept]
-        # Where the vertices were made, so that hand edits do not count as form.
-        made = saved.layout.by_part(self.kept, saved.tags.rest[saved.vertex])
-        self.estimate = explain(self.model, decoder, saved.arrangement, made)[0]
-        self.before = self._decode(self.estimate)
+        self.binding = Binding(saved, decoder)
+        self.estimate, self.before = self.binding.estimate, self.binding.surface
         self.locked = saved.layout.per_vertex([p.label in locked for p in saved.layout.parts]) > 0
 
-    def _decode(self, estimate: Estimate) -> Floats:
-        saved = self.saved
-        return positions_of(
-            self.model, saved.arrangement, saved.layout, estimate.decoded.codes[0]
-        ).astype(float)
+    def _change(self, estimate: Estimate) -> Floats:
+        """Of the template's vertices."""
+        return np.where(self.locked[:, None], 0, self.binding.decode(estimate) - self.before)
 
     def _locks(self) -> list[Observation]:
         if not self.locked.any():
             return []
         seen = self.saved.layout.by_part(self.locked, self.before)
-        return [Keypoints(self.model, self.saved.arrangement.style, seen, exact=True)]
+        return [
+            Keypoints(
+                self.model, self.saved.arrangement.style, rows_of(self.model, seen), exact=True
+            )
+        ]
 
     def _towards(self, centre: Floats, *observations: Observation) -> Estimate:
         """As near to those latents as the locks and the observations allow."""
@@ -81,67 +82,63 @@ class Steering:
             self.model, self.decoder, self.estimate, [*self._locks(), *observations], STEPS, centre
         )
 
-    def _move(self, change: Floats, settled: Flags | None = None) -> Move:
-        """`change` is for the layout's vertices. Those `settled` are already where they belong."""
-        saved, mesh = self.saved, self.saved.mesh
-        change = np.where(self.locked[:, None], 0, change)
-        offsets = np.zeros(mesh.positions.shape)
-        offsets[self.vertex] = (change if settled is None else change * ~settled[:, None])[
-            self.kept
-        ]
-        if len(self.vertex) < len(offsets):
-            # The user's own vertices go with the part that they are attached to.
-            island, theirs = components(mesh.sides, len(offsets)), np.ones(len(offsets), bool)
-            theirs[self.vertex] = False
-            for label in np.intersect1d(island[theirs], island[self.vertex]):
-                hosts, guests = (island == label) & ~theirs, (island == label) & theirs
-                offsets[guests] = spread(
-                    mesh.positions[hosts], offsets[hosts], mesh.positions[guests], np.inf
-                )
-        rest = saved.tags.rest + offsets
-        if settled is not None:
-            rest[saved.vertex[settled]] = saved.to_model(saved.vertex[settled])
-        return Move(offsets @ saved.frame[:3], rest)
+    def _offsets(self, change: Floats) -> tuple[Floats, Floats]:
+        """How far each of the mesh's vertices moves, and how far the place that it was made at."""
+        made, members = self.binding.along_members(change), self.binding.members
+        is_free = (members < 0) | ~self.locked[members]
+        return made + self.binding.displaced(change) * is_free[:, None], made
+
+    def _move(self, offsets: Floats, made: Floats) -> Move:
+        saved = self.saved
+        return Move(offsets @ saved.frame[:3], replace(saved.tags, rest=saved.tags.rest + made))
 
     def _move_to(self, estimate: Estimate) -> Move:
-        return self._move(self._decode(estimate) - self.before)
+        return self._move(*self._offsets(self._change(estimate)))
 
-    def _now(self) -> Floats:
-        """The layout's vertices as the mesh has them, and as the model does where it has none."""
-        now = self.before.copy()
-        now[self.kept] = self.saved.to_model(self.vertex)
-        return now
+    @cached_property
+    def _faces(self) -> tuple[Ints, Ints]:
+        """The mesh's faces, and the template's where the mesh has holes; and each vertex's part.
+        The template's vertices come after the mesh's, and those that are not used have no part."""
+        saved, layout = self.saved, self.saved.layout
+        own = saved.mesh.corners[saved.mesh.fans()][:, [0, 1, 2, 2]]
+        missing = holes(self.binding, match_faces(saved, layout, saved.vertex)[0][:, 0] < 0)
+        quads = np.concatenate([own, numbered(saved, saved.vertex)[layout.quads[missing]]])
+        used = np.bincount(quads.ravel(), minlength=len(saved.points) + len(layout.places)) > 0
+        parts = np.where(used[len(saved.points) :], layout.vertex_parts, -1)
+        return quads, np.append(saved.parts, parts)
 
-    def _measure(self, positions: Floats) -> dict[str, float]:
-        return dimensions.measure(self.model, self.saved.arrangement, self.saved.layout, positions)
+    def _measure(self, offsets: Floats | float, change: Floats | float) -> dict[str, float]:
+        """On the mesh itself, whatever has been done to it."""
+        quads, parts = self._faces
+        points = np.concatenate([self.saved.points + offsets, self.before + change])
+
+        def surface(indices: list[int]) -> Measured:
+            if not (own := np.isin(parts, indices)).any():  # points that have all been deleted
+                own[len(self.saved.points) :] = np.isin(self.saved.layout.vertex_parts, indices)
+            return Measured(points[own], (np.cumsum(own) - 1)[quads[own[quads].all(1)]])
+
+        return dimensions.measure(self.model.description, self.saved.arrangement, surface)
 
     def measured(self) -> dict[str, float]:
         """Each dimension that the shape has, in the model's frame."""
-        return self._measure(self._now())
+        return self._measure(0.0, 0.0)
 
     def resized(self, values: Mapping[str, float]) -> Move:
         """The least change that gives these dimensions."""
-        model, now = self.model, self._now()
-        dimensions.able(model, [[self.saved.arrangement]], values)
-        aims, estimate = dict(values), self.estimate
-        # Hand edits measure a little off the model's own shape, so aim off.
-        for _ in range(4):
+        model, wanted = self.model, dimensions.wanted(self.model.description, values)
+        dimensions.able(model, [[self.saved.arrangement]], wanted)
+
+        def attempt(aims: dimensions.Values) -> tuple[Estimate, Move, dict[str, float]]:
             estimate = dimensions.meet(
                 model, self.decoder, self.estimate, aims, self.saved.detail, self._locks()
             )
-            change = np.where(self.locked[:, None], 0, self._decode(estimate) - self.before)
-            reached = self._measure(now + change)
-            wrong = [
-                dimension
-                for dimension in (dimensions.named(model.description, name) for name in values)
-                if abs(reached[dimension.name] - values[dimension.name])
-                > dimensions.tolerance(dimension)
-            ]
-            if not wrong:
-                return self._move(change)
-            aims = {name: aims[name] + values[name] - reached[name] for name in values}
+            offsets, made = self._offsets(change := self._change(estimate))
+            return estimate, self._move(offsets, made), self._measure(offsets, change)
+
+        if isinstance(result := dimensions.checked(wanted, self.estimate, attempt), Move):
+            return result
         cause = "the locked parts" if self.locked.any() else "the other dimensions and your edits"
-        raise ShapewrightError(f"The {dimensions.title(wrong[0])} cannot be met with {cause}.")
+        raise ShapewrightError(f"The {dimensions.title(result)} cannot be met with {cause}.")
 
     def varied(self, random: np.random.Generator, strength: float) -> Move:
         """At strength 1, a new draw for everything that the locks leave open."""
@@ -170,13 +167,18 @@ class Steering:
 
     def followed(self) -> Move:
         """Make the rest of the shape follow the vertices that were moved by hand."""
-        drag = np.zeros_like(self.before)
-        drag[self.kept] = self.saved.to_model(self.vertex) - self.saved.tags.rest[self.vertex]
-        handles = length(drag) > MOVED
-        if not handles.any():
+        saved, drag = self.saved, np.zeros_like(self.before)
+        moves, kept = saved.points - saved.tags.rest, saved.vertex >= 0
+        drag[kept] = moves[saved.vertex[kept]]
+        # Bevelling scatters a vertex's copies round its place, and that is no move.
+        own, scatter = (saved.slots >= 0) & ~self.binding.copies, np.zeros(len(drag))
+        np.maximum.at(scatter, saved.slots[own], length(moves[own] - drag[saved.slots[own]]))
+        if not (handles := length(drag) > MOVED + np.minimum(scatter, HANDLE_REACH / 4)).any():
             raise ShapewrightError("No vertex has been moved. Move some in Edit Mode first.")
-        seen = self.saved.layout.by_part(handles, self.before + drag)
-        pulled = Keypoints(self.model, self.saved.arrangement.style, seen)
-        change = self._decode(self._towards(self.estimate.latents, pulled)) - self.before
+        seen = saved.layout.by_part(handles, self.before + drag)
+        pulled = Keypoints(self.model, saved.arrangement.style, rows_of(self.model, seen))
+        change = self._change(self._towards(self.estimate.latents, pulled))
         change += spread(self.before[handles], (drag - change)[handles], self.before, HANDLE_REACH)
-        return self._move(change, settled=handles)
+        change[self.locked] = 0
+        offsets = self._offsets(change * ~handles[:, None])[0]
+        return self._move(offsets, self._offsets(np.where(handles[:, None], drag, change))[1])

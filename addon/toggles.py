@@ -27,6 +27,17 @@ def toggled(style: Style, current: Arrangement, group: str, option: str = "") ->
     return min(candidates, key=lambda a: (_distance(current, a, group), -a.probability))
 
 
+def matching(
+    style: Style, current: Arrangement, group: str, option: str, *, any_kind: bool
+) -> Arrangement:
+    """The arrangement that follows another shape's toggle to that option. With `any_kind`, a part
+    of this style's own kind will do."""
+    if current.option(group) == option or (any_kind and current.has(group)):
+        return current
+    is_offered = option in style.groups.get(group, ())
+    return toggled(style, current, group, "" if any_kind and not is_offered else option)
+
+
 def _distance(a: Arrangement, b: Arrangement, group: str) -> tuple[int, int]:
     """How many other groups swap one kind for another, then how many come or go."""
     changes = [(x, b.options[g]) for g, x in a.options.items() if g != group and x != b.options[g]]

@@ -16,6 +16,7 @@ import shapewright.blender
 STEPS, SEED = int(os.environ.get("STEPS", 200)), int(os.environ.get("SEED", 0))
 OPS = bpy.ops.shapewright
 MOST_OBJECTS = 6
+ON_THE_SELECTION = ("set_dimensions", "complete", "toggle_part", "reroll")
 
 
 def orphans():
@@ -76,7 +77,7 @@ class User:
         assert bpy.context.mode == mode or bpy.context.object != active
         if refusal:
             assert (after, census()) == (before, counts), refusal
-        may_change = selected if name == "set_dimensions" else set()
+        may_change = selected if name in ON_THE_SELECTION else set()
         assert changed & before.keys() <= may_change | {active and active.name}
         for target in (bpy.data.objects[key] for key in changed):
             if target.type == "MESH":

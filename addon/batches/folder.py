@@ -16,7 +16,7 @@ from filelock import FileLock
 from ..errors import ShapewrightError
 from ..files.atomic import write_whole
 from .damage import may_be_damaged, restore
-from .job import RECORD, Files
+from .job import FORMAT, RECORD, Files
 
 MANIFEST, LOCK = "manifest.jsonl", ".lock"
 _SHAPES = re.compile(r"(\d{6,})([.-].*)?")
@@ -57,6 +57,9 @@ class Folder:
         if (record := self.path / RECORD).exists():
             try:
                 claimed = int((theirs := json.loads(record.read_bytes())).pop("count"))
+                # Format 1 asked for the same shapes, unless it asked for an angle.
+                if theirs["format"] == 1 and "back_angle" not in theirs["request"]["dimensions"]:
+                    theirs["format"] = FORMAT
                 differences = _differences(self._run, theirs)
             except (ValueError, LookupError, TypeError, AttributeError):
                 differences = [RECORD]

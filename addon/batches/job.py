@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arrays import Ints
-from ..dimensions import measure
+from ..dimensions import measure_shape
 from ..errors import ShapewrightError
 from ..finishes import Finish
 from ..loading import load_model
@@ -23,7 +23,7 @@ from ..sampling import Request, Sampler
 from ..shape import Shape
 from .damage import restore
 
-FORMAT = 1  # of the manifest and of run.json
+FORMAT = 2  # of the manifest and of run.json
 RECORD = "run.json"
 
 
@@ -129,7 +129,7 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Ma
             for folder in {name.rpartition("/")[0] for name in files} - {""}:
                 (job.folder / folder).mkdir(exist_ok=True)
             written = [restore(job.folder / name, content) for name, content in files.items()]
-            sizes = measure(model, shape.arrangement, shape.layout, shape.positions)
+            sizes = measure_shape(model.description, shape)
             entry = {
                 "index": index,
                 "file": list(files)[-1],

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..errors import EXPECTED, explained
-from ..steps import Steps, finish
+from ..errors import EXPECTED, ShapewrightError, explained
+from ..steps import Steps, T, finish
 from . import settings
 
 if TYPE_CHECKING:
@@ -68,6 +68,28 @@ class MeshOperator(Operator):
 
         name = patching.model_name(target.data, context.scene.shapewright.model)
         return settings.running_model(context, name)
+
+    def others_selected(self, context: Any) -> list[Any]:
+        """The other sampled shapes that can be changed; of those that share a mesh, only one."""
+        from . import patching
+
+        selected = (o for o in context.selected_objects if o.type == "MESH" and not o.data.library)
+        others = {o.data: o for o in selected if patching.is_ours(o.data)}
+        return [target for mesh, target in others.items() if mesh != context.object.data]
+
+    def plan_for_others(
+        self, context: Any, plan: Callable[[Any], T]
+    ) -> Steps[tuple[dict[Any, T], str]]:
+        """The plan for each of those, and a sentence on any that it refuses."""
+        others, plans, refusals = self.others_selected(context), {}, []
+        for index, target in enumerate(others):
+            try:
+                with object_mode(context):
+                    plans[target] = plan(target)
+            except ShapewrightError as error:
+                refusals.append(f"{target.name}: {error}")
+            yield index / len(others)
+        return plans, f". Left {len(refusals)} unchanged. {refusals[0]}" if refusals else ""
 
 
 class LongOperator(Operator):

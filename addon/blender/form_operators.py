@@ -31,12 +31,7 @@ class _Steer(MeshOperator):
         from ..steering import Steering
         from . import patching
 
-        if target.data.library:
-            raise ShapewrightError(
-                f"{target.name} is linked from another file. Make it local first."
-            )
-        if not (saved := patching.read_saved(self.model_of(context, target), target)):
-            raise ShapewrightError(f"Shapewright did not make {target.name}. Rebuild it first.")
+        saved = patching.sampled_shape(self.model_of(context, target), target)
         return Steering(
             saved, self.decoder, [g.name for g in target.vertex_groups if g.lock_weight]
         )
@@ -102,12 +97,9 @@ class SetDimensions(LongOperator, _Steer):
         if not (wanted := settings.dimension_values(self, 1 / scene.units_a_metre(context))):
             raise ShapewrightError("Give at least one dimension.")
         context.view_layer.update()
-        selected = (
-            o for o in context.selected_objects if o.type == "MESH" and patching.is_ours(o.data)
-        )
-        targets = {o.data: o for o in (*selected, context.object)}
+        targets = [*self.others_selected(context), context.object]
         moves: dict[Any, Move] = {}
-        for target in targets.values():
+        for target in targets:
             yield len(moves) / len(targets)
             with object_mode(context):
                 steering = self.steering(context, target)
@@ -129,8 +121,8 @@ class SetDimensions(LongOperator, _Steer):
         return f"Resized {len(moves)}"
 
 
-class Reroll(_Random):
-    """Draw new proportions for every part that is not locked"""
+class Reroll(_Random, LongOperator):
+    """Draw new proportions for the selected shapes, but for parts that are locked"""
 
     bl_idname = "shapewright.reroll"
     bl_label = "Reroll"
@@ -140,16 +132,22 @@ class Reroll(_Random):
         "decoder": settings.DECODER,
     }
 
-    def run(self, context: Any) -> str:
+    def steps(self, context: Any) -> Steps[str]:
         import numpy as np
 
         from . import patching
 
-        steering = self.steering(context, context.object)
-        patching.apply_move(
-            context.object.data, steering.varied(np.random.default_rng(self.seed), self.strength)
-        )
-        return "Rerolled"
+        def plan(target: Any) -> Move:
+            return self.steering(context, target).varied(random, self.strength)
+
+        random = np.random.default_rng(self.seed)
+        with object_mode(context):
+            first = plan(context.object)
+        moves, refusals = yield from self.plan_for_others(context, plan)
+        with object_mode(context):
+            for target, move in ({context.object: first} | moves).items():
+                patching.apply_move(target.data, move)
+        return f"Rerolled {len(moves) + 1}{refusals}"
 
 
 class MoreLikeThis(_Random, LongOperator):

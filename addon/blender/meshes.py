@@ -1,5 +1,6 @@
 """Whole arrays into and out of Blender's meshes."""
 
+from itertools import islice
 from typing import Any
 
 import bpy
@@ -59,9 +60,9 @@ def read_tags(mesh: Any) -> Tags:
     return Tags(**{n: read(mesh, f"shapewright_{n}", k, count) for n, k in _TAG_KINDS.items()})
 
 
-def first_arrangement_tag(mesh: Any) -> int:
-    """Quick enough for drawing a panel, and right in Edit Mode too."""
-    name = "shapewright_arrangement"
+def first_tags(mesh: Any, name: str) -> Ints:
+    """A few vertices' tags. Quick enough for drawing a panel, and right in Edit Mode too."""
+    name = f"shapewright_{name}"
     if mesh.is_editmode:
         edited = bmesh.from_edit_mesh(mesh)
         layer = edited.verts.layers.int.get(name)
@@ -70,7 +71,7 @@ def first_arrangement_tag(mesh: Any) -> int:
         tags = (
             item.value for item in (mesh.attributes[name].data if name in mesh.attributes else ())
         )
-    return next(filter(None, tags), 0)
+    return np.fromiter(islice(filter(None, tags), 16), np.int64)
 
 
 def read_polygons(mesh: Any) -> Polygons:

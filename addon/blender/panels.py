@@ -1,12 +1,11 @@
 """The sidebar."""
 
 import textwrap
-from functools import cache
 from typing import Any
 
 import bpy
 
-from ..description import NONE, Arrangement, Description, Style, label_of
+from ..description import NONE, Arrangement, Style, label_of
 from ..errors import ShapewrightError
 from . import settings
 from .materials import MARK
@@ -66,15 +65,9 @@ class OptionsPanel(_Sidebar):
             self.layout.prop(context.scene.shapewright, name)
 
 
-@cache
-def _by_key(description: Description) -> dict[int, Arrangement]:
-    from ..saved import arrangement_key
-
-    return {arrangement_key(a): a for s in description.styles.values() for a in s.arrangements}
-
-
 def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
     from ..model import load_description
+    from ..saved import tagged_arrangement
     from . import meshes, patching
 
     target = context.object
@@ -84,7 +77,7 @@ def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
         description = load_description(settings.model_folder(patching.model_name(target.data, "")))
     except ShapewrightError:  # Complete reports it
         return None
-    arrangement = _by_key(description).get(meshes.first_arrangement_tag(target.data))
+    arrangement = tagged_arrangement(description, meshes.first_tags(target.data, "arrangement"))
     return (description.styles[arrangement.style], arrangement) if arrangement else None
 
 

@@ -11,8 +11,10 @@ from . import settings
 from .base import LongOperator, MeshOperator, object_mode
 
 if TYPE_CHECKING:
+    from ..editing import Patch
     from ..fitting.recognition import Recognised
     from ..model import Model
+    from ..saved import SavedShape
     from .strangers import Stranger
 
 
@@ -30,7 +32,7 @@ class _Fitting(LongOperator, MeshOperator):
 
 
 class Complete(_Fitting):
-    """Add what the active mesh lacks, without moving any of its vertices"""
+    """Add what the selected shapes lack, without moving any of their vertices"""
 
     bl_idname = "shapewright.complete"
     bl_label = "Complete"
@@ -49,14 +51,24 @@ class Complete(_Fitting):
         from ..fitting import completion
         from . import patching
 
-        model = self.model_of(context, target := context.object)
+        def plan(target: Any) -> tuple[SavedShape, Patch]:
+            saved = patching.sampled_shape(self.model_of(context, target), target)
+            return saved, editing.complete(saved, self.decoder, self.alternative)
+
+        model = self.model_of(context, context.object)
         with object_mode(context):
-            if saved := patching.read_saved(model, target):
-                patch = editing.complete(saved, self.decoder, self.alternative)
-                if not (patch.added.any() or patch.points.any()):
-                    return "Nothing is missing"
-                vertices = patching.apply_patch(target, saved, patch)
-                return f"Added {vertices} vertices and {patch.added.sum()} faces"
+            saved = patching.read_saved(model, context.object)
+        if saved:
+            first = saved, editing.complete(saved, self.decoder, self.alternative)
+            plans, refusals = yield from self.plan_for_others(context, plan)
+            plans = {
+                o: p for o, p in ({context.object: first} | plans).items() if not p[1].is_empty
+            }
+            with object_mode(context):
+                vertices = sum(patching.apply_patch(target, *plans[target]) for target in plans)
+            faces = sum(len(patch.faces.sizes) for _, patch in plans.values())
+            done = f"Added {vertices} vertices and {faces} faces" if plans else "Nothing is missing"
+            return done + refusals
         stranger, found = yield from self.fit(context, model)
         added = completion.missing(found, stranger.uvs)
         with object_mode(context):
@@ -65,7 +77,7 @@ class Complete(_Fitting):
 
 
 class TogglePart(_Fitting):
-    """Add or remove a part of the active shape, or change its kind"""
+    """Add or remove a part of the selected shapes, or change its kind"""
 
     bl_idname = "shapewright.toggle_part"
     bl_label = "Toggle Part"
@@ -90,19 +102,33 @@ class TogglePart(_Fitting):
     def steps(self, context: Any) -> Steps[str]:
         from .. import editing
         from ..fitting import completion
-        from ..toggles import toggled
+        from ..toggles import matching, toggled
         from . import patching
 
-        model = self.model_of(context, target := context.object)
+        model = self.model_of(context, context.object)
         group, option = model.description.parse_toggle(f"{self.part}={self.option}")
+
+        def plan(target: Any) -> tuple[SavedShape, Patch]:
+            other = patching.sampled_shape(self.model_of(context, target), target)
+            style = other.model.description.styles[other.arrangement.style]
+            same = matching(style, other.arrangement, group, wanted.option(group), any_kind=adds)
+            return other, editing.rearrange(other, self.decoder, same)
+
         with object_mode(context):
-            if saved := patching.read_saved(model, target):
-                style = model.description.styles[saved.arrangement.style]
-                wanted = toggled(style, saved.arrangement, group, option)
-                if wanted is not saved.arrangement:
-                    patch = editing.rearrange(saved, self.decoder, wanted)
-                    patching.apply_patch(target, saved, patch)
-                return f"{settings.titled(group)}: {settings.titled(wanted.option(group))}"
+            saved = patching.read_saved(model, context.object)
+        if saved:
+            now = saved.arrangement
+            wanted = toggled(model.description.styles[now.style], now, group, option)
+            adds, first = (
+                not (option or now.has(group)),
+                editing.rearrange(saved, self.decoder, wanted),
+            )
+            plans, refusals = yield from self.plan_for_others(context, plan)
+            with object_mode(context):
+                for target, (shape, patch) in ({context.object: (saved, first)} | plans).items():
+                    if not patch.is_empty:
+                        patching.apply_patch(target, shape, patch)
+            return f"{settings.titled(group)}: {settings.titled(wanted.option(group))}{refusals}"
         stranger, found = yield from self.fit(context, model)
         added = completion.extra_part(found, group, option)
         with object_mode(context):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints, real_corners
+from ..arrays import Ints, pair_keys
 from ..editing import Patch
 from ..errors import ShapewrightError
 from ..model import Model
@@ -40,72 +40,73 @@ def read_saved(model: Model, target: Any) -> SavedShape | None:
     return SavedShape(model, arrangement, meshes.read_polygons(target.data), tags)
 
 
+def sampled_shape(model: Model, target: Any) -> SavedShape:
+    if target.data.library:
+        raise ShapewrightError(f"{target.name} is linked from another file. Make it local first.")
+    if not (saved := read_saved(model, target)):
+        raise ShapewrightError(f"Shapewright did not make {target.name}. Rebuild it first.")
+    return saved
+
+
 def _material_slots(mesh: Any, saved: SavedShape, patch: Patch) -> Ints:
     """For each face, the slot that its part's surviving faces use; else its role's."""
-    layout, there = patch.layout, patch.corners[:, 0] >= 0
+    layout, theirs = patch.layout, saved.parts[saved.mesh.corners[saved.mesh.face_starts[:-1]]]
     used = meshes.read(mesh, "material_index", "INT", len(mesh.polygons)).clip(0)
-    used = used[saved.mesh.face_starts.searchsorted(patch.corners[there, 0], "right") - 1]
     roles = list(next(iter(saved.model.description.finishes.values())))
-    role_of = np.array([roles.index(part.role) for part in layout.parts])
-    part_of = layout.per_face(np.arange(len(role_of)))[there]
+    names = np.array([*saved.arrangement.parts, ""])[theirs]
+    role_of = np.array([*(roles.index(part.role) for part in saved.layout.parts), -1])[theirs]
     slots = []
-    for index, role in enumerate(role_of):
+    for part in layout.parts:
+        role = roles.index(part.role)
         fallback = [min(role, max(len(mesh.materials) - 1, 0))]
         votes = next(
-            v for v in (used[part_of == index], used[role_of[part_of] == role], fallback) if len(v)
+            v for v in (used[names == part.name], used[role_of == role], fallback) if len(v)
         )
         slots.append(int(np.bincount(votes).argmax()))
     return layout.per_face(slots)
 
 
 def _added_mesh(mesh: Any, saved: SavedShape, patch: Patch) -> tuple[Any, Ints]:
-    """The added faces as a mesh of their own, and the layout's vertex for each of its vertices."""
-    layout, added = patch.layout, patch.added
-    corner_order, edge_order = (
-        ([0, 3, 2, 1], [3, 2, 1, 0]) if patch.flipped else ([0, 1, 2, 3],) * 2
+    """The new faces as a mesh of their own, and the patch's number for each of its vertices."""
+    layout, faces, count = patch.layout, patch.faces, len(saved.points)
+    used = np.union1d(faces.corners, count + np.flatnonzero(patch.points))
+    positions = np.concatenate([saved.mesh.positions, saved.from_model(patch.rest)])[used]
+    order = faces.polygons.backwards if patch.flipped else slice(None)
+    polygons = Polygons(
+        positions, used.searchsorted(faces.corners)[order], faces.polygons.face_starts
     )
-    slots = _material_slots(mesh, saved, patch)[added]
-    uv_name = meshes.uv_name(mesh)
-    if uv_name:
-        uvs = patch_uvs(patch, saved.mesh, meshes.read(mesh, uv_name, "FLOAT2", len(mesh.loops)))
-    quads = layout.quads[added][:, corner_order]
-    used, real = np.union1d(quads, np.flatnonzero(patch.points)), real_corners(quads)
-    edges, corner_edges = np.unique(
-        layout.quad_edges[added][:, edge_order][real], return_inverse=True
-    )
-    polygons = Polygons.of_quads(saved.from_model(patch.rest[used]), used.searchsorted(quads))
-    extra = meshes.new_mesh("patch", polygons, used.searchsorted(layout.edges[edges]), corner_edges)
-    meshes.write(extra, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp[edges])
+    extra = meshes.new_mesh("patch", polygons, *polygons.edges)
+    sources = faces.sources[polygons.corner_faces]
+    sharp = layout.sharp[layout.quad_edges[sources, faces.turns]] & (faces.turns >= 0)
+    sharp_keys = pair_keys(np.sort(used.searchsorted(faces.polygons.sides[sharp])))
+    is_sharp = np.isin(pair_keys(np.sort(polygons.edges[0])), sharp_keys)
+    meshes.write(extra, "sharp_edge", "BOOLEAN", "EDGE", is_sharp)
+    slots = _material_slots(mesh, saved, patch)[faces.sources]
     meshes.write(extra, "material_index", "INT", "FACE", slots)
-    meshes.write_tags(extra, Tags.of(patch.arrangement, layout, patch.rest), used)
-    if uv_name:
-        meshes.write(extra, uv_name, "FLOAT2", "CORNER", uvs[:, corner_order][real])
+    meshes.write_tags(extra, Tags.of(patch.arrangement, layout, patch.rest), (used - count).clip(0))
+    if name := meshes.uv_name(mesh):
+        uvs = patch_uvs(patch, saved, meshes.read(mesh, name, "FLOAT2", len(mesh.loops)))
+        meshes.write(extra, name, "FLOAT2", "CORNER", uvs[order])
     return extra, used
 
 
 def apply_patch(target: Any, saved: SavedShape, patch: Patch) -> int:
     """Returns the number of vertices added."""
-    mesh, layout = target.data, patch.layout
+    mesh, layout, before = target.data, patch.layout, len(saved.points)
     extra, used = _added_mesh(mesh, saved, patch)
-    existing = patch.vertex[used]
-    welds = {int(ours): int(existing[ours]) for ours in np.flatnonzero(existing >= 0)}
-    meshes.append(mesh, extra, welds, patch.removed)
+    meshes.write_tags(mesh, saved.tags)
+    meshes.append(mesh, extra, dict(enumerate(used[used < before].tolist())), patch.removed)
 
-    count, new = len(mesh.vertices), used[existing < 0]
-    is_ours = meshes.read(mesh, "shapewright_part", "INT", count) != 0
-    meshes.write(
-        mesh,
-        "shapewright_arrangement",
-        "INT",
-        "POINT",
-        is_ours * arrangement_key(patch.arrangement),
-    )
+    count, new = len(mesh.vertices), used[used >= before] - before
+    is_ours = meshes.read(mesh, "shapewright_arrangement", "INT", count) != 0
+    key = arrangement_key(patch.arrangement)
+    meshes.write(mesh, "shapewright_arrangement", "INT", "POINT", is_ours * key)
     groups, labels = target.vertex_groups, [part.label for part in layout.parts]
     active = groups.active_index
     for part in saved.layout.parts:
         if part.label not in labels and part.label in groups:
             groups.remove(groups[part.label])
-    part_of = layout.per_vertex(np.arange(len(labels)))[new]
+    part_of = layout.vertex_parts[new]
     for index in np.unique(part_of):
         group = groups.get(labels[index]) or groups.new(name=labels[index])
         group.add((count - len(new) + np.flatnonzero(part_of == index)).tolist(), 1, "REPLACE")
@@ -116,7 +117,7 @@ def apply_patch(target: Any, saved: SavedShape, patch: Patch) -> int:
 def apply_move(mesh: Any, move: Move) -> None:
     positions = meshes.read(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
     meshes.write(mesh, "position", "FLOAT_VECTOR", "POINT", positions + move.offsets)
-    meshes.write(mesh, "shapewright_rest", "FLOAT_VECTOR", "POINT", move.rest)
+    meshes.write_tags(mesh, move.tags)
     for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
         key.data.foreach_get("co", positions.ravel())
         key.data.foreach_set("co", (positions + move.offsets).astype(np.float32).ravel())

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, pair_keys, starts
+from ..arrays import Floats, Ints, starts
 from ..errors import ShapewrightError
 from ..fitting.pieces import Piece
 from ..polygons import Polygons, check_count
@@ -73,11 +73,7 @@ class Stranger:
         )
         if np.linalg.det(matrix[:, :3]) < 0:
             added = added.inside_out()
-        sides = added.mesh.sides
-        _, first, edges = np.unique(
-            pair_keys(np.sort(sides)), return_index=True, return_inverse=True
-        )
-        extra = meshes.new_mesh("added", added.mesh, sides[first], edges)
+        extra = meshes.new_mesh("added", added.mesh, *added.mesh.edges)
         extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
         if len(self.triangles):  # a cloud has no faces to look like
             meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
