@@ -79,3 +79,12 @@ def triangulate(quads: Ints) -> Ints:
 def sum_by(index: Ints, vectors: Floats, count: int) -> Floats:
     """Add up the rows of `vectors` that share an index."""
     return np.stack([np.bincount(index, column, count) for column in vectors.T], axis=1)
+
+
+def unique_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
+    """The first of each different row, in order of value, and each row's number among those."""
+    order = np.lexsort(rows.T[::-1])
+    is_new = np.append(True, (rows[order[1:]] != rows[order[:-1]]).any(1))[: len(rows)]
+    numbers = np.empty(len(rows), int)
+    numbers[order] = is_new.cumsum() - 1
+    return order[is_new], numbers

@@ -13,7 +13,7 @@ import numpy as np
 
 from .arrays import Flags, Floats, Ints, starts
 from .description import Arrangement, Description
-from .errors import ShapewrightError
+from .errors import ShapewrightError, reading
 from .folders import SHIPPED, read_member
 from .runtime.sessions import Device, Held, Runtime
 from .template import DETAILS, Part, load_template
@@ -56,19 +56,9 @@ def load_description(folder: Path) -> Description:
 
 @lru_cache(maxsize=8)
 def _read_description(folder: Path, _stamp: int) -> Description:
-    try:
+    with reading(folder / "model.json"):
         description = Description.from_json(json.loads(read_member(folder, "model.json")))
         check_description(description)
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
-        cause = error if isinstance(error, ValueError) else repr(error)
-        raise ShapewrightError(f"{folder / 'model.json'} is damaged: {cause}.") from error
     return description
 
 
@@ -77,12 +67,10 @@ class Model:
         self.folder = folder
         self.description = load_description(folder)
         content = read_member(folder, "template.npz")
-        try:
+        with reading(folder / "template.npz"):
             template = load_template(dict(self.description.roles), io.BytesIO(content))
             for part in template:
                 check_part(part)
-        except Exception as error:  # zipfile, zlib and numpy each raise errors of their own
-            raise ShapewrightError(f"{folder / 'template.npz'} is damaged: {error}.") from error
         self.parts = {part.name: part for part in template}
         self.runtime = Runtime(folder, device)
         self._numbers = {name: number for number, name in enumerate(self.parts)}

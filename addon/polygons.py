@@ -24,6 +24,7 @@ from .arrays import (
 from .errors import ShapewrightError
 
 MOST_TRIANGLES = 2_000_000  # or points, in a cloud
+SMOOTH_WITHIN = np.radians(40)  # faces that meet at more than this are shaded apart
 
 
 def check_count(count: int, what: str) -> None:
@@ -98,6 +99,16 @@ class Polygons:
         triangles = self.corners[self.fans()]
         faces = np.repeat(unit(area_normals(self.positions, triangles)), 3, axis=0)
         return unit(sum_by(triangles.ravel(), faces, len(self.positions)))
+
+    def corner_normals(self) -> Floats:
+        """Smooth where a face is near enough to its vertex's normal, and flat elsewhere."""
+        fans = self.fans()
+        areas = area_normals(self.positions, self.corners[fans])
+        flat = unit(sum_by(self.corner_faces[fans[:, 0]], areas, len(self.face_sizes)))
+        flat = np.where(flat.any(1, keepdims=True), flat, [0, 1, 0])[self.corner_faces]
+        smooth = self.vertex_normals()[self.corners]
+        is_smooth = (flat * smooth).sum(1, keepdims=True) > np.cos(SMOOTH_WITHIN * 0.75)
+        return np.where(is_smooth, smooth, flat)
 
     def fans(self) -> Ints:
         """The corners [T, 3] of triangles that cover the faces, if those are convex."""

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints, components, length, pair_keys, starts
+from .arrays import Floats, Ints, components, length, pair_keys, starts, unique_rows
 from .description import Arrangement, Description
 from .errors import ShapewrightError
 from .frames import applied_frame
@@ -211,9 +211,9 @@ class SavedShape:
         if self.is_plain or not len(mesh.corners):
             return mesh, np.arange(len(mesh.corners))
         rows = np.column_stack([np.rint(self.points * 1e5), self.slots])
-        _, first, same = np.unique(rows, True, True, axis=0)
-        first[same.ravel()[self.vertex[self.vertex >= 0]]] = self.vertex[self.vertex >= 0]
-        corners = first[same.ravel()][mesh.corners]
+        first, same = unique_rows(rows)
+        first[same[self.vertex[self.vertex >= 0]]] = self.vertex[self.vertex >= 0]
+        corners = first[same][mesh.corners]
         codes = np.random.default_rng(0).integers(2**56, size=len(rows))
         faces = np.sort(np.unique(np.add.reduceat(codes[corners], mesh.face_starts[:-1]), True)[1])
         kept = np.flatnonzero(np.isin(mesh.corner_faces, faces))

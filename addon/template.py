@@ -11,6 +11,7 @@ import numpy as np
 
 from .arrays import Flags, Floats, Ints, components, pair_keys, real_corners, sides, starts
 from .description import label_of
+from .errors import DamageError
 from .folders import MOST_BYTES
 
 DETAILS = ("high", "medium", "low")
@@ -147,7 +148,7 @@ def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:
     """`roles` maps each part's name to its material role, in the file's order."""
     with np.load(source) as file:
         if sum(member.file_size for member in file.zip.infolist()) > MOST_BYTES:
-            raise ValueError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
+            raise DamageError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
         copies, sources, *columns = (
             np.split(file[name], starts(file[f"{name}_lengths"])[1:-1])
             for name in ("copies", "sources", *(field.name for field in fields(PartMesh)))

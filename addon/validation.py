@@ -10,6 +10,7 @@ import numpy as np
 
 from .arrays import Ints
 from .description import Description, Style
+from .errors import DamageError
 from .finishes import Material
 from .measuring import KINDS
 from .template import Part, PartMesh
@@ -68,10 +69,10 @@ def _description(about: Description) -> Iterator[tuple[bool, str]]:
 
 
 def check_description(description: Description) -> None:
-    """Raises `ValueError`, or whatever a value of the wrong type does."""
+    """Raises `DamageError`, or whatever a value of the wrong type does."""
     for holds, fault in _description(description):
         if not holds:
-            raise ValueError(fault)
+            raise DamageError(fault)
 
 
 def _indexes(indices: Ints, count: int) -> bool:
@@ -93,4 +94,4 @@ def _is_sound(part: Part, mesh: PartMesh) -> bool:
 
 def check_part(part: Part) -> None:
     if not (len(part.copies) and all(_is_sound(part, mesh) for mesh in part.meshes)):
-        raise ValueError(f"the mesh of {part.name!r} refers to what it does not have")
+        raise DamageError(f"the mesh of {part.name!r} refers to what it does not have")

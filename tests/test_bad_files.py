@@ -21,7 +21,7 @@ from photos import drawn, image_of
 
 from shapewright import ShapewrightError, generate
 from shapewright.cli import main
-from shapewright.files import glb
+from shapewright.files.gltf_reading import document
 from shapewright.files.meshes import parse
 from shapewright.folders import find_model
 from shapewright.pictures.mask_model import MaskModel
@@ -65,12 +65,11 @@ def test_a_damaged_mesh_is_read_or_refused(suffix, splices):
     content = trimesh.creation.box().export(file_type=suffix)
     content = spliced(content.encode() if isinstance(content, str) else content, splices)
     with suppress(ShapewrightError):
-        mesh = parse(Path(f"a.{suffix}"), content)
+        mesh = parse(Path(f"a.{suffix}"), content).mesh
         assert ((mesh.corners >= 0) & (mesh.corners < len(mesh.positions))).all()
         if suffix == "glb":
-            assert len(parse(Path("a.glb"), glb.Document(content).to_bytes()).positions) == len(
-                mesh.positions
-            )
+            again = parse(Path("a.glb"), document(content, Path()).to_bytes()).mesh
+            assert len(again.positions) == len(mesh.positions)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "GIF"])
@@ -180,7 +179,7 @@ def data_elsewhere(folder):
         (rename('"styles":[{"name":"', '"styles":[{"name":"/etc/'), "outside the model's folder"),
         (link_out, "leads outside the model's folder"),
         (data_elsewhere, "refers to other files"),
-        (wild_index, "template.npz is damaged"),
+        (wild_index, "template.npz cannot be read: the mesh of"),
         (lambda folder: (folder / "vae.onnx").unlink(), "incomplete"),
         (lambda folder: (folder / "grain.png").unlink(), "incomplete"),
         (lambda folder: shutil.copy(folder / "parts.onnx", folder / "vae.onnx"), "not a decoder"),
@@ -203,10 +202,10 @@ def sparse(path):
 
 
 def many_copies(path):
-    document = glb.Document(trimesh.creation.icosphere(5).export(file_type="glb"))
-    document.tree["nodes"] = [{"mesh": 0, "name": str(i)} for i in range(5000)]
-    document.tree["scenes"] = [{"nodes": list(range(5000))}]
-    path.write_bytes(document.to_bytes())
+    made = document(trimesh.creation.icosphere(5).export(file_type="glb"), Path())
+    made.tree["nodes"] = [{"mesh": 0, "name": str(i)} for i in range(5000)]
+    made.tree["scenes"] = [{"nodes": list(range(5000))}]
+    path.write_bytes(made.to_bytes())
 
 
 def capped():

@@ -8,7 +8,7 @@ from carpentry import box_chair, cut
 from scipy.spatial import KDTree
 
 from shapewright.cli import main
-from shapewright.files import obj
+from shapewright.files import obj_reading
 from shapewright.files.axes import y_up
 from shapewright.files.meshes import read_mesh
 from shapewright.sampling import Request, Sampler
@@ -95,8 +95,10 @@ def test_complete_takes_a_point_cloud_that_is_z_up(tmp_path, source, target):
     trimesh.PointCloud(points).export(tmp_path / f"in.{source}")
     assert run("complete", tmp_path / f"in.{source}", "--out", tmp_path / f"out.{target}") == 0
     whole = read_mesh(tmp_path / f"out.{target}")
+    # A PLY file does not say which way is up, so it is stood up. An OBJ file stays as it is.
+    points, up = (y_up(points), 1) if source == "ply" else (points, 2)
     assert KDTree(whole.positions).query(points)[0].max() < 1e-6
-    assert whole.positions[whole.corners, 2].min() == pytest.approx(0, abs=0.002)
+    assert whole.positions[whole.corners, up].min() == pytest.approx(0, abs=0.002)
 
 
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n"
@@ -114,13 +116,13 @@ SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n"
     ],
 )
 def test_obj_files_read_the_same_however_they_were_saved(content):
-    mesh = obj.read(content)
+    mesh = obj_reading.read(content).mesh
     assert mesh.positions[mesh.corners].tolist() == [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
 
 
 def test_a_material_library_is_still_found_from_another_folder():
     content = b"mtllib my wood.mtl\r\nmtllib /abs.mtl\nmtllib C:\\abs.mtl\n"
-    assert obj.relocated(content, "../a\\1/") == content.replace(b"my", b"../a\\1/my")
+    assert obj_reading.relocated(content, "../a\\1/") == content.replace(b"my", b"../a\\1/my")
 
 
 @pytest.mark.parametrize(

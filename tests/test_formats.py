@@ -1,9 +1,7 @@
 """Each format, through someone else's reader."""
 
 import json
-import subprocess
 from dataclasses import replace
-from pathlib import Path
 from xml.etree import ElementTree
 
 import bpy
@@ -11,6 +9,7 @@ import mujoco
 import numpy as np
 import pytest
 import trimesh
+from khronos import faults_in
 from mathutils import Matrix, Vector
 from PIL import Image
 from scipy.spatial import KDTree
@@ -19,14 +18,6 @@ from shapewright import generate, sample
 from shapewright.arrays import triangulate
 from shapewright.files import simulators
 from shapewright.solids import convex_pieces, inertia
-
-NODE = Path(__file__).parent.parent / ".cache" / "node"
-VALIDATE = """
-const validator = require('gltf-validator'), fs = require('fs');
-const check = path => validator.validateBytes(new Uint8Array(fs.readFileSync(path)));
-Promise.all(process.argv.slice(1).map(check))
-  .then(reports => console.log(JSON.stringify(reports.map(r => r.issues))));
-"""
 
 
 def solid(shape):
@@ -38,10 +29,8 @@ def test_khronos_finds_no_fault_in_the_glb_files(tmp_path):
     generate(tmp_path / "tables", 10, model="table", detail="low")
     generate(tmp_path / "dense", 1, subdivide=10)
     files = list(tmp_path.glob("*/*.glb"))
-    command = [NODE / "bin" / "node", "-e", VALIDATE, *files]
-    reports = json.loads(subprocess.run(command, cwd=NODE, capture_output=True, check=True).stdout)
-    assert len(reports) == 71
-    assert [m for report in reports for m in report["messages"] if m["severity"] < 2] == []
+    assert len(files) == 71
+    assert faults_in(files) == []
 
 
 def append(filepath):

@@ -218,7 +218,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.run(args)
     except ModuleNotFoundError as error:
         remedy = "Install the training libraries: pip install 'shapewright[train]'"
-        print(f"shapewright-train: {error}. {remedy}.", file=sys.stderr)
+        print(f"shapewright-train: {error.name} is missing. {remedy}.", file=sys.stderr)
         return 1
     except EXPECTED as error:
         print(f"shapewright-train: {explained(error)}", file=sys.stderr)

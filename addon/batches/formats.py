@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..files import glb, mtl, obj, ply, simulators
+from ..files import glb, obj, ply, simulators
 from ..model import Model
 from ..solids import outer_points
 from .job import Files, Item, Writer
@@ -32,9 +32,10 @@ def _catalogues(model: Model) -> Files:
 
 
 def _library(model: Model) -> Files:
-    materials = model.description.materials
-    images = {mtl.image_name(m): mtl.image(m, model.texture) for m in materials if m.texture}
-    return {LIBRARY: mtl.library_text(materials).encode(), **images}
+    from ..files import mtl
+
+    looks = [mtl.look_of(material, model.texture) for material in model.description.materials]
+    return mtl.library(LIBRARY.removesuffix(".mtl"), looks)[1]
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import numpy as np
 from ..arrays import Floats, Ints, starts
 from ..errors import ShapewrightError
 from ..fitting.pieces import Piece
-from ..polygons import Polygons, check_count
+from ..polygons import SMOOTH_WITHIN, Polygons, check_count
 from . import meshes
 from .scene import units_a_metre
-
-SMOOTH_WITHIN = np.radians(40)
 
 
 class Stranger:

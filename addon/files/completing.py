@@ -1,50 +1,51 @@
 """Complete a mesh file."""
 
-import os
 from pathlib import Path
 
-from ..arrays import starts
-from ..errors import ShapewrightError
+import numpy as np
+
+from ..arrays import sum_by
 from ..fitting.completion import missing, report
+from ..fitting.pieces import Piece
 from ..fitting.recognition import recognise
 from ..model import Model
-from ..polygons import Polygons
+from ..nearest import nearest
 from ..steps import finish
-from . import glb, obj
-from .atomic import write_whole
+from .atomic import write_all
+from .contents import Contents, Names
+from .extending import extended, output_suffix
 from .meshes import parse, read_bytes, suffix_of
 
 
-def _extended(content: bytes, vertices: int, suffix: str, name: str, mesh: Polygons) -> bytes:
-    """A file's content, which may be empty, with one more object after its `vertices`."""
-    if not len(mesh.positions):
-        return content
-    if suffix == ".obj":
-        return content + obj.appended_text(name, mesh, vertices).encode()
-    document = glb.Document(content)
-    document.node(
-        name,
-        document.primitives(
-            [mesh.corners[mesh.fans()]], starts([len(mesh.positions)]), mesh.positions
-        ),
-    )
-    return document.to_bytes()
+def _like_its_neighbours(piece: Piece, kept: Contents) -> Contents:
+    """Each new face takes the material and the colour of the face that it is to look like."""
+    mesh, materials, colours = piece.mesh, None, None
+    has_faces = len(kept.mesh.corners) and len(mesh.corners)
+    if kept.materials and has_faces:
+        materials = Names(kept.materials.names, kept.materials.faces[piece.origins])
+    if kept.colours is not None and has_faces:
+        firsts = kept.colours[kept.mesh.corners[kept.mesh.face_starts[piece.origins]]]
+        sums = sum_by(mesh.corners, firsts[mesh.corner_faces], len(mesh.positions))
+        colours = sums / np.maximum(np.bincount(mesh.corners, minlength=len(sums)), 1)[:, None]
+    elif kept.colours is not None:
+        every = len(kept.colours) // 20_000 + 1
+        colours = kept.colours[::every][nearest(mesh.positions, kept.mesh.positions[::every])[0]]
+    return Contents(mesh, piece.uvs, mesh.corner_normals(), colours, materials)
 
 
 def complete_file(model: Model, decoder: str, source: Path, out: Path) -> str:
-    """In the same format, `out` is `source` as it was, plus one object. Returns a report."""
-    if (suffix := out.suffix.lower()) not in (".obj", ".glb"):
-        raise ShapewrightError(f"{out} must be an OBJ or a GLB file.")
+    """`out` is all that it can hold of `source`, plus one object. Returns a report."""
+    output_suffix(out)
     kept = parse(source, content := read_bytes(source))
-    found = finish(recognise(model, decoder, kept, kept.fans(), y_up=True))
-    piece = missing(found)
-    if suffix != suffix_of(source):
-        content = _extended(b"", 0, suffix, "kept", kept)
-    elif suffix == ".obj" and source.resolve().parent != out.resolve().parent:
-        # There is no relative path between two Windows drives.
-        home, there = source.resolve().parent, out.resolve().parent
-        way = os.path.relpath(home, there) if home.anchor == there.anchor else home
-        content = obj.relocated(content, f"{Path(way).as_posix()}/")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(out, _extended(content, len(kept.positions), suffix, "added", piece.mesh))
-    return f"{report(found, piece)}; wrote {out}"
+    says_which_way_is_up = suffix_of(source) not in (".ply", ".stl")
+    found = finish(
+        recognise(model, decoder, kept.mesh, kept.mesh.fans(), y_up=says_which_way_is_up)
+    )
+    piece = missing(found, None if kept.uvs is None else np.nan_to_num(kept.uvs))
+    added = _like_its_neighbours(piece, kept)
+    if not says_which_way_is_up and found.scan.frame[2, 2]:
+        kept, added = kept.with_y_up(), added.with_y_up()
+    lacking: list[str] = []
+    write_all(extended(source, content, kept, added, out, lacking))
+    note = f". Could not read {', '.join(dict.fromkeys(lacking))}" if lacking else ""
+    return f"{report(found, piece)}; wrote {out}{note}"

@@ -4,35 +4,29 @@ from __future__ import annotations
 
 import json
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, pair_keys, starts, triangulate
-from ..errors import ShapewrightError
-from ..finishes import TEXTURE_REPEAT, Finish, Material
+from ..arrays import Floats, Ints, length, pair_keys, starts, triangulate, unique_rows, unit
+from ..finishes import TEXTURE_REPEAT, Finish, Material, to_linear
 from ..shape import Shape
 from ..template import PartMesh
 from .axes import y_up
+from .contents import Contents, Look
+from .obj import word
 
 _FLOAT, _INTEGERS = 5126, {2: 5123, 4: 5125}
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 
 
 class Document:
-    def __init__(self, existing: bytes | None = None) -> None:
-        self.tree: dict[str, Any] = {"asset": {"version": "2.0", "generator": "Shapewright"}}
+    def __init__(self, tree: dict[str, Any] | None = None) -> None:
+        self.tree = tree or {"asset": {"version": "2.0", "generator": "Shapewright"}}
         self.data = bytearray()
-        if existing:
-            (size,) = struct.unpack_from("<I", existing, 12)
-            self.tree = json.loads(existing[20 : 20 + size])
-            # Whatever follows the binary chunk is padding, or chunks that no reader knows.
-            length = int.from_bytes(existing[20 + size : 24 + size], "little")
-            self.data += existing[28 + size : 28 + size + length] + bytes(-length % 4)
-            if "uri" in self.tree.get("buffers", [{}])[0]:
-                raise ShapewrightError("That GLB keeps its mesh in another file. Export it again.")
 
     def _add(self, kind: str, item: dict[str, Any]) -> int:
         self.tree.setdefault(kind, []).append(item)
@@ -83,6 +77,113 @@ class Document:
             primitive["indices"] = self._add("accessors", item)
         return made
 
+    def stored_image(self, content: bytes) -> dict[str, Any]:
+        kind = "png" if content.startswith(b"\x89PNG") else "jpeg"
+        return {"bufferView": self._view(content), "mimeType": f"image/{kind}"}
+
+    def _texture(self, content: bytes) -> dict[str, Any]:
+        source = self._add("images", self.stored_image(content))
+        return {"index": self._add("textures", {"source": source})}
+
+    def look(self, look: Look) -> int:
+        from .images import green_and_blue
+
+        maps, surface = look.maps, {"baseColorFactor": list(look.colour)}
+        factors = {"roughnessFactor": look.roughness, "metallicFactor": look.metalness}
+        material: dict[str, Any] = {
+            "name": word(look.name),
+            "pbrMetallicRoughness": surface | factors,
+        }
+        material |= {"emissiveFactor": list(look.emission), "doubleSided": True}
+        material |= {"alphaMode": "BLEND"} if look.colour[3] < 1 else {}
+        surface = material["pbrMetallicRoughness"]
+        for owner, key, kind in (
+            (surface, "baseColorTexture", "colour"),
+            (material, "normalTexture", "normal"),
+            (material, "emissiveTexture", "emission"),
+        ):
+            owner |= {key: self._texture(maps[kind])} if kind in maps else {}
+        if "roughness" in maps or "metalness" in maps:
+            both = green_and_blue(maps.get("roughness"), maps.get("metalness"))
+            surface["metallicRoughnessTexture"] = self._texture(both)
+        return self._add("materials", material)
+
+    def uv_sets(self, material: int | None) -> list[int]:
+        """Those that its textures use, beginning with the base colour's; or 0."""
+        about = {} if material is None else self.tree["materials"][material]
+        owners = [
+            about.get("pbrMetallicRoughness", {}),
+            about,
+            *about.get("extensions", {}).values(),
+        ]
+        textures = [
+            t for owner in owners for key, t in sorted(owner.items()) if key.endswith("Texture")
+        ]
+        return [min(int(texture.get("texCoord", 0)), 7) for texture in textures] or [0]
+
+    def add(self, contents: Contents, name: str) -> None:
+        """A node for each of its parts, or one with that `name`. Its materials' names are their
+        numbers here."""
+        mesh, parts, materials = contents.mesh, contents.parts(), contents.materials
+        if not len(fans := mesh.fans()):
+            if len(mesh.positions):
+                self.node(name, [self._primitive(contents, fans, "")])
+            return
+        faces, nodes = mesh.corner_faces[fans[:, 0]], defaultdict(list)
+        kinds = np.stack([parts.faces, materials.faces if materials else 0 * parts.faces], 1)[faces]
+        rows, numbers = unique_rows(kinds)
+        runs = np.split(
+            fans[np.argsort(numbers, kind="stable")], np.bincount(numbers).cumsum()[:-1]
+        )
+        for (part, material), own in zip(kinds[rows].tolist(), runs, strict=True):
+            primitive = self._primitive(
+                contents, own, materials.names[material] if materials else ""
+            )
+            nodes[word(parts.names[part]) or name].append(primitive)
+        for title, primitives in nodes.items():
+            self.node(title, primitives)
+
+    def _primitive(self, contents: Contents, fans: Ints, material: str) -> dict[str, Any]:
+        """Of those corners; or with none, of every point."""
+        corners, attributes = fans.ravel(), {}
+        vertices = (
+            contents.mesh.corners[corners] if len(fans) else np.arange(len(contents.mesh.positions))
+        )
+        normals = None if contents.normals is None else unit(contents.normals[corners])
+        if len(fans) and normals is not None and (length(normals) > 0.999).all():
+            attributes["NORMAL"] = normals
+        if (
+            len(fans)
+            and contents.uvs is not None
+            and np.isfinite(uvs := contents.uvs[corners]).any()
+        ):
+            for number in range(1 + max(self.uv_sets(int(material) if material else None))):
+                attributes[f"TEXCOORD_{number}"] = np.nan_to_num(uvs) * [1, -1] + [0, 1]
+        if (
+            contents.colours is not None
+            and np.isfinite(colours := contents.colours[vertices]).any()
+        ):
+            colours = np.nan_to_num(colours, nan=1).clip(0, 1)
+            attributes["COLOR_0"] = np.hstack([to_linear(colours[:, :3]), colours[:, 3:]]).clip(
+                0, 1
+            )
+        rows, numbers = unique_rows(np.column_stack([vertices, *attributes.values()]))
+        (primitive,) = self.primitives(
+            [numbers[: fans.size].reshape(-1, 3)],
+            starts([len(rows)]),
+            contents.mesh.positions[vertices[rows]],
+            **{key: values[rows] for key, values in attributes.items()},
+        )
+        return primitive | ({"material": int(material)} if material else {})
+
+    def roots(self) -> list[int]:
+        """The nodes of the scene that is shown, which a file need not have."""
+        if not self.tree.get("scenes"):
+            nodes = self.tree.get("nodes", [])
+            children = {child for node in nodes for child in node.get("children", [])}
+            self.tree["scenes"] = [{"nodes": [i for i in range(len(nodes)) if i not in children]}]
+        return self.tree["scenes"][self.tree.setdefault("scene", 0)].setdefault("nodes", [])
+
     def material(self, material: Material, texture: Callable[[str], bytes]) -> int:
         surface: dict[str, Any] = {
             "baseColorFactor": [*material.colour, 1.0],
@@ -91,18 +192,14 @@ class Document:
         }
         if material.texture:
             image = texture(material.texture)
-            source = self._add("images", {"bufferView": self._view(image), "mimeType": "image/png"})
-            surface["baseColorTexture"] = {
-                "index": self._add("textures", {"source": source}),
-                "extensions": {"KHR_texture_transform": {"scale": [TEXTURE_REPEAT] * 2}},
-            }
+            scaled = {"KHR_texture_transform": {"scale": [TEXTURE_REPEAT] * 2}}
+            surface["baseColorTexture"] = self._texture(image) | {"extensions": scaled}
             self.tree["extensionsUsed"] = ["KHR_texture_transform"]
         return self._add("materials", {"name": material.name, "pbrMetallicRoughness": surface})
 
     def node(self, name: str, primitives: list[dict[str, Any]]) -> None:
         mesh = self._add("meshes", {"name": name, "primitives": primitives})
-        scene = self.tree.setdefault("scenes", [{}])[self.tree.setdefault("scene", 0)]
-        scene.setdefault("nodes", []).append(self._add("nodes", {"name": name, "mesh": mesh}))
+        self.roots().append(self._add("nodes", {"name": name, "mesh": mesh}))
 
     def to_bytes(self) -> bytes:
         self.tree.setdefault("buffers", [{}])[0]["byteLength"] = len(self.data)

@@ -1,17 +1,16 @@
-"""Wavefront OBJ."""
+"""Write Wavefront OBJ."""
 
-import io
 import re
-from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints, starts
+from ..arrays import Floats, Ints, unique_rows
 from ..finishes import Finish
-from ..polygons import Polygons, check_count
+from ..polygons import Polygons
 from ..shape import Shape
 from .axes import y_up
+from .contents import Contents
 
 
 def _lines(pattern: str, rows: Floats | Ints) -> str:
@@ -19,7 +18,7 @@ def _lines(pattern: str, rows: Floats | Ints) -> str:
 
 
 def word(text: str) -> str:
-    return "_".join(re.sub(r"[#\\]", " ", text).split())
+    return "_".join(re.sub(r"[#\\\ud800-\udfff]", " ", text).split())
 
 
 def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
@@ -53,51 +52,56 @@ def triangles_text(points: Floats, triangles: Ints, normals: Floats | None = Non
     return text + _lines("vn %.4f %.4f %.4f\n", normals) + faces
 
 
-def appended_text(name: str, mesh: Polygons, earlier: int) -> str:
-    """An object to add to the end of a file that has `earlier` vertices."""
-    text = [f"\no {name}\n", _lines("v %.9g %.9g %.9g\n", mesh.positions)]
-    for size in np.unique(mesh.face_sizes):
-        faces = mesh.corners[(mesh.face_sizes == size)[mesh.corner_faces]].reshape(-1, size)
-        text.append(_lines("f" + " %d" * size + "\n", faces + earlier + 1))
-    return "".join(text)
+def _table(keyword: str, values: Floats | None, earlier: int) -> tuple[str, Ints]:
+    """The lines of the corners' different UVs or normals, and each corner's number; 0 for none."""
+    if values is None:
+        return "", np.zeros(1, int)
+    known, numbers = np.isfinite(values).all(1), np.zeros(len(values), int)
+    rows, inverse = unique_rows(values[known])
+    numbers[known] = earlier + 1 + inverse
+    return _lines(keyword + " %.7g" * values.shape[1] + "\n", values[known][rows]), numbers
 
 
-def statements(content: bytes) -> Iterator[tuple[int, str, list[str]]]:
-    """Each line's number, keyword and fields."""
-    joined = io.BytesIO(content.replace(b"\\\r\n", b" ").replace(b"\\\n", b" "))
-    for number, line in enumerate(io.TextIOWrapper(joined, "utf-8-sig", "replace"), 1):
-        if fields := line.partition("#")[0].split():
-            yield number, fields[0], fields[1:]
-
-
-def read(content: bytes) -> Polygons:
-    """The file's polygons as they are, where mesh libraries would split and reorder them."""
-    # Counting takes a hundredth of the time that reading does.
-    faces, vertices = (content.count(b"\n%b " % kind) for kind in (b"f", b"v"))
-    check_count(faces or vertices, "faces" if faces else "points")
-    points, corners, sizes = array("d"), array("q"), array("i")
-    for number, kind, fields in statements(content):
-        try:
-            if kind == "v":
-                x, y, z = map(float, fields[:3])
-                points.extend((x, y, z))
-            elif kind == "f" and len(fields) >= 3:
-                indices = [int(field.partition("/")[0]) for field in fields]
-                corners.extend([i + len(points) // 3 if i < 0 else i - 1 for i in indices])
-                sizes.append(len(indices))
-        except (ValueError, OverflowError) as error:
-            raise ValueError(f"line {number} is {' '.join([kind, *fields])[:60]!r}") from error
-    if corners and not 0 <= min(corners) <= max(corners) < len(points) // 3:
-        raise ValueError("a face uses a vertex that the file does not have")
-    return Polygons(
-        np.array(points).reshape(-1, 3), np.array(corners, int), starts(np.array(sizes))
+def text(contents: Contents, name: str, earlier: Sequence[int] = (0, 0, 0)) -> str:
+    """For the end of a file that has `earlier` vertices, UVs and normals. `name` is for any of its
+    faces that have none of their own."""
+    mesh, parts, materials = contents.mesh, contents.parts(), contents.materials
+    if not len(points := mesh.positions):
+        return ""
+    if contents.colours is not None:
+        points = np.hstack([points, np.nan_to_num(contents.colours[:, :3], nan=1).round(4)])
+    uv_lines, uvs = _table("vt", contents.uvs, earlier[1])
+    normal_lines, normals = _table("vn", contents.normals, earlier[2])
+    heading = parts.names[parts.faces[0]] if len(parts.faces) else ""
+    pieces = [
+        f"\no {word(heading) or name}\n",
+        _lines("v" + " %.9g" * points.shape[1] + "\n", points),
+    ]
+    pieces += [uv_lines, normal_lines]
+    corners = np.stack(np.broadcast_arrays(mesh.corners + earlier[0] + 1, uvs, normals), axis=1)
+    firsts = corners[mesh.face_starts[:-1]] > 0
+    kinds = np.column_stack(
+        [
+            parts.faces,
+            materials.faces if materials else 0 * parts.faces,
+            mesh.face_sizes,
+            firsts[:, 1:],
+        ]
     )
-
-
-def relocated(content: bytes, prefix: str) -> bytes:
-    """The file with `prefix` before the path of its material library, unless that is absolute."""
-    pattern = rb"(?m)^([ \t]*mtllib[ \t]+)(?![\\/ \t]|\w:)"
-    return re.sub(pattern, lambda found: found[1] + prefix.encode(), content)
+    rows, inverse = unique_rows(kinds)
+    order, material = np.argsort(inverse[mesh.corner_faces], kind="stable"), None
+    runs = np.split(corners[order], np.bincount(inverse[mesh.corner_faces]).cumsum()[:-1])
+    for (part, number, size, has_uvs, has_normals), run in zip(
+        kinds[rows].tolist(), runs, strict=False
+    ):
+        if parts.names[part] != heading:
+            pieces.append(f"o {word(heading := parts.names[part]) or name}\n")
+        if materials and any(materials.names) and number != material:
+            pieces.append(f"usemtl {materials.names[material := number] or '(null)'}\n")
+        pattern = " %d" + f"/{'%d' * has_uvs}/{'%d' * has_normals}".rstrip("/")
+        used = run[:, [True, bool(has_uvs), bool(has_normals)]]
+        pieces.append(_lines("f" + pattern * size + "\n", used.reshape(len(run) // size, -1)))
+    return "".join(pieces)
 
 
 def groups_text(groups: Iterable[tuple[str, Polygons, Floats]]) -> str:

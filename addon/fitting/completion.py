@@ -8,6 +8,7 @@ from ..arrays import Floats
 from ..description import NONE
 from ..errors import ShapewrightError
 from ..nearest import nearest
+from ..polygons import Polygons
 from ..runtime.cores import one_thread
 from ..shape import Shape
 from ..toggles import toggled
@@ -109,12 +110,24 @@ def _as_piece(found: Recognised, shape: Shape) -> Piece:
     return Piece(found.placed(shape), uvs, np.full(len(shape.layout.quads), -1))
 
 
-def _delivered(scan: Scan, pieces: list[Piece]) -> Piece:
-    """As one piece in the mesh's own frame, each face with the mesh's face to look like."""
+def _uv_density(piece: Piece) -> float:
+    flat = np.pad(piece.uvs, ((0, 0), (0, 1)))
+    in_uv = Polygons(flat, np.arange(len(flat)), piece.mesh.face_starts).face_areas().sum()
+    return float(np.sqrt(in_uv / (piece.mesh.face_areas().sum() + 1e-12)))
+
+
+def _delivered(scan: Scan, pieces: list[Piece], own: Piece | None = None) -> Piece:
+    """As one piece in the mesh's own frame, each face with the mesh's face to look like. The
+    model's UVs take the scale of the mesh's `own` there."""
     added, cloud = Piece.joined(pieces), scan.cloud()
     like, new = added.origins.copy(), added.origins < 0
     like[new] = cloud.faces[nearest(added.mesh.face_centres()[new], cloud.points, scan.device)[0]]
-    return Piece(added.mesh.moved(scan.to_source(added.mesh.positions)), added.uvs, like)
+    uvs = added.uvs
+    if own and new.any() and own.uvs.any():
+        theirs = _uv_density(own.faces(np.bincount(like[new], minlength=len(own.origins)) > 0))
+        if theirs and (ours := _uv_density(added.faces(new))):
+            uvs = np.where(new[added.mesh.corner_faces, None], uvs * theirs / ours, uvs)
+    return Piece(added.mesh.moved(scan.to_source(added.mesh.positions)), uvs, like)
 
 
 @one_thread()
@@ -125,10 +138,10 @@ def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
     if not len(fitted.origins):
         return _delivered(scan, [_keypoints(found, fitted)])
     if scan.cut:
-        return _delivered(scan, _past_the_cut(found, scan.cut, own, fitted))
+        return _delivered(scan, _past_the_cut(found, scan.cut, own, fitted), own)
     if scan.opening:
-        return _delivered(scan, _past_the_tear(found, scan.opening, own, fitted))
-    return _delivered(scan, gaps(found, own, fitted))
+        return _delivered(scan, _past_the_tear(found, scan.opening, own, fitted), own)
+    return _delivered(scan, gaps(found, own, fitted), own)
 
 
 def extra_part(found: Recognised, group: str, option: str = "") -> Piece:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
-from ..errors import ShapewrightError
+from ..errors import DamageError, ShapewrightError, reading
 from ..folders import read_member
 from ..model import Model
 from ..runtime.choice import on_device
@@ -54,7 +54,7 @@ class MaskDescription:
             and 4 <= self.side <= 512
             and 0.01 < self.sigma < 1e4
         ):
-            raise ValueError("its labels, seeds and sizes do not agree")
+            raise DamageError("its labels, seeds and sizes do not agree")
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})
@@ -63,7 +63,7 @@ class MaskDescription:
     def read(folder: Path) -> MaskDescription:
         if not (path := folder / "masks.json").is_file():
             raise ShapewrightError(f"The model in {folder} has no mask model.")
-        try:
+        with reading(path):
             data = json.loads(read_member(folder, path.name))
             if (found := data.pop("format")) != FORMAT:
                 raise ShapewrightError(
@@ -72,8 +72,6 @@ class MaskDescription:
                 )
             described = MaskDescription(**{**data, "labels": tuple(data["labels"])})
             described.check()
-        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
-            raise ShapewrightError(f"{path} is damaged: {error!r}.") from error
         return described
 
 

@@ -62,7 +62,7 @@ def decode(file: BinaryIO, name: str) -> Floats:
         kinds = ", ".join(_FORMATS)
         raise ShapewrightError(f"{name} is not a picture. Save it as one of: {kinds}.") from error
     except (OSError, ValueError, SyntaxError) as error:
-        raise ShapewrightError(f"{name} is damaged: {error}. Save it again.") from error
+        raise ShapewrightError(f"{name} is damaged or cut short. Save it again.") from error
 
 
 def read_picture(path: Path) -> Floats:

@@ -85,7 +85,9 @@ class Runtime:
                     self._sessions[graph] = open_session(content, self.device.name)
             except UnusableError as reason:
                 if self.device.name == "cpu":
-                    raise ShapewrightError(f"{path} is damaged: {reason}") from reason
+                    raise ShapewrightError(
+                        f"{path} is damaged, or is not an ONNX graph."
+                    ) from reason
                 raise DeviceError(f"{self.device.provider.title} cannot run: {reason}") from reason
         return self._sessions[graph]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from shapewright.arrays import Floats, Ints
-from shapewright.errors import ShapewrightError
+from shapewright.errors import ShapewrightError, damage
 
 from ..corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
 from .seeds import Detector, centres
@@ -50,7 +50,7 @@ def read_sets(folder: Path) -> list[MaskSet]:
                 masks, is_test = file[key].astype(np.uint8), file["split"] == 1
                 names = () if parts else tuple(map(str, file["names"][1:]))
         except (KeyError, ValueError) as error:
-            raise ShapewrightError(f"{folder / name} cannot be read: {error}.") from error
+            raise ShapewrightError(f"{folder / name} cannot be read: {damage(error)}.") from error
         sets.append(MaskSet(title, masks[~is_test], masks[is_test], parts or len(names), names))
     if not sets:
         raise ShapewrightError(f"{folder} has none of: {', '.join(FILES)}.")

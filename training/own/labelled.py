@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import unicodedata
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -13,16 +14,26 @@ from pathlib import Path
 import numpy as np
 
 from shapewright.arrays import Floats, Ints, area_normals, length, runs, starts, triangulate, unit
+from shapewright.errors import DamageError
 from shapewright.fitting.clouds import cell_size, unsigned_normals
 from shapewright.polygons import Polygons
 
 LEAST_SAMPLES = 96  # for a part, however small
+LONGEST_LABEL = 63  # bytes, as for a vertex group's name
 
 
-def label_of(name: str) -> str:
-    """`Back`, `back `, `back.001` and `back_2` are all `back`."""
-    name = re.sub(r"([\s._-]+\d+)+$", "", unicodedata.normalize("NFC", name).strip().casefold())
-    return re.sub(r"[\W_]+", "_", name).strip("_")[:48]
+def label_of(name: str, *, numbered: bool = False) -> str:
+    """`Back`, `back `, `back.001` and `back_2` are all `back`. If parts are `numbered`, the last
+    is `back2`; those that are only called `part` always are."""
+    name = re.sub(r"(\.\d{3})+$", "", unicodedata.normalize("NFC", name).strip().casefold())
+    stem = re.sub(r"([\s._-]+\d+)+$", "", name)
+    if numbered or stem == "part":
+        stem += "_".join(str(int(number)) for number in re.findall(r"\d+", name[len(stem) :]))
+    # In many scripts, vowels and tones are marks.
+    letters = (c if unicodedata.category(c)[0] in "LMN" else " " for c in stem)
+    if len(whole := (label := "_".join("".join(letters).split())).encode()) > LONGEST_LABEL:
+        return whole[: LONGEST_LABEL - 9].decode(errors="ignore") + f"_{zlib.crc32(whole):08x}"
+    return label
 
 
 @dataclass(frozen=True)
@@ -98,9 +109,13 @@ class Surface:
 
 def by_label(named: Iterable[tuple[str, Surface]]) -> dict[str, Surface]:
     """Surfaces whose names mean one label are joined, in the order of those names."""
-    groups = defaultdict(list)
-    for name, surface in sorted(named, key=lambda pair: pair[0]):
-        groups[label_of(name)].append(surface)
+    groups, pairs = defaultdict(list), sorted(named, key=lambda pair: pair[0])
+    if any(re.search("[\ud800-\udfff]", name) for name, _ in pairs):
+        raise DamageError("its parts' names are not in UTF-8; save it as that")
+    # Numbers count where nothing else tells the parts apart.
+    numbered = len({label_of(name) for name, _ in pairs}) == 1 < len(pairs)
+    for name, surface in pairs:
+        groups[label_of(name, numbered=numbered)].append(surface)
     return {label: Surface.joined(surfaces) for label, surfaces in groups.items()}
 
 
@@ -129,12 +144,12 @@ class Digest:
 
 
 def digest(surfaces: dict[str, Surface], samples: int, most_vertices: int) -> dict[str, Digest]:
-    """Raises ValueError with the reason, for a shape that cannot be learnt from."""
+    """Raises DamageError with the reason, for a shape that cannot be learnt from."""
     if not all(np.isfinite(surface.positions).all() for surface in surfaces.values()):
-        raise ValueError("some vertices are at infinity or not a number")
+        raise DamageError("some vertices are at infinity or not a number")
     areas = {label: area for label, surface in surfaces.items() if (area := surface.area) > 0}
     if not areas:
-        raise ValueError("it has no surface")
+        raise DamageError("it has no surface")
     small = sum(len(surface.positions) for surface in surfaces.values()) <= most_vertices
     digests = {}
     for label, area in areas.items():

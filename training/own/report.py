@@ -80,5 +80,5 @@ def write_report(
             lines.append(f"- {name}: {1000 * np.median(distances):.1f}")
     lines.append(f"\n## Left out: {len(set_aside)}\n")
     lines += [f"- {_quoted(name)}: {_quoted(reason)}" for name, reason in sorted(set_aside.items())]
-    (out / "README.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    (out / "README.md").write_text("\n".join(lines) + "\n", "utf-8", "backslashreplace")
     return out / "README.md"

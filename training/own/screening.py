@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from shapewright.arrays import Floats, length
-from shapewright.errors import rounded
+from shapewright.errors import damage, rounded
 
 from ..parallel import each
 from .labelled import Digest, Source, digest
@@ -53,7 +53,7 @@ def _read(frame: Floats, samples: int, most: int, source: Source) -> dict[str, D
     try:
         return digest(source.surfaces(frame), samples, most)
     except Exception as error:  # a damaged file makes its reader raise anything
-        return f"unreadable: {str(error).strip()[:200] or type(error).__name__}"
+        return f"unreadable: {damage(error)[:300]}"
 
 
 def read_all(sources: list[Source], frame: Floats, samples: int, most_vertices: int) -> Shapes:

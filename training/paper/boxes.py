@@ -40,7 +40,7 @@ def read_boxes(path: Path) -> tuple[ShapeSet, Ints]:
             offset, centre, axes, size, label, split = (file[key] for key in KEYS)
         corners = centre[:, None] + (CORNERS * size[:, None]) @ axes
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise ShapewrightError(f"{path} must hold {', '.join(KEYS)}: {error}.") from error
+        raise ShapewrightError(f"{path} must hold {', '.join(KEYS)}.") from error
     spans = map(slice, offset[:-1], offset[1:])
     sources = [
         Source(str(i), path, partial(_chair, corners[s], label[s])) for i, s in enumerate(spans)

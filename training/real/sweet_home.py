@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from shapewright.errors import ShapewrightError
-from shapewright.files import obj
+from shapewright.files import obj, obj_reading
+from shapewright.files.contents import Contents
 
 from .listing import COLUMNS
 
@@ -34,12 +35,12 @@ def _entries(library: zipfile.ZipFile) -> Iterator[dict[str, str]]:
 
 def _mesh_text(library: zipfile.ZipFile, entry: dict[str, str]) -> str:
     """Upright, in metres, and standing on the origin."""
-    mesh = obj.read(library.read(entry["model"].lstrip("/")))
+    mesh = obj_reading.read(library.read(entry["model"].lstrip("/"))).mesh
     turn = np.array(entry.get("modelRotation", "1 0 0 0 1 0 0 0 1").split(), float).reshape(3, 3)
     points = mesh.positions @ turn.T
     size = np.array([entry[side] for side in ("width", "height", "depth")], float) / 100
     points = ((points - points.min(0)) / np.ptp(points, axis=0) - [0.5, 0, 0.5]) * size
-    return obj.appended_text("seat", mesh.moved(points), 0)
+    return obj.text(Contents(mesh.moved(points)), "seat")
 
 
 def _seats(path: Path, out: Path) -> Iterator[list[str]]:
@@ -62,7 +63,7 @@ def collect(libraries: Sequence[Path], out: Path) -> int:
         try:
             rows += _seats(path, out)
         except (zipfile.BadZipFile, KeyError, ValueError) as error:
-            raise ShapewrightError(f"{path} is not a furniture library: {error}.") from error
+            raise ShapewrightError(f"{path} is not a furniture library.") from error
     if not rows:
         raise ShapewrightError(f"No seats. The libraries known are: {', '.join(LIBRARIES)}.")
     with (out / "catalog.csv").open("w", encoding="utf-8", newline="") as listing:
