@@ -7,7 +7,7 @@ TORCH := torch==2.13.0
 LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
 	libegl1 libegl-mesa0 libgl1-mesa-dri
 
-.PHONY: chairs test test-blender test-install extension model benchmark libraries
+.PHONY: chairs test test-blender test-windows test-install extension model benchmark libraries
 
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
@@ -22,6 +22,10 @@ test: $(VENV)/.test .cache/vulkan .cache/node/node_modules $(VENV)/old-runtime |
 test-blender: $(VENV)/.test | libraries
 	scripts/apt_install.sh xvfb xauth imagemagick
 	$(BIN)/pytest tests/program/test_program.py
+
+# BLENDERS names the versions of the bpy module, as in BLENDERS=4.2. Needs root.
+test-windows: $(VENV)/.test
+	$(BIN)/pytest tests/program/test_windows.py
 
 test-install: $(VENV)/.test
 	$(BIN)/pytest tests/program/test_install.py

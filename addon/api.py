@@ -9,12 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .batches.job import FORMAT, Output
+from .batches.job import FORMAT, Output, sampler_for
 from .batches.run import run
 from .errors import ShapewrightError
 from .loading import load_model
 from .model import Model
-from .sampling import FormatOneSampler, Request, Sampler
+from .sampling import Request, Sampler
 from .shape import Shape
 
 T = TypeVar("T")
@@ -101,5 +101,5 @@ def remake(
             f"That shape came from version {entry['model_version']} of the model, and this is "
             f"{version}. Give that version's folder as the model."
         )
-    sampler = FormatOneSampler if entry["format"] == 1 else Sampler
-    return next(sampler(loaded, Request(**entry["request"])).shapes([entry["index"]]))
+    sampler = sampler_for(loaded, Request(**entry["request"]), entry["format"])
+    return next(sampler.shapes([entry["index"]]))

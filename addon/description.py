@@ -137,7 +137,7 @@ class Dimension:
     @property
     def is_angle(self) -> bool:
         """Angles are in degrees, and everything else in metres."""
-        return self.kind.endswith("lean")
+        return self.kind.endswith("lean")  # with or without a format before it
 
 
 @dataclass(frozen=True, eq=False)

@@ -241,10 +241,15 @@ def meet(
     return estimate
 
 
-def is_plausible(before: Floats, after: Floats, count: int) -> bool:
-    """Whether latents have gone no further from typical than meeting `count` dimensions takes.
-    Any further, and the shape has been bent to cheat a measurement."""
-    return bool(np.vdot(after, after) <= np.vdot(before, before) + count * (1.5 * REACH) ** 2)
+def failures(
+    values: Values, first: Estimate, met: Estimate, reached: Mapping[str, float]
+) -> list[Dimension]:
+    """The dimensions that were missed. All count as missed if the latents went further from typical
+    than meeting them can take, since the shape has then been bent to cheat a measurement."""
+    before, after = (np.vdot(each.latents, each.latents) for each in (first, met))
+    if not after <= before + len(values) * (1.5 * REACH) ** 2:
+        return list(values)
+    return [d for d, value in values.items() if not abs(value - reached[d.name]) <= tolerance(d)]
 
 
 def checked(
@@ -257,14 +262,10 @@ def checked(
     `attempt` solves for some values, and returns the solution, the result and its measurements.
     Hand edits and subdividing make those differ from the model's, so later attempts aim off.
     """
-    aims, wrong = values, list(values)
+    aims = values
     for _ in range(AIMS):
-        estimate, result, reached = attempt(aims)
-        errors = {dimension: values[dimension] - reached[dimension.name] for dimension in values}
-        wrong = [d for d, error in errors.items() if not abs(error) <= tolerance(d)]
-        if not is_plausible(first.latents, estimate.latents, len(values)):
-            break
-        if not wrong:
+        met, result, reached = attempt(aims)
+        if not (missed := failures(values, first, met, reached)):
             return result
-        aims = {dimension: aims[dimension] + errors[dimension] for dimension in values}
-    return (wrong or list(values))[0]
+        aims = {d: aims[d] + values[d] - reached[d.name] for d in values}
+    return missed[0]

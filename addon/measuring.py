@@ -16,6 +16,7 @@ from .arrays import Floats, Ints, triangulate
 Reading: TypeAlias = tuple[float, Ints, Floats]
 
 KINDS = ("top", "surface", "width", "depth", "lean")
+FORMAT_ONE = "1:"  # before a kind, for remaking what a manifest of that format lists
 ABOVE_THE_SURFACE = 0.05  # metres; a shell's wall higher than this is no longer its seat
 LEAN_BETWEEN = (0.65, 0.9)  # shares of the parts' height
 
@@ -55,7 +56,10 @@ class Measured:
         weights, triangles = weights[under] / totals[under, None], triangles[under]
         heights = (weights * self.z[triangles]).sum(1)
         best = heights.argmax()
-        return float(heights[best]), triangles[best], weights[best, :, None] * [0, 0, 1]
+        # A sloping face also rises under the origin as it slides.
+        a, b, c = self.points[triangles[best]].astype(float)
+        normal = np.cross(b - a, c - a)
+        return float(heights[best]), triangles[best], np.outer(weights[best], normal / normal[2])
 
     def _span(self, along: Floats, axis: list[int]) -> Reading:
         """The extent along an axis, of what lies no higher than just above the surface."""
@@ -63,8 +67,9 @@ class Measured:
         excess = 4 * np.maximum(self.z - (self.surface[0] + ABOVE_THE_SURFACE), 0)
         highs, lows = along - excess, along + excess
         high, low = highs.argmax(), lows.argmin()
-        gradient = np.array([[1.0], [-1.0]]) * axis
-        return float(highs[high] - lows[low]), np.array([high, low]), gradient
+        slopes, (_, under, by_surface) = 4.0 * (excess[[high, low], None] > 0), self.surface
+        gradient = [np.outer([1, -1], axis) - slopes * [0, 0, 1], slopes.sum() * by_surface]
+        return float(highs[high] - lows[low]), np.append([high, low], under), np.vstack(gradient)
 
     @property
     def width(self) -> Reading:
@@ -111,9 +116,8 @@ class Measured:
             np.degrees(gradient) / (run**2 + rise**2),
         )
 
-    @property
-    def vertex_lean(self) -> Reading:
-        """The lean that manifests of format 1 asked for: of a line through the upper vertices."""
+    def _vertex_lean(self) -> Reading:
+        """Of a line through the upper vertices."""
         low = float(self.z.min())
         shares = (self.z - low) / (float(self.z.max()) - low)
         upper = np.flatnonzero(shares > 0.55)
@@ -124,6 +128,17 @@ class Measured:
         gradient = np.array([0 * rise, rise, run - 2 * slope * rise]) * weights
         return math.degrees(math.atan(slope)), upper, gradient.T * math.degrees(1 / (1 + slope**2))
 
+    def _as_in_format_one(self, kind: str) -> Reading:
+        """The shapes that such a manifest lists were solved as if no seat sloped."""
+        if kind == "lean":
+            return self._vertex_lean()
+        value, vertices, gradient = self.reading(kind)
+        if kind in ("width", "depth"):
+            return value, vertices[:2], gradient[:2] * [1, 1, 0]
+        return value, vertices, gradient * [0, 0, 1]
+
     def reading(self, kind: str) -> Reading:
+        if kind.startswith(FORMAT_ONE):
+            return self._as_in_format_one(kind.removeprefix(FORMAT_ONE))
         found: Reading = getattr(self, kind)
         return found

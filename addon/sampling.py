@@ -15,12 +15,14 @@ from .arrays import Floats
 from .decoding import batches
 from .description import MOST_ADVENTUROUS, MOST_CUTS, Arrangement, Description
 from .errors import ShapewrightError
+from .measuring import FORMAT_ONE
 from .model import Model
 from .shape import Shape, build_shapes
 from .solver import Estimate, start
 from .subdivision import subdivided
 from .template import DETAILS
 
+SIZED = 16  # shapes at once: each takes milliseconds, and callers show progress between them
 DRAWS, FAR = 24, 10**9 + 7  # for one shape with dimensions, and the indices between them
 # Steps of an irrational size spread any run of indices evenly, so neighbours differ in kind.
 GOLDEN, SILVER = (math.sqrt(5) - 1) / 2, math.sqrt(2) - 1
@@ -119,11 +121,14 @@ class Sampler:
         ):
             yield subdivided(shape, cuts) if (cuts := request.subdivide) else shape
 
+    def _met(self, first: Estimate, aims: dimensions.Values) -> Estimate:
+        """Solved alone, since a batch would go on stepping until its slowest shape had settled."""
+        return dimensions.meet(self.model, self.request.decoder, first, aims, self.request.detail)
+
     def _attempt(
         self, index: int, first: Estimate, aims: dimensions.Values
     ) -> tuple[Estimate, Shape, dict[str, float]]:
-        """Solved alone, since a batch would go on stepping until its slowest shape had settled."""
-        met = dimensions.meet(self.model, self.request.decoder, first, aims, self.request.detail)
+        met = self._met(first, aims)
         (shape,) = self._built([(index, first.arrangements[0])], met.latents)
         return met, shape, dimensions.measure_shape(self.model.description, shape)
 
@@ -144,9 +149,25 @@ class Sampler:
             "Give a more usual value, or fewer dimensions."
         )
 
+    def _passes(self, first: Estimate, met: Estimate, shape: Shape) -> bool:
+        reached = dimensions.measure_shape(self.model.description, shape)
+        return not dimensions.failures(self._wanted, first, met, reached)
+
+    def _sized_together(self, indices: Sequence[int]) -> Iterator[Shape]:
+        """Nearly all pass at the first attempt, and are then built in one batch."""
+        firsts = list(map(self._start, indices))
+        solved = [self._met(first, self._wanted) for first in firsts]
+        batch = [
+            (index, first.arrangements[0]) for index, first in zip(indices, firsts, strict=True)
+        ]
+        shapes = self._built(batch, np.concatenate([met.latents for met in solved]))
+        for index, first, met, shape in zip(indices, firsts, solved, shapes, strict=True):
+            yield shape if self._passes(first, met, shape) else self._sized(index)
+
     def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
         if self._wanted:
-            yield from map(self._sized, indices)
+            for first in range(0, len(indices), SIZED):
+                yield from self._sized_together(indices[first : first + SIZED])
             return
         request, chosen = self.request, ((index, self.arrangement(index)) for index in indices)
         for batch in batches(self.model, request.decoder, chosen, request.detail):
@@ -157,8 +178,7 @@ class FormatOneSampler(Sampler):
     """Makes the shapes that a manifest of format 1 lists: as they were, and so unchecked."""
 
     def _values(self) -> dimensions.Values:
-        values = super()._values().items()
-        return {replace(d, kind="vertex_lean") if d.is_angle else d: value for d, value in values}
+        return {replace(d, kind=FORMAT_ONE + d.kind): v for d, v in super()._values().items()}
 
-    def _sized(self, index: int) -> Shape:
-        return self._attempt(index, self._start(index), self._wanted)[1]
+    def _passes(self, first: Estimate, met: Estimate, shape: Shape) -> bool:
+        return True

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
@@ -40,6 +41,8 @@ from .shape import Layout
 T = TypeVar("T")
 _Face: TypeAlias = tuple[int, list[tuple[int, int]]]  # its source; each corner's vertex and turn
 CORRECTIONS = 20
+# Metres. Vertices this near a jagged boundary may be left out, so that the faces do not tangle.
+CLEARANCES = (0, 0.003, 0.008, 0.02)
 SPACING = 0.004  # metres between the points that stand for the mesh's surface
 FACING = 0.05  # metres that it costs a point to match surface that faces another way
 
@@ -147,8 +150,9 @@ class _Repair:
             "piece, and try again."
         )
 
-    def _lost(self, loops: list[list[int]]) -> Flags:
-        """The template's vertices whose nearest point of what is left is on its boundary."""
+    def _beyond(self, loops: list[list[int]]) -> Floats:
+        """How far past the boundary each of the template's vertices is, if that is its nearest
+        point of what is left; else -1."""
         saved, mesh = self.saved, self.mesh
         has_faces = np.bincount(mesh.corners, minlength=len(self.own)) > 0
         lost = self.vertices & ((saved.vertex < 0) | ~has_faces[saved.vertex])
@@ -157,10 +161,12 @@ class _Repair:
         ours = self.layout.polygons(self.surface).vertex_normals()[lost]
         match = nearest(np.hstack([points, FACING * ours]), np.hstack([left, FACING * theirs]))[0]
         edges = mesh.positions[np.concatenate([sides(np.array([loop])) for loop in loops])]
-        lost[lost] = nearest(points, points_along(edges, SPACING / 4))[1] < length(
-            points - left[match]
+        gaps, beyond = (
+            nearest(points, points_along(edges, SPACING / 4))[1],
+            np.full(len(lost), -1.0),
         )
-        return lost
+        beyond[lost] = np.where(gaps < length(points - left[match]), gaps, -1)
+        return beyond
 
     def _bands(self, lost: Flags) -> list[list[_Crossing]]:
         """The rings of faces that the boundary of the lost vertices passes through."""
@@ -227,12 +233,19 @@ class _Repair:
         source = self.faces[faces[length(samples - points.mean(0)).argmin()]]
         return int(source), [(vertex, -1) for vertex in loop]
 
-    def faces_to_add(self, every_loop: list[list[int]]) -> Iterator[NewFaces]:
+    def faces_to_add(self, every_loop: list[list[int]]) -> list[NewFaces]:
         if not (loops := [loop for loop in every_loop if self.own[loop].any()]):
-            return
+            return []
         if not self.own[np.concatenate(loops)].all():  # it has been fused with another member
             raise self.refusal
-        bands = self._paired(lost := self._lost(loops), loops)
+        beyond = self._beyond(loops)
+        for clearance in CLEARANCES:
+            with suppress(ShapewrightError):
+                return [self._joined(beyond >= clearance, loops)]
+        raise self.refusal
+
+    def _joined(self, lost: Flags, loops: list[list[int]]) -> NewFaces:
+        bands = self._paired(lost, loops)
         faces: list[_Face] = []
         for number, loop in enumerate(loops):
             faces += self._zipped(bands[number], loop) if number in bands else [self._cap(loop)]
@@ -243,7 +256,7 @@ class _Repair:
         made = NewFaces.joined([whole, NewFaces(corners, sizes, sources, turns)])
         if not _is_sound(made, self.mesh.sides):
             raise self.refusal
-        yield made
+        return made
 
 
 def _is_sound(faces: NewFaces, old: Ints) -> bool:

@@ -1,11 +1,13 @@
 """Independent checks of how solids meet."""
 
-import manifold3d
 import numpy as np
 from matplotlib.path import Path as Outline
 from scipy.spatial import ConvexHull
 
 from shapewright.arrays import components, sides, triangulate
+from shapewright.runtime.library import manifold
+
+manifold3d = manifold()
 
 
 def pieces(quads, count):

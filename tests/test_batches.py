@@ -2,24 +2,24 @@
 
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
-from distributed import Client, LocalCluster
 
 import shapewright
 from shapewright import ShapewrightError, generate
 from shapewright.files.meshes import read_mesh
 from shapewright.runtime import cores
 
-COMMAND = [Path(sys.executable).with_name("shapewright"), "generate", "--format", "ply"]
+MAIN = "import sys; from shapewright.cli import main; sys.exit(main())"
+COMMAND = [sys.executable, "-P", "-c", MAIN, "generate", "--format", "ply"]
+WINDOWS = sys.platform == "win32"
+not_on_windows = pytest.mark.skipif(WINDOWS, reason="needs POSIX")
 COUNT = 1500
 
 
@@ -76,15 +76,16 @@ def test_a_line_of_the_manifest_is_enough_to_make_its_shape_again(options, tmp_p
         shapewright.remake(entry | {"model_version": "0"})
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [pytest.param("ctrl-c", marks=not_on_windows), "kill"])
 def test_a_stopped_run_leaves_no_worker_and_the_same_command_finishes_it(stop, whole, tmp_path):
     # A shell's background jobs inherit a deafness to Ctrl-C.
-    with begin(tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
+    hearing = None if WINDOWS else lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with begin(tmp_path, preexec_fn=hearing) as run:
         wait_for((tmp_path / "000300.ply").exists)
         workers = psutil.Process(run.pid).children()
-        run.send_signal(stop)
+        run.kill() if stop == "kill" else run.send_signal(signal.SIGINT)
         assert "Traceback" not in run.communicate()[1]
-    assert run.returncode in (130, -signal.SIGKILL)
+    assert run.returncode == (130 if stop == "ctrl-c" else 1 if WINDOWS else -signal.SIGKILL)
     wait_for(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers))
     assert len(listed(tmp_path)) < COUNT
     assert all((tmp_path / e["file"]).read_bytes() == whole[e["file"]] for e in listed(tmp_path))
@@ -93,8 +94,11 @@ def test_a_stopped_run_leaves_no_worker_and_the_same_command_finishes_it(stop, w
     assert contents(tmp_path) == whole
 
 
+@not_on_windows
 @pytest.mark.parametrize("room", [9_000, 200_000], ids=["in a shape", "in the manifest"])
 def test_a_disk_that_fills_is_reported_and_the_run_resumes(room, whole, tmp_path):
+    import resource
+
     full = begin(
         tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
     )
@@ -113,17 +117,28 @@ def test_a_local_worker_that_dies_is_reported(tmp_path):
         assert "A worker stopped" in run.communicate()[1]
 
 
+@pytest.mark.skipif(WINDOWS, reason="the zip has no Dask, whose cluster hangs under Wine")
 def test_a_dask_cluster_finishes_though_a_worker_is_killed(whole, tmp_path):
+    from distributed import Client, LocalCluster
+
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         victim = min(client.run(os.getpid).values())
         with begin(tmp_path, "--dask", cluster.scheduler_address) as run:
             wait_for((tmp_path / "000300.ply").exists)
-            os.kill(victim, signal.SIGKILL)
+            psutil.Process(victim).kill()
             assert len(listed(tmp_path)) < COUNT
             run.communicate()
         assert run.returncode == 0
     assert contents(tmp_path) == whole
+
+
+def test_a_name_that_the_pipe_cannot_spell_is_no_error(tmp_path):
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    with begin(tmp_path / "椅子", "--count", 1, env=narrow, stdout=subprocess.PIPE) as run:
+        assert run.communicate()[1] == ""
+    assert run.returncode == 0
+    assert (tmp_path / "椅子" / "000000.ply").exists()
 
 
 def test_one_allowed_core_means_no_workers(tmp_path):
@@ -133,6 +148,7 @@ def test_one_allowed_core_means_no_workers(tmp_path):
         run.kill()
 
 
+@not_on_windows
 @pytest.mark.parametrize(("quota", "limited"), [("150000 100000", True), ("max 100000", False)])
 def test_a_containers_quota_limits_the_cores(quota, limited, tmp_path, monkeypatch):
     (tmp_path / "cpu.max").write_text(quota)

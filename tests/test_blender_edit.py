@@ -17,6 +17,11 @@ def chair(blender, style="slat_back", **options):
     return blender.context.object
 
 
+def by_part(target):
+    keys = np.array([item.value for item in target.data.attributes["shapewright_part"].data])
+    return {key: points(target)[keys == key] for key in set(keys)}
+
+
 def furthest(a, b):
     return max(KDTree(a).query(b)[0].max(), KDTree(b).query(a)[0].max())
 
@@ -118,13 +123,14 @@ def test_deleted_faces_come_back_but_remodelled_ones_are_left_alone(blender):
 def test_every_toggle_gives_a_sound_chair_and_moves_nothing_that_stays(blender, style):
     for part in STYLES[style].toggles:
         target = chair(blender, style, detail="medium")
-        before = points(target)
+        before = by_part(target)
         blender.ops.shapewright.toggle_part(part=part)
-        after = points(target)
-        assert after.shape != before.shape or (after != before).any(), part
-        assert faults(after, faces(target)) == [], part
-        gaps = KDTree(before).query(after)[0]
-        assert (np.diff((gaps > 0).astype(int)) >= 0).all(), "kept vertices come first, unmoved"
+        after = by_part(target)
+        assert after.keys() != before.keys(), part
+        assert faults(points(target), faces(target)) == [], part
+        staying = before.keys() & after.keys()
+        assert staying or style == "ribbon", "only a chair of one piece is replaced whole"
+        assert all(np.array_equal(before[key], after[key]) for key in staying), part
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
@@ -216,3 +222,31 @@ def test_alternatives_differ_from_each_other_and_are_all_sound(blender):
         assert faults(points(target), faces(target)) == []
         results.append(points(target))
     assert np.ptp(results, axis=0).max() > 0.01
+
+
+def test_every_selected_chair_follows_the_active_ones_toggle_if_it_can(blender, capfd):
+    chairs = [
+        chair(blender, style, detail="low") for style in ("folding", "windsor", "office_task")
+    ]
+    chairs += [chair(blender, detail="low") for _ in range(2)]
+    blender.ops.shapewright.toggle_part(part="arms", option="none")
+    blender.ops.object.select_all(action="SELECT")
+    folding = points(chairs[0])
+    for has_arms in (True, False):
+        blender.ops.shapewright.toggle_part(part="arms")
+        assert ["arms" in each.vertex_groups for each in chairs[1:]] == [has_arms] * 4
+        assert all(map(is_closed, chairs))
+    assert (points(chairs[0]) == folding).all()
+
+
+def test_complete_and_reroll_act_on_every_selected_chair(blender):
+    chairs = [chair(blender, detail="low") for _ in range(2)]
+    blender.ops.object.select_all(action="SELECT")
+    whole = points(chairs[0])
+    for each in chairs:
+        delete(each, lambda place: place.z < 0.2)
+    blender.ops.object.mode_set(mode="OBJECT")
+    blender.ops.shapewright.complete()
+    assert [len(points(each)) for each in chairs] == [len(whole)] * 2
+    blender.ops.shapewright.reroll()
+    assert min(furthest(points(chairs[0]), other) for other in (whole, points(chairs[1]))) > 0.005

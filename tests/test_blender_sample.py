@@ -144,3 +144,34 @@ def test_disabling_leaves_nothing_behind(blender):
 def test_a_script_that_never_unregisters_exits_cleanly():
     script = "import bpy, shapewright.blender as s; s.register(); bpy.ops.shapewright.sample()"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("change", ["colour", "node", "texture"])
+def test_a_material_that_its_owner_has_changed_is_left_to_the_chairs_that_have_it(blender, change):
+    def oak():
+        blender.ops.shapewright.sample(count=1, finish="oak_linen", detail="low")
+        material = blender.context.object.data.materials[0]
+        return material, {node.type: node for node in material.node_tree.nodes}
+
+    mine, nodes = oak()
+    if change == "colour":
+        nodes["MIX"].inputs[7].default_value = (1, 0, 0, 1)
+    elif change == "node":
+        mine.node_tree.nodes.remove(nodes["MAPPING"])
+    else:
+        nodes["TEX_IMAGE"].image.pixels[0] = 0
+    new, fresh = oak()
+    assert new != mine
+    assert fresh["MIX"].inputs[7].default_value[:] == new.diffuse_color[:]
+    assert not fresh["TEX_IMAGE"].image.is_dirty
+    assert oak()[0] == new
+
+
+def test_chairs_and_tables_share_their_materials(blender):
+    for name in ("chair", "table"):
+        blender.ops.shapewright.sample(model=name, count=60, detail="low")
+    assert not [
+        block.name
+        for block in (*blender.data.materials, *blender.data.images)
+        if ".0" in block.name
+    ]

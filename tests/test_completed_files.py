@@ -1,4 +1,4 @@
-"""`complete` keeps all that its output can hold. Blender writes the inputs and reads the outputs."""
+"""`complete` keeps all that its output can hold. Blender writes and reads the files."""
 
 import json
 import re

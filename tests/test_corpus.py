@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from joinery import faults, inside, pieces
 from scipy.spatial import KDTree
 
 from shapewright.arrays import starts
-from shapewright_training.corpus.catalogue import HELD_OUT, TRAINING, _random, build
+from shapewright_training.corpus.catalogue import HELD_OUT, TRAINING, Corpus, build
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.corpus.curves import MIRROR
 from shapewright_training.corpus.lattice import make_part, surface_points
@@ -60,6 +62,15 @@ def test_designs_are_sound_and_their_tenons_are_hidden(family):
                     assert np.any([inside(end, positions, q) for q in hosts], axis=0).all(), name
 
 
-def test_held_out_shapes_come_from_another_stream_than_training_shapes(family):
-    training, held_out = (family.draw_sizes(_random(family, s)) for s in (TRAINING, HELD_OUT))
-    assert training != held_out
+def test_no_held_out_shape_is_a_training_shape_or_a_copy_of_one(family):
+    corpus = Corpus(replace(CHAIRS, families=(family,)))
+    same = np.zeros(5, int)  # one arrangement, so that only the proportions can differ
+    training, again, held_out = (
+        corpus.draw_variants(family, same, stream) for stream in (TRAINING, TRAINING, HELD_OUT)
+    )
+
+    def rows(shapes):
+        return np.array([np.concatenate([*shapes.shape(i)[1].values()], None) for i in range(5)])
+
+    np.testing.assert_array_equal(rows(training), rows(again))
+    assert np.abs(rows(held_out)[:, None] - rows(training)).max(2).min() > 0.002

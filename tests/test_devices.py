@@ -1,17 +1,47 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 from shapewright.errors import ShapewrightError
+from shapewright.folders import SHIPPED
 from shapewright.loading import load_model
+from shapewright.runtime.providers import PROVIDERS
+from shapewright.runtime.sessions import PLAIN_GRAPHS
+from shapewright.sampling import Request, Sampler
 
 VULKAN = Path(__file__).parent.parent / ".cache" / "vulkan"
 HAS_NVIDIA = Path("/proc/driver/nvidia").exists()
+INFO = [Path(sys.executable).with_name("shapewright"), "info"]
+GRAPHS = [*PLAIN_GRAPHS.glob("*.onnx"), *SHIPPED.glob("*/*.onnx")]
+# Add to these only what ONNX Runtime's table of kernels lists for DirectML.
+DIRECTML_OPERATORS = {"Add", "ArgMin", "Cast", "Conv", "ConvTranspose", "Exp", "Flatten", "Gather"}
+DIRECTML_OPERATORS |= {"Gemm", "MatMul", "Mul", "Pad", "Reshape", "Sigmoid", "Slice", "Softmax"}
+DIRECTML_OPERATORS |= {"Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze"}
+# A fast GPU that opens every graph, and has that fault when it runs ShapeVAE.
+FAULTY = """
+import json, onnxruntime as ort, shapewright
+from shapewright.loading import load_model
+from shapewright.runtime import choice
+choice._beats_the_cpu, run = lambda device: True, ort.InferenceSession.run
+def faulty(session, *args):
+    if "exists" in args[1] and "CPU" not in session.get_providers()[0]:
+        {}
+    return run(session, *args)
+ort.InferenceSession.run = faulty
+device = load_model("table").runtime.device
+try:
+    load_model("table", "webgpu")
+except shapewright.ShapewrightError as error:
+    print(json.dumps([device.name, device.passed_over, str(error)]))
+"""
 EVER_NEW = """
 import numpy as np, psutil
 from shapewright.decoding import decode_vertices
@@ -179,3 +209,58 @@ assert not {"torch", "bpy", "scipy"} & set(sys.modules)
     )
     assert done.returncode == 0, done.stderr
     assert "Device: " in done.stdout
+
+
+def test_auto_passes_over_a_software_adapter_quietly(software):
+    done = subprocess.run(INFO, env=os.environ | software, capture_output=True, text=True)
+    assert "Device: CPU" in done.stdout
+    assert "WebGPU is slower than the CPU" in done.stdout
+    assert done.stderr == ""
+
+
+@pytest.mark.skipif(HAS_NVIDIA, reason="needs a machine without an NVIDIA driver")
+def test_a_driver_without_cudas_libraries_is_passed_over_quietly_with_the_remedy(tmp_path):
+    (tmp_path / "libcuda.so.1").symlink_to(next((VULKAN / "lib").glob("libz.so*")))
+    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
+    done = subprocess.run(INFO, env=environment, capture_output=True, text=True)
+    assert done.stdout.splitlines()[1] == "Device: CPU"
+    assert re.search(r"CUDA cannot run: .*CUDA 13.*cuDNN 9", done.stdout)
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason", "false_reason"),
+    [
+        ("raise RuntimeError('no kernel image')", r"vae\.onnx \(no kernel image\)", "memory"),
+        ("raise RuntimeError('Failed to allocate')", "out of memory", "driver"),
+        ("return [1.1 * each for each in run(session, *args)]", "wrong results", "memory"),
+    ],
+)
+def test_a_gpu_that_opens_a_graph_and_fails_to_run_it_is_passed_over(
+    software, fault, reason, false_reason
+):
+    device, reasons, refusal = json.loads(python("-c", FAULTY.format(fault), **software))
+    assert device == "cpu"
+    for said in (reasons[-1], refusal):
+        assert re.search(reason, said)
+        assert false_reason not in said
+
+
+def test_a_device_that_takes_no_empty_tensor_and_holds_no_result_gives_the_same_shapes(
+    model, monkeypatch
+):
+    """DirectML's way through the code, on the CPU."""
+    expected = [shape.positions for shape in Sampler(model, Request()).shapes(range(5))]
+    like = replace(PROVIDERS["directml"], request=PROVIDERS["cpu"].request)
+    monkeypatch.setitem(PROVIDERS, "cpu", like)
+    for shape, positions in zip(Sampler(model, Request()).shapes(range(5)), expected, strict=True):
+        np.testing.assert_array_equal(shape.positions, positions)
+
+
+@pytest.mark.parametrize("path", GRAPHS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_every_graph_is_within_what_directml_1_20_runs(path):
+    graph = onnx.shape_inference.infer_shapes(onnx.load(path))
+    assert graph.ir_version <= 10
+    assert [(each.domain, each.version <= 20) for each in graph.opset_import] == [("", True)]
+    assert {node.op_type for node in graph.graph.node} <= DIRECTML_OPERATORS
+    assert max(len(v.type.tensor_type.shape.dim) for v in graph.graph.value_info) <= 4

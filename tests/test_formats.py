@@ -160,6 +160,7 @@ def test_a_renders_mask_and_depth_are_what_blenders_rays_meet(blender, tmp_path)
     assert (parts[alpha == 255] > 0).all()
     assert not parts[alpha == 0].any()
     assert (parts > 0).sum() > 300
+    assert np.array(view["intrinsics"])[:2, 2].tolist() == [47.5, 47.5], "as OpenCV has it"
     assert not parts[[0, -1]].any()
     to_world = Matrix(view["world_to_camera"]).inverted()
     for row, column in np.argwhere(parts)[::7]:
@@ -204,3 +205,42 @@ def test_subdividing_leaves_straight_rails_straight():
                 gaps.append(trimesh.proximity.closest_point_naive(rail, points)[1].max())
     assert len(gaps) > 10
     assert max(gaps) < 0.002
+
+
+def test_an_obj_file_has_its_texture_at_the_scale_and_tint_of_the_glb(model, tmp_path):
+    generate(tmp_path, format="obj", style="joint_stool", finish="walnut_tan")
+    scene, walnut = trimesh.load_scene(tmp_path / "000000.obj"), model.description.materials
+    (look,) = {g.visual.material for g in scene.geometry.values() if g.visual.material.image}
+    pixels, tile = np.array(look.image.convert("RGB")) / 255, look.image.width // 5
+    np.testing.assert_array_equal(pixels[:tile, :tile], pixels[-tile:, -tile:])
+    colour = next(material.srgb for material in walnut if material.name == "Walnut")
+    np.testing.assert_allclose(pixels.mean((0, 1)), 0.93 * np.array(colour), atol=0.02)
+    assert look.diffuse.min() == 255
+
+
+def test_an_fbx_file_has_no_turn_and_its_tint_only_once(blender, tmp_path):
+    from io_scene_fbx import parse_fbx
+
+    generate(tmp_path, format="fbx", style="slat_back", finish="oak_linen")
+    root, _ = parse_fbx.parse(str(tmp_path / "000000.fbx"))
+    (objects,) = (element.elems for element in root.elems if element.id == b"Objects")
+    values = {
+        (item.id, item.props[1].partition(b"\0")[0], setting.props[0]): setting.props[4:]
+        for item in objects
+        for table in item.elems
+        if table.id == b"Properties70"
+        for setting in table.elems
+    }
+    assert np.abs(values.get((b"Model", b"chair_000000", b"Lcl Rotation"), 0)).max() < 1e-3
+    assert (b"Model", b"chair_000000", b"InheritType") in values
+    assert values[b"Material", b"Oak", b"DiffuseColor"] == [1, 1, 1]
+
+
+def test_chairs_of_two_runs_go_in_one_mujoco_scene(tmp_path):
+    for style in ("windsor", "club"):
+        generate(tmp_path / style, format="mjcf", style=style)
+    includes = "".join(f'<include file="{style}/000000.xml"/>' for style in ("windsor", "club"))
+    (tmp_path / "scene.xml").write_text(f"<mujoco>{includes}</mujoco>")
+    both = mujoco.MjModel.from_xml_path(str(tmp_path / "scene.xml"))
+    alone = [mujoco.MjModel.from_xml_path(str(path)) for path in tmp_path.glob("*/000000.xml")]
+    assert (both.nq, both.nmeshvert) == (14, sum(world.nmeshvert for world in alone))

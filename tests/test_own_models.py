@@ -188,3 +188,14 @@ def test_a_collection_is_exported_as_fit_reads_it(blender, tmp_path):
     with pytest.raises(RuntimeError, match="would be overwritten"):
         blender.ops.shapewright.export_collection(directory=str(tmp_path / "out"))
     assert [path.suffix for path in tmp_path.rglob("*")] == ["", ".obj", ".obj", ".obj"]
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1)])
+def test_an_imported_chair_is_exported_standing_however_it_is_turned(blender, tmp_path, scale):
+    shapewright.main(["generate", "--format", "obj", "--out", str(tmp_path / "in")])
+    blender.ops.wm.obj_import(filepath=str(source := tmp_path / "in" / "000000.obj"))
+    (target,) = blender.context.selected_objects
+    target.rotation_euler.z, target.location, target.scale = 2.5, (3, 4, 0), scale
+    blender.ops.shapewright.export_collection(directory=str(tmp_path / "out"))
+    ours, theirs = (read_mesh(p).positions for p in (next((tmp_path / "out").iterdir()), source))
+    assert KDTree(ours).query(theirs * scale)[0].max() < 1e-5

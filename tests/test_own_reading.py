@@ -110,3 +110,88 @@ def test_clouds_of_one_name_get_their_own_labels_even_under_the_runs_folder(tmp_
         (folder / "1.seg").write_text(f"{number}\n{number}\n")
     sources = find_sources(tmp_path / "data", [tmp_path])
     assert [list(source.read()) for source in sources] == [["part0"], ["part1"]]
+
+
+def test_all_else_in_a_partnet_folder_belongs_to_its_one_shape(tmp_path):
+    save(lamp(3), tmp_path, "172", "partnet")
+    for name in ("parts_render/0.txt", "parts_render_after_merging/1.txt", "point_sample/a.pts"):
+        (path := tmp_path / "172" / name).parent.mkdir()
+        path.write_text("0 0 0 1\n")
+    assert [source.name for source in find_sources(tmp_path, [])] == ["172/result.json"]
+
+
+POINTS = "0 0 0\n1 1 1\n2 2 2\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {
+                "points/a.pts": POINTS,
+                "points_label/wing/a.seg": "1\n0\n0\n",
+                "points_label/body/a.seg": "0\n1\n1\n",
+                "points_label/tail/a.seg": "0\n0\n0\n",
+                "expert_verified/points_label/a.seg": "2\n1\n1\n",
+            },
+            {"wing": 1, "body": 2},
+        ),
+        (
+            {"train_data/7/a.pts": POINTS, "train_label/7/a.seg": "4\n4\n5\n"},
+            {"part4": 2, "part5": 1},
+        ),
+        ({"scans/a.pts": POINTS, "truth/a.seg": "4\n4\n5\n"}, {"part4": 2, "part5": 1}),
+        ({"A.PTS": "3\n" + POINTS, "A.SEG": "4\r\n4\r\n5"}, {"part4": 2, "part5": 1}),
+        ({"a.txt": "//X Y Z Constant\n2\n0 0 0 4.000\n1 1 1 5.000\n"}, {"part4": 1, "part5": 1}),
+        (
+            {"a.txt": "//X,Y,Z,Label,Nx,Ny,Nz\n0,0,0,4,0,0,1\n1,1,1,5,0,0,1"},
+            {"part4": 1, "part5": 1},
+        ),
+    ],
+)
+def test_a_cloud_finds_its_labels(tmp_path, files, expected):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (surfaces,) = read(tmp_path)
+    assert {label: len(surface.positions) for label, surface in surfaces.items()} == expected
+
+
+@pytest.mark.parametrize("labels", ["lamps", "lamps/points_label"])
+def test_a_cloud_never_takes_the_labels_of_another_folders(tmp_path, labels):
+    for name in ("chairs/points/1.pts", f"{labels.replace('_label', '')}/1.pts", f"{labels}/1.seg"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(POINTS if name.endswith("pts") else "1\n1\n2\n")
+    unlabelled, labelled = (_read(Y_UP, 8, 0, source) for source in find_sources(tmp_path, []))
+    assert "a label, there or in a .seg file" in unlabelled
+    assert labelled.keys() == {"part1", "part2"}
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["part_1", "Part 02", "part_3.001"], {"part1", "part2", "part3"}),
+        (["seg-1", "seg-2", "seg-3"], {"seg1", "seg2", "seg3"}),
+        (["leg_1", "leg_2", "top"], {"leg", "top"}),
+        (["पैर", "पीर", "पर"], {"पैर", "पीर", "पर"}),
+    ],
+)
+def test_names_that_differ_are_parts_that_differ(tmp_path, names, expected):
+    text = obj_text(dict(zip(names, lamp(1).values(), strict=True)))
+    (tmp_path / "a.obj").write_text(text, encoding="utf-8")
+    assert read(tmp_path)[0].keys() == expected
+
+
+def test_long_names_stay_apart_and_fit_a_vertex_group():
+    labels = {label_of("座" * 30 + end) for end in "面板"}
+    assert len(labels) == 2
+    assert max(len(label.encode()) for label in labels) <= 63
+
+
+def test_names_in_another_encoding_are_refused_and_a_comment_in_one_is_not(tmp_path):
+    text = obj_text(lamp(1))
+    (tmp_path / "a.obj").write_bytes(f"# Füße\n{text}".encode("cp1252"))
+    (tmp_path / "b.obj").write_bytes(text.replace("base", "Füße").encode("cp1252"))
+    good, bad = (_read(Y_UP, 8, 0, source) for source in find_sources(tmp_path, []))
+    assert good.keys() == {"base", "shade", "stem"}
+    assert "not in UTF-8" in bad

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, norm
 
 from shapewright_training import cli
 from shapewright_training.corpus.catalogue import HELD_OUT, Corpus
@@ -84,6 +84,21 @@ def box_chairs(path, count):
     )
 
 
+def diagonal_nats(runs):
+    """Worked out afresh from the run's keypoints. Only the armless chairs are common enough for a
+    Gaussian of their own."""
+    data = torch.load(next(runs.glob("*/data.pt")), weights_only=False)
+    known, scores = [data.training.shape(row) for row in range(len(data.training))], []
+    for arrangement, parts in map(data.test.shape, range(len(data.test))):
+        alike = [shape for kind, shape in known if kind.parts == arrangement.parts]
+        shapes, nats = alike if len(alike) >= 50 else [shape for _, shape in known], []
+        for name, points in parts.items():
+            seen = np.array([shape[name] for shape in shapes if name in shape], float)
+            nats.append(norm(seen.mean(0), seen.std(0).clip(0.005)).logpdf(points))
+        scores.append(np.mean(nats))
+    return np.mean(scores)
+
+
 def test_the_command_fills_the_table_and_draws_the_figures(tmp_path):
     box_chairs(tmp_path / "boxes.npz", 100)
     options = [
@@ -102,7 +117,7 @@ def test_the_command_fills_the_table_and_draws_the_figures(tmp_path):
     nats = {r[1].strip(): float(r[2].split()[0]) for r in rows if len(r) > 4 and "±" in r[2]}
     assert len(nats) == 7
     assert np.isfinite(list(nats.values())).all()
-    assert max(nats.values()) < -np.log(0.005 * np.sqrt(2 * np.pi)), "the floor bounds them all"
+    assert nats["Diagonal Gaussian"] == pytest.approx(diagonal_nats(tmp_path), abs=0.006)
     assert nats["ShapeFA-8"] > nats["Diagonal Gaussian"] + 0.5
     assert errors["Ours"] < errors["Nearest neighbour"] < errors["Diagonal Gaussian"]
     assert len(list((tmp_path / "out").glob("*.png"))) == 3

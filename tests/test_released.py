@@ -111,3 +111,15 @@ def test_a_run_is_whole_and_can_be_extended(run, tmp_path):
     assert shapewright.generate(folder, count, **RUNS[run]) == 0
     assert shapewright.generate(folder, count + 1, **RUNS[run]) == 1
     assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_runs_damaged_files_come_back_as_they_were(tmp_path):
+    folder = shutil.copytree(RELEASED / "runs" / "chairs", tmp_path / "chairs")
+    (folder / "000000.ply").unlink()
+    assert shapewright.generate(folder, 3, **RUNS["chairs"]) == 1
+    ours, theirs = (read_mesh(f / "000000.ply") for f in (folder, RELEASED / "runs" / "chairs"))
+    np.testing.assert_allclose(ours.positions, theirs.positions, atol=1e-5)
+    folder = shutil.copytree(RELEASED / "runs" / "renders", tmp_path / "renders")
+    (folder / "000000-0.png").unlink()
+    assert shapewright.generate(folder, 1, **RUNS["renders"]) == 1
+    assert (folder / "000000-0.png").exists()

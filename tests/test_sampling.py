@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 from joinery import faults, uv_overlap
 from scipy.spatial import KDTree
 
-from shapewright.arrays import area_normals, length
+from shapewright.arrays import area_normals, length, triangulate
+from shapewright.dimensions import measure_shape, measured_parts
 from shapewright.errors import ShapewrightError
 from shapewright.folders import find_model
 from shapewright.loading import load_model
@@ -151,3 +153,59 @@ def test_tables_of_every_style_are_sound(decoder):
     for style in model.description.styles:
         for shape in Sampler(model, Request(decoder=decoder, style=style)).shapes(range(3)):
             assert faults(shape.positions, shape.layout.quads) == [], style
+
+
+SIZES = {
+    "seat_height": (0.36, 0.54),
+    "seat_width": (0.38, 0.65),
+    "seat_depth": (0.38, 0.58),
+    "height": (0.72, 1.15),
+    "arm_height": (0.58, 0.74),
+    "back_angle": (4, 30),
+}
+
+
+def test_random_mixes_of_dimensions_styles_and_details_are_met_by_sound_chairs_or_refused(model):
+    random, made, unsound = np.random.default_rng(0), 0, 0
+    for seed in range(70):
+        names = random.choice(list(SIZES), random.integers(1, 4), replace=False).tolist()
+        wanted = {name: random.uniform(*SIZES[name]) for name in names}
+        options = {"detail": DETAILS[seed % 3], "subdivide": int(seed % 7 == 0)}
+        options |= {"decoder": DECODERS[seed % 2], "style": random.choice([None, *STYLES[::12]])}
+        try:
+            shapes = sample(model, 6, seed=seed, dimensions=wanted, **options)
+        except ShapewrightError:
+            continue
+        for shape in shapes:
+            reached = measure_shape(model.description, shape)
+            for name, value in wanted.items():
+                assert abs(reached[name] - value) <= (0.1 if name == "back_angle" else 0.001)
+            assert shape.positions[:, 2].max() == pytest.approx(reached["height"])
+            assert np.ptp(shape.positions, axis=0).max() < 1.7
+            made, unsound = made + 1, unsound + bool(faults(shape.positions, shape.quads))
+    assert made > 150
+    assert unsound == 0
+
+
+@pytest.mark.parametrize("detail", DETAILS)
+@pytest.mark.parametrize(
+    ("style", "degrees"), [("spindle_back", 15), ("rocking", 20), ("stacking", 10), ("deck", 45)]
+)
+def test_a_back_leans_as_asked_at_every_detail(model, style, degrees, detail):
+    (shape,) = sample(model, 1, style=style, detail=detail, dimensions={"back_angle": degrees})
+    (dimension,) = (each for each in model.description.dimensions if each.is_angle)
+    parts = map(shape.arrangement.parts.index, measured_parts(dimension, shape.arrangement))
+    faces = triangulate(shape.quads[np.isin(shape.face_parts, list(parts))])
+    _, y, z = trimesh.sample.sample_surface(
+        trimesh.Trimesh(shape.positions, faces), 40_000, seed=0
+    )[0].T
+    upper = z > z.min() + 0.6 * np.ptp(z)
+    assert np.degrees(np.arctan(np.polyfit(z[upper], y[upper], 1)[0])) == pytest.approx(
+        degrees, abs=1.5
+    )
+
+
+def test_a_draw_that_cannot_be_given_a_dimension_is_not_delivered(model, monkeypatch):
+    monkeypatch.setattr("shapewright.dimensions.meet", lambda _model, _decoder, first, *_: first)
+    with pytest.raises(ShapewrightError, match="No sound shape was found with that height"):
+        sample(model, 1, style="slat_back", dimensions={"height": 1.05})

@@ -22,7 +22,8 @@ MANIFEST, LOCK = "manifest.jsonl", ".lock"
 _SHAPES = re.compile(r"(\d{6,})([.-].*)?")
 _PARTIAL = re.compile(r"\.(\d{6,})[.-].*\.partial")
 LONGEST_LINE = 1 << 16
-UNLISTED, DAMAGED, WHOLE = range(3)  # what may be known of a shape
+# What is known of a shape; between these, the format of the line that lists a damaged one.
+UNLISTED, WHOLE = 0, 255
 
 
 def _differences(ours: Any, theirs: Any) -> list[str]:
@@ -57,9 +58,7 @@ class Folder:
         if (record := self.path / RECORD).exists():
             try:
                 claimed = int((theirs := json.loads(record.read_bytes())).pop("count"))
-                # Format 1 asked for the same shapes, unless it asked for an angle.
-                if theirs["format"] == 1 and "back_angle" not in theirs["request"]["dimensions"]:
-                    theirs["format"] = FORMAT
+                theirs["format"] = max(theirs["format"], FORMAT)  # each line has its own
                 differences = _differences(self._run, theirs)
             except (ValueError, LookupError, TypeError, AttributeError):
                 differences = [RECORD]
@@ -96,7 +95,7 @@ class Folder:
             for line in lines:
                 with suppress(ValueError, LookupError, TypeError, AttributeError, OSError):
                     if type(index := (entry := json.loads(line))["index"]) is int:
-                        states[row := ours.index(index)] = DAMAGED
+                        states[row := ours.index(index)] = 1 if entry.get("format") == 1 else FORMAT
                         if self._is_whole(self.path / f"{index:06}.{suffix}", entry.get("files")):
                             states[row] = WHOLE
         return states

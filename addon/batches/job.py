@@ -19,7 +19,7 @@ from ..finishes import Finish
 from ..loading import load_model
 from ..model import Model
 from ..runtime.cores import one_thread
-from ..sampling import Request, Sampler
+from ..sampling import FormatOneSampler, Request, Sampler
 from ..shape import Shape
 from .damage import restore
 
@@ -48,14 +48,17 @@ class Job:
     request: Request
     output: Output
     folder: Path
+    format: int = FORMAT  # of the lines whose shapes it makes
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=str)
 
     @staticmethod
     def from_json(text: bytes) -> Job:
-        model, version, device, request, output, folder = json.loads(text).values()
-        return Job(model, version, device, Request(**request), Output(**output), Path(folder))
+        model, version, device, request, output, folder, number = json.loads(text).values()
+        return Job(
+            model, version, device, Request(**request), Output(**output), Path(folder), number
+        )
 
 
 @dataclass(frozen=True)
@@ -106,13 +109,13 @@ def identity(job: Job, model: Model) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=2)
-def _sampler(model: Model, request: str) -> Sampler:
-    return Sampler(model, Request(**json.loads(request)))
+def _sampler(model: Model, request: str, number: int) -> Sampler:
+    return (FormatOneSampler if number == 1 else Sampler)(model, Request(**json.loads(request)))
 
 
-def sampler_for(model: Model, request: Request) -> Sampler:
+def sampler_for(model: Model, request: Request, number: int = FORMAT) -> Sampler:
     """Kept, since finding the arrangements that can meet some dimensions takes seconds."""
-    return _sampler(model, json.dumps(asdict(request)))
+    return _sampler(model, json.dumps(asdict(request)), number)
 
 
 def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Made:
@@ -123,7 +126,7 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Ma
     if not (job.folder / RECORD).exists():
         raise ShapewrightError(f"A worker cannot see {job.folder}. Choose a folder that all share.")
     with one_thread():
-        shapes = sampler_for(model, job.request).shapes(indices)
+        shapes = sampler_for(model, job.request, job.format).shapes(indices)
         for index, shape in zip(indices, shapes, strict=True):
             files = writers[job.output.format](Item(job, model, index, shape))
             for folder in {name.rpartition("/")[0] for name in files} - {""}:

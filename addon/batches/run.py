@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import compress, islice
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ..sampling import Request
 from . import workers as pools
 from .folder import UNLISTED, WHOLE, Folder
 from .formats import FORMATS, WRITERS
-from .job import Job, Made, Output, identity, sampler_for
+from .job import FORMAT, Job, Made, Output, identity, sampler_for
 
 MOST_FILES = 10_000_000
 
@@ -87,9 +87,9 @@ def run(
     if not total:
         return 0
 
-    def work(workers: AbstractContextManager[pools.Workers]) -> None:
+    def work(workers: AbstractContextManager[pools.Workers], due: set[int]) -> None:
         nonlocal done, written
-        wanted = compress(ours, (state != WHOLE for state in states))
+        wanted = compress(ours, (state in due for state in states))
         with workers as pool:
             for indices, made in _in_turn(pool, wanted, kind.chunk):
                 rows = zip(map(ours.index, indices), made, strict=True)
@@ -100,15 +100,22 @@ def run(
                 if progress:
                     progress(done, total)
 
-    hired = min(allowed, -(-total // kind.chunk))
-    try:
+    def make(job: Job, due: set[int]) -> None:
+        hired = min(allowed, -(-sum(map(states.count, due)) // kind.chunk))
         # Each worker takes some of a GPU's memory, and only trying shows how many have room.
         while not dask and device != "cpu" and hired > 1:
             with suppress(pools.NoRoomError):
-                work(pools.local(job, hired, allowed // hired))
-                return written
+                work(pools.local(job, hired, allowed // hired), due)
+                return
             hired //= 2
-        work(pools.on_dask(job, dask) if dask else pools.local(job, hired, allowed // hired))
+        if hired:
+            work(
+                pools.on_dask(job, dask) if dask else pools.local(job, hired, allowed // hired), due
+            )
+
+    try:
+        make(replace(job, format=1), {1})
+        make(job, {UNLISTED, FORMAT})
     finally:
         folder.sweep(ours)
     return written

@@ -169,14 +169,17 @@ class Surface:
         along = np.maximum(np.einsum("...i,...i->...", gaps, gaps) - (APART * self.spacing) ** 2, 0)
         return np.asarray((through**2 + SLIDING * along) / (SHARP * self.spacing) ** 2)
 
-    def _by_pose(self, match: _Match, pose: Floats) -> Floats:
-        """The floor stays where the candidate put it, and so does a known mirror plane."""
+    def _jacobian(self, match: _Match, by_latents: Floats, pose: Floats) -> Floats:
+        """[M, 3, unknowns] of the matched points, as seen from the mesh.
+
+        The floor stays where the candidate put it, and so does a known mirror plane.
+        """
         by_pose = np.zeros((len(match.points), 3, RIGID), np.float32)
         by_pose[:, 1, 2] = -1
         if not self.mirror:
             by_pose[:, 0, 1] = -1
             by_pose[:, :2, 0] = (match.points - pose[1:RIGID])[:, 1::-1] * [1, -1]
-        return by_pose
+        return np.concatenate([by_latents[match.chosen], by_pose, match.by_warp], 2)
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
         curvatures, gradients, parts = [], [], estimate.arrangements[0].parts
@@ -192,15 +195,14 @@ class Surface:
             weights = np.concatenate([self.importance, match.seen]) * 2 * self.weight / scale**2
             pull, total = sum_by(ours, gaps * weights[:, None], count), np.bincount(ours, weights)
 
-            by_latents = jacobians[row % len(jacobians)][match.chosen]
-            jacobian = np.concatenate([by_latents, self._by_pose(match, pose), match.by_warp], 2)
+            jacobian = self._jacobian(match, jacobians[row % len(jacobians)], pose)
             through = (match.normals[:, None] @ jacobian)[:, 0]
             rows = np.concatenate([np.float32(SLIDING**0.5) * jacobian, through[:, None]], axis=1)
             rows = (rows * np.sqrt(total, dtype=np.float32)[:, None, None]).reshape(4 * count, -1)
             curvatures.append(rows.T @ rows)
             pull = SLIDING * pull + match.normals * (pull * match.normals).sum(1, keepdims=True)
             gradient = pull.ravel().astype(np.float32) @ jacobian.reshape(3 * count, -1)
-            gradient[by_latents.shape[2] + RIGID :] -= pose[RIGID:]  # the warp's own prior
+            gradient[estimate.latents.shape[1] + RIGID :] -= pose[RIGID:]  # the warp's own prior
             gradients.append(gradient)
         return np.array(curvatures), np.array(gradients)
 

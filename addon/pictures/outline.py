@@ -178,6 +178,14 @@ class Outline:
                 precision[term], offsets[term] = 400 + inside / excess**2, excess
         return precision, offsets
 
+    def _jacobian(self, match: _Match, arrangement: Arrangement, pose: Floats) -> Floats:
+        """[M, unknowns] of the contour's points, along their normals."""
+        by_point, by_view = camera.slopes(match.spots, match.normals, pose)
+        slopes = _slopes(self.model, arrangement)
+        between = slopes.take(match.ends[:, 0], axis=0) + slopes.take(match.ends[:, 1], axis=0)
+        by_shape = np.einsum("pi,pil->pl", by_point.astype(np.float32) / 2, between)
+        return np.hstack([by_shape[:, : -warp.TERMS], by_view, by_shape[:, -warp.TERMS :]])
+
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
         curvatures, gradients, size = [], [], estimate.latents.shape[1]
         for row, arrangement in enumerate(estimate.arrangements):
@@ -185,11 +193,7 @@ class Outline:
             # The weights that make least squares minimise the Geman-McClure loss of `cost`.
             weights = 2 * match.weights / (match.scales * (1 + match.misfits)) ** 2
             total, pull = (np.bincount(match.ours, w) for w in (weights, weights * match.gaps))
-            by_point, by_view = camera.slopes(match.spots, match.normals, pose)
-            slopes = _slopes(self.model, arrangement)
-            between = slopes.take(match.ends[:, 0], axis=0) + slopes.take(match.ends[:, 1], axis=0)
-            by_shape = np.einsum("pi,pil->pl", by_point.astype(np.float32) / 2, between)
-            jacobian = np.hstack([by_shape[:, :size], by_view, by_shape[:, size:]])
+            jacobian = self._jacobian(match, arrangement, pose)
             curvature, gradient = jacobian.T @ (total[:, None] * jacobian), pull @ jacobian
             precision, offsets = self._prior(pose)
             curvature[size:, size:] += np.diag(precision.clip(max=1e3))

@@ -28,6 +28,7 @@ def environment(tmp_path_factory):
     probe = "import sys; print('python=%d.%d' % sys.version_info[:2])"
     python = run(environment, "--python-expr", probe).stdout.split("python=")[1].split()[0]
     build = [sys.executable, ROOT / "scripts" / "build_extension.py", "--platforms", "linux-x64"]
+    build += ["--first-blender", "4.2.0"]
     subprocess.run(
         [*build, "--variants", "standard", "--pythons", python, "--out", home], check=True
     )

@@ -17,7 +17,7 @@ CACHE = ROOT / ".cache" / "windows"
 RUNTIMES = {"3.11": "14.29", "3.13": "14.44"}
 PYTHONS = {"4.2": "3.11", "4.5": "3.11", "5.0": "3.11", "5.2": "3.13"}
 TEST_TOOLS = ["pytest", "hypothesis", "colorama", "scipy", "rtree", "matplotlib", "networkx"]
-TEST_TOOLS += ["psutil", "mujoco", "distributed"]
+TEST_TOOLS += ["psutil", "tqdm"]
 # Wine's own C libraries are stand-ins, which lack some of what numpy calls.
 NATIVE = "ucrtbase,msvcp140,msvcp140_1,msvcp140_2,msvcp140_atomic_wait,vcruntime140,vcruntime140_1"
 
@@ -89,5 +89,5 @@ class Windows:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=3600,
+            timeout=1500,
         )

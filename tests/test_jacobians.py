@@ -1,0 +1,125 @@
+"""What each observation tells the solver, against finite differences."""
+
+import numpy as np
+import pytest
+from carpentry import box_chair
+from photos import drawn
+
+from shapewright import dimensions
+from shapewright.fitting import warp
+from shapewright.fitting.point_scan import scan_of
+from shapewright.fitting.pose import RIGID, from_model, to_model
+from shapewright.fitting.surface import Surface
+from shapewright.keypoints import LEAST_MISFIT, MEASUREMENTS_A_PART, Keypoints, rows_of
+from shapewright.measuring import KINDS
+from shapewright.model import DECODERS
+from shapewright.pictures import camera
+from shapewright.pictures.outline import Outline
+from shapewright.pictures.target import SIDE, Target
+from shapewright.polygons import Polygons
+from shapewright.shape import Shape, layout_of, positions_of
+from shapewright.solver import start
+
+
+def differences(function, at, step=0.003):
+    """Central ones, along the last axis."""
+    nudges = step * np.eye(len(at))
+    return np.stack([(function(at + d) - function(at - d)) / (2 * step) for d in nudges], -1)
+
+
+def assert_agree(ours, theirs, share):
+    assert np.linalg.norm(ours - theirs) < share * np.linalg.norm(theirs)
+
+
+class Chair:
+    def __init__(self, model, decoder, style, detail="high"):
+        self.model, self.decoder, self.usual = model, decoder, model.description.styles[style].usual
+        self.layout = layout_of(model, self.usual.parts, detail)
+        self.latents = 0.7 * np.random.default_rng(0).standard_normal(model.latent_size(decoder))
+
+    def estimate(self, unknowns):
+        latents, pose = np.split(unknowns[None], [len(self.latents)], axis=1)
+        return start(self.model, self.decoder, [self.usual], latents, pose)
+
+    def positions(self, latents):
+        codes = self.estimate(latents).decoded.codes[0]
+        return positions_of(self.model, self.usual, self.layout, codes).astype(float)
+
+
+@pytest.mark.parametrize("detail", ["high", "low"])
+@pytest.mark.parametrize(
+    "style", ["slat_back", "spindle_back", "club", "shell", "adirondack", "deck"]
+)
+def test_dimensions(model, style, detail):
+    chair = Chair(model, "vae", style, detail)
+    chair.latents *= -2
+
+    def measured(latents):
+        shape = Shape(chair.usual, chair.layout, chair.positions(latents), None, "")
+        return dimensions.measure_shape(model.description, shape)
+
+    expected = differences(lambda z: np.array([*measured(z).values()]), chair.latents)
+    for (name, value), row in zip(measured(chair.latents).items(), expected, strict=True):
+        dimension = dimensions.named(model.description, name)
+        wanted = dimensions.Dimensions(model, {dimension: value + 0.001}, detail)
+        (hessian,), (gradient,) = wanted.linearise(chair.estimate(chair.latents))
+        precision = (5 / dimensions.tolerance(dimension)) ** 2
+        assert_agree(gradient, precision * 0.001 * row, 0.03)
+        assert_agree(hessian, precision * np.outer(row, row), 0.03)
+    assert {dimension.kind for dimension in model.description.dimensions} == set(KINDS)
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_keypoints(model, decoder):
+    chair = Chair(model, decoder, "danish")
+    wanted, chosen = chair.positions(-chair.latents), np.arange(len(chair.layout.places)) % 3 == 0
+    seen = chair.layout.by_part(chosen, wanted)
+
+    def log_likelihood(latents):
+        gaps = chair.layout.by_part(chosen, chair.positions(latents) - wanted).values()
+        return -sum(
+            min(own.size, MEASUREMENTS_A_PART) / 2 * np.log(LEAST_MISFIT**2 + np.mean(own**2))
+            for _, own in gaps
+        )
+
+    keypoints = Keypoints(model, "danish", rows_of(model, seen), exact=True)
+    gradient = keypoints.linearise(chair.estimate(chair.latents))[1][0]
+    assert_agree(gradient, differences(log_likelihood, chair.latents), 0.01)
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_an_external_meshs_surface(model, decoder):
+    chair, mesh = Chair(model, decoder, "slat_back"), box_chair()
+    polygons, parts = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces)), chair.usual.parts
+    surface = Surface(model, scan_of(polygons, polygons.fans(), np.eye(3), "cpu").as_whole(), 0.06)
+    pose = np.append([0.3, 0.02, -0.01, 0], np.zeros(warp.TERMS))
+    estimate = chair.estimate(at := np.append(chair.latents, pose))
+
+    def seen_from_the_mesh(unknowns):
+        points = surface._match(moved := chair.estimate(unknowns), 0, parts).points
+        return to_model(from_model(points, moved.pose[0]), pose)
+
+    expected = differences(seen_from_the_mesh, at)
+    expected[..., len(chair.latents) + RIGID - 1] = 0  # the floor is not for the solver to move
+    by_latents = surface._apply(estimate, parts, estimate.decoded.jacobian[0])
+    jacobian = surface._jacobian(surface._match(estimate, 0, parts), by_latents, pose)
+    for terms in np.split(np.arange(len(at)), [len(chair.latents), len(chair.latents) + RIGID]):
+        assert_agree(jacobian[..., terms], expected[..., terms], 0.01)
+
+
+def test_a_pictures_outline(model):
+    chair, mask = Chair(model, "fa", "slat_back", "medium"), drawn().astype(np.float32)
+    outline = Outline(model, Target(mask, np.ones_like(mask), np.empty((0, *mask.shape))), 3.0)
+    view = camera.framing(chair.positions(chair.latents), np.array([0.6, 0.2, 0.3]), SIDE / 2, 90)
+    at = np.concatenate([chair.latents, view, np.full(warp.TERMS, 0.1)])
+    match = outline._match(estimate := chair.estimate(at), 0, chair.usual)
+    middles = outline.positions(estimate, 0, chair.usual)[match.ends].mean(1)
+
+    def across(unknowns):
+        points = outline.positions(moved := chair.estimate(unknowns), 0, chair.usual)
+        points = match.spots + points[match.ends].mean(1) - middles
+        return (camera.project(points, moved.pose[0])[:, :2] * match.normals).sum(1)
+
+    jacobian = outline._jacobian(match, chair.usual, estimate.pose[0])
+    for column, expected in zip(jacobian.T, differences(across, at, 0.01).T, strict=True):
+        assert np.abs(column - expected).max() < 0.003 + 0.01 * np.abs(expected).max()
