@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 from .batches.job import FORMAT, Output, sampler_for
 from .batches.run import run
 from .errors import ShapewrightError
-from .loading import load_model
-from .model import Model
-from .sampling import Request, Sampler
-from .shape import Shape
+from .inference.sampling import Request, Sampler
+from .model.loading import load_model
+from .model.model import Model
+from .shapes.shape import Shape
 
 T = TypeVar("T")
 

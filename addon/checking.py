@@ -13,17 +13,17 @@ import numpy as np
 
 from . import __version__
 from .arrays import Floats
-from .decoding import batches, decode_vertices, queue_vertices
-from .description import Arrangement, Style
-from .loading import load_model
-from .model import DECODERS, Model
-from .nearest import nearest
+from .geometry.nearest import nearest
+from .inference.sampling import Request, Sampler
+from .model.decoding import batches, decode_vertices, queue_vertices
+from .model.description import Arrangement, Style
+from .model.loading import load_model
+from .model.model import DECODERS, Model
 from .pictures.mask_model import mask_model_of
 from .runtime.cores import one_thread
 from .runtime.library import onnxruntime
 from .runtime.providers import gpus
 from .runtime.sessions import DeviceError
-from .sampling import Request, Sampler
 
 # The most that each result may differ from the CPU's: in metres, in codes, and in probability.
 TOLERANCES = {"vertices": 1e-4, "Jacobian": 1e-3, "distances": 1e-4, "mask model": 1e-2}

@@ -13,16 +13,16 @@ from . import __version__
 from .api import generate
 from .batches.formats import FORMATS
 from .batches.job import Output
-from .description import MOST_ADVENTUROUS, Description
-from .errors import EXPECTED, ShapewrightError, explained
-from .folders import find_model
-from .loading import load_model
-from .model import DECODERS, Model, load_description
-from .progress import Progress, print_any_name
+from .batches.progress import Progress
+from .errors import EXPECTED, ShapewrightError, explained, print_any_name
+from .inference.sampling import Request, Sampler
+from .model.description import MOST_ADVENTUROUS, Description
+from .model.folders import find_model
+from .model.loading import load_model
+from .model.model import DECODERS, Model, load_description
+from .model.template import DETAILS
 from .runtime.library import onnxruntime
 from .runtime.providers import DEVICES
-from .sampling import Request, Sampler
-from .template import DETAILS
 
 
 class _Exact(argparse.ArgumentParser):
@@ -52,13 +52,13 @@ def _generate(model: Model, args: argparse.Namespace) -> None:
 
 
 def _complete(model: Model, args: argparse.Namespace) -> None:
-    from .files.completing import complete_file
+    from .completion.files import complete_file
 
     print(complete_file(model, args.decoder, args.mesh, args.out))
 
 
 def _from_image(model: Model, args: argparse.Namespace) -> None:
-    from .files.picturing import picture_to_file
+    from .pictures.files import picture_to_file
 
     print(picture_to_file(model, args.decoder, args.image, args.out, args.style, args.labels))
 

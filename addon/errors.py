@@ -1,5 +1,6 @@
 """The one error type for what a user can fix, and the words for the others that a user may meet."""
 
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ class DamageError(ValueError):
     """What is wrong with a file, in words that can follow its name."""
 
 
+MOST_BYTES = 500_000_000  # of any file that is read whole
 IN_ZIP = __name__.startswith("bl_ext.")  # where pip is no remedy
 REINSTALL = "Install a Shapewright that is built for Python {}.{}".format(*sys.version_info)
 EXPECTED = (ShapewrightError, OSError, ImportError, MemoryError)
@@ -61,3 +63,9 @@ def reading(path: object) -> Iterator[None]:
         if isinstance(error, OSError) and error.filename:
             raise
         raise ShapewrightError(f"{path} cannot be read: {damage(error)}.") from error
+
+
+def print_any_name() -> None:
+    """A pipe on Windows has a narrow code page, and a name on Linux need not be text at all."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

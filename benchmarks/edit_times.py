@@ -16,8 +16,8 @@ from batch_times import COUNTS, SIZE, Row, clear, command, milliseconds, scaled
 from PIL import Image
 
 from shapewright import sample
-from shapewright.loading import load_model
-from shapewright.thumbnail import thumbnail
+from shapewright.model.loading import load_model
+from shapewright.shapes.thumbnail import thumbnail
 
 OPS = bpy.ops.shapewright
 

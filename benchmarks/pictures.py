@@ -15,22 +15,23 @@ import numpy as np
 from mathutils import Matrix
 from PIL import Image
 
-from shapewright.arrays import Flags, Floats, Ints, area_normals, length, triangulate
+from shapewright.arrays import Flags, Floats, Ints, length
 from shapewright.errors import ShapewrightError
-from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
-from shapewright.finishes import Finish
-from shapewright.loading import load_model
-from shapewright.nearest import nearest
+from shapewright.geometry.axes import Y_UP
+from shapewright.geometry.faces import area_normals, triangulate
+from shapewright.geometry.nearest import nearest
+from shapewright.geometry.raster import nearest_faces
+from shapewright.model.finishes import Finish
+from shapewright.model.loading import load_model
 from shapewright.pictures import camera
+from shapewright.pictures.fitting import Pictured, from_picture
 from shapewright.pictures.frames import Frame, bounds
 from shapewright.pictures.mask_model import mask_model_of
 from shapewright.pictures.paint import PAINT
-from shapewright.pictures.picturing import Pictured, from_picture
 from shapewright.pictures.reading import read_picture
-from shapewright.raster import nearest_faces
+from shapewright.shapes.thumbnail import thumbnail
 from shapewright.steps import finish
-from shapewright.thumbnail import thumbnail
 from shapewright_training.real.listing import KINDS, read_listing
 
 SIDE, COMPARED, POINTS = 384, 96, 4000

@@ -16,12 +16,13 @@ import numpy as np
 import torch
 
 from shapewright.arrays import Flags, Floats, length
-from shapewright.description import Arrangement
-from shapewright.keypoints import explain
-from shapewright.loading import load_model
-from shapewright.model import Model
+from shapewright.inference.keypoints import explain
+from shapewright.model.description import Arrangement
+from shapewright.model.loading import load_model
+from shapewright.model.model import Model
 from shapewright.runtime.cores import one_thread
-from shapewright.shape import layout_of, positions_of
+from shapewright.shapes.layout import layout_of
+from shapewright.shapes.shape import positions_of
 from shapewright_training.corpus.catalogue import HELD_OUT
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.models.shape_fa import ShapeFA, existences

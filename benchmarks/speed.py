@@ -22,7 +22,7 @@ from batch_times import Row
 
 import shapewright.blender
 from shapewright import ShapewrightError
-from shapewright.loading import load_model
+from shapewright.model.loading import load_model
 from shapewright.runtime.cores import cores
 from shapewright.runtime.providers import DEVICES
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import settings
 
 import shapewright.blender
-from shapewright.loading import load_model
+from shapewright.model.loading import load_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

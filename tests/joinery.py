@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.path import Path as Outline
 from scipy.spatial import ConvexHull
 
-from shapewright.arrays import components, sides, triangulate
+from shapewright.arrays import components
+from shapewright.geometry.faces import sides, triangulate
 from shapewright.runtime.library import manifold
 
 manifold3d = manifold()

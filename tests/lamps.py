@@ -5,7 +5,7 @@ import json
 import numpy as np
 import trimesh
 
-from shapewright.files.axes import y_up
+from shapewright.geometry.axes import y_up
 
 
 def lamp(seed, *, remeshed=False):

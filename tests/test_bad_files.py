@@ -23,7 +23,7 @@ from shapewright import ShapewrightError, generate
 from shapewright.cli import main
 from shapewright.files.gltf_reading import document
 from shapewright.files.meshes import parse
-from shapewright.folders import find_model
+from shapewright.model.folders import find_model
 from shapewright.pictures.mask_model import MaskModel
 from shapewright.pictures.paint import painted
 from shapewright.pictures.reading import decode

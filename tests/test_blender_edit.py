@@ -6,8 +6,8 @@ from mathutils import Matrix
 from scenes import delete, edit, faces, group, is_closed, points, uvs
 from scipy.spatial import KDTree
 
-from shapewright.folders import find_model
-from shapewright.model import DECODERS, load_description
+from shapewright.model.folders import find_model
+from shapewright.model.model import DECODERS, load_description
 
 STYLES = load_description(find_model("chair")).styles
 

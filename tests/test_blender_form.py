@@ -4,7 +4,7 @@ import pytest
 from joinery import faults
 from scenes import edit, faces, group, points, uvs
 
-from shapewright.model import DECODERS
+from shapewright.model.model import DECODERS
 
 
 def chair(blender, style="slat_back", seed=1, **options):

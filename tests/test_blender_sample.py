@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 import shapewright.blender
 from shapewright.blender import objects, settings
 from shapewright.cli import main
-from shapewright.sampling import Request, Sampler
+from shapewright.inference.sampling import Request, Sampler
 
 
 def test_sample_makes_finished_objects_apart_from_each_other(blender, model):

@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 
 from shapewright.cli import main
 from shapewright.files import obj_reading
-from shapewright.files.axes import y_up
 from shapewright.files.meshes import read_mesh
-from shapewright.sampling import Request, Sampler
+from shapewright.geometry.axes import y_up
+from shapewright.inference.sampling import Request, Sampler
 
 
 def run(*words):

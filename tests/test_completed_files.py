@@ -17,9 +17,9 @@ from scipy.spatial import KDTree
 
 from shapewright.cli import main
 from shapewright.files import obj_reading
-from shapewright.files.axes import y_up
 from shapewright.files.gltf_reading import document
 from shapewright.files.meshes import parse, read_mesh
+from shapewright.geometry.axes import y_up
 
 CUT = 0.25
 WRITERS = {

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from shapewright.decoding import batches, queue_vertices
-from shapewright.model import DECODERS
-from shapewright.nearest import nearest
+from shapewright.geometry.nearest import nearest
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.decoding import batches, queue_vertices
+from shapewright.model.model import DECODERS
 from shapewright.runtime import sessions
-from shapewright.sampling import Request, Sampler
-from shapewright.shape import positions_of
+from shapewright.shapes.shape import positions_of
 
 
 @pytest.mark.parametrize("detail", ["high", "low"])

@@ -11,11 +11,11 @@ import onnx
 import pytest
 
 from shapewright.errors import ShapewrightError
-from shapewright.folders import SHIPPED
-from shapewright.loading import load_model
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.folders import SHIPPED
+from shapewright.model.loading import load_model
 from shapewright.runtime.providers import PROVIDERS
 from shapewright.runtime.sessions import PLAIN_GRAPHS
-from shapewright.sampling import Request, Sampler
 
 VULKAN = Path(__file__).parent.parent / ".cache" / "vulkan"
 HAS_NVIDIA = Path("/proc/driver/nvidia").exists()
@@ -28,7 +28,7 @@ DIRECTML_OPERATORS |= {"Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze"}
 # A fast GPU that opens every graph, and has that fault when it runs ShapeVAE.
 FAULTY = """
 import json, onnxruntime as ort, shapewright
-from shapewright.loading import load_model
+from shapewright.model.loading import load_model
 from shapewright.runtime import choice
 choice._beats_the_cpu, run = lambda device: True, ort.InferenceSession.run
 def faulty(session, *args):
@@ -44,9 +44,10 @@ except shapewright.ShapewrightError as error:
 """
 EVER_NEW = """
 import numpy as np, psutil
-from shapewright.decoding import decode_vertices
-from shapewright.loading import load_model
-from shapewright.sampling import Request, Sampler
+from shapewright.model.decoding import decode_vertices
+from shapewright.model.loading import load_model
+from shapewright.inference.sampling import Request
+from shapewright.inference.sampling import Sampler
 model = load_model("chair", "cpu")
 chosen = list(map(Sampler(model, Request()).arrangement, range(2000)))
 latents = np.zeros((300, model.latent_size("vae")), np.float32)
@@ -58,9 +59,10 @@ for turn, count in enumerate(range(300, 100, -1), 1):
 WORK = """
 import json, sys
 import numpy as np
-from shapewright import editing
-from shapewright.loading import load_model
-from shapewright.sampling import Request, Sampler
+from shapewright.editing import editing
+from shapewright.model.loading import load_model
+from shapewright.inference.sampling import Request
+from shapewright.inference.sampling import Sampler
 from shapewright_training.experiments.completion import remains
 
 model, arrays = load_model("chair", sys.argv[1]), []
@@ -103,7 +105,8 @@ print(json.dumps([sum(back) / wanted, sum(up) / wanted]))
 # Only the first worker to start finds the GPU, as when the others find it full.
 CROWDED = """
 import sys, shapewright
-from shapewright.batches import launch, run
+from shapewright.batches import launch
+from shapewright.batches import run
 worker = 'mkdir "$0" || export VK_DRIVER_FILES=/none; exec "$1" -m shapewright.batches.workers'
 launch.blender_program[:] = ["sh", "-c", worker, sys.argv[1] + ".first", sys.executable]
 run.cores = lambda: 2

@@ -11,7 +11,7 @@ from lamps import lamp, save
 from photos import FORMS, drawn
 
 from shapewright import cli
-from shapewright.files.axes import y_up
+from shapewright.geometry.axes import y_up
 from shapewright_training import cli as training
 
 ROOT = Path(__file__).parent.parent

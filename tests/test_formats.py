@@ -15,9 +15,9 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from shapewright import generate, sample
-from shapewright.arrays import triangulate
 from shapewright.files import simulators
-from shapewright.solids import convex_pieces, inertia
+from shapewright.geometry.faces import triangulate
+from shapewright.shapes.solids import convex_pieces, inertia
 
 
 def solid(shape):

@@ -5,20 +5,20 @@ import pytest
 from carpentry import box_chair
 from photos import drawn
 
-from shapewright import dimensions
-from shapewright.fitting import warp
-from shapewright.fitting.point_scan import scan_of
-from shapewright.fitting.pose import RIGID, from_model, to_model
-from shapewright.fitting.surface import Surface
-from shapewright.keypoints import LEAST_MISFIT, MEASUREMENTS_A_PART, Keypoints, rows_of
-from shapewright.measuring import KINDS
-from shapewright.model import DECODERS
+from shapewright.geometry.measuring import KINDS
+from shapewright.geometry.polygons import Polygons
+from shapewright.inference import dimensions, warp
+from shapewright.inference.keypoints import LEAST_MISFIT, MEASUREMENTS_A_PART, Keypoints, rows_of
+from shapewright.inference.registration.point_scan import scan_of
+from shapewright.inference.registration.pose import RIGID, from_model, to_model
+from shapewright.inference.registration.surface import Surface
+from shapewright.inference.solver import start
+from shapewright.model.model import DECODERS
 from shapewright.pictures import camera
 from shapewright.pictures.outline import Outline
 from shapewright.pictures.target import SIDE, Target
-from shapewright.polygons import Polygons
-from shapewright.shape import Shape, layout_of, positions_of
-from shapewright.solver import start
+from shapewright.shapes.layout import layout_of
+from shapewright.shapes.shape import Shape, positions_of
 
 
 def differences(function, at, step=0.003):

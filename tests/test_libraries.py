@@ -40,7 +40,7 @@ sys.path.insert(0, {str(Path(sys.prefix, "old-runtime"))!r})
 import numpy, onnxruntime, shapewright
 assert onnxruntime.__version__ == "1.20.1"
 numpy.save({str(tmp_path / "old.npy")!r}, next(shapewright.sample()).positions)
-assert "too old" in shapewright.loading.load_model().runtime.device.passed_over[-1]
+assert "too old" in shapewright.model.loading.load_model().runtime.device.passed_over[-1]
 """)
     np.testing.assert_allclose(np.load(tmp_path / "old.npy"), next(sample()).positions, atol=1e-5)
 
@@ -75,7 +75,7 @@ def test_enabling_loads_no_model_and_use_writes_no_file_and_opens_no_socket():
     said = python(f"""import os, sys
 sys.dont_write_bytecode = True
 {IN_BLENDER}
-assert not {{"shapewright.model", "shapewright.arrays", "onnxruntime"}} & set(sys.modules)
+assert not {{"shapewright.model.model", "shapewright.arrays", "onnxruntime"}} & set(sys.modules)
 seen = []
 def watch(event, args):
     writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) and args[0] != os.devnull

@@ -6,7 +6,7 @@ from carpentry import box_chair
 from photos import drawn
 from test_mask_machines import mushrooms
 
-from shapewright.files.axes import y_up
+from shapewright.geometry.axes import y_up
 from shapewright.pictures.mask_model import MaskModel, labels_of
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.masks import experiments

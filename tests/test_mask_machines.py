@@ -10,7 +10,7 @@ import torch
 from shapewright.pictures import evidence
 from shapewright.pictures.mask_model import labels_of
 from shapewright_training.masks import tasks
-from shapewright_training.masks.contenders import part_ious
+from shapewright_training.masks.baselines import part_ious
 from shapewright_training.masks.export import masks_graph
 from shapewright_training.masks.learning import Plan, learn, seeded
 from shapewright_training.masks.machine import ShapeMachine, Sizes, State

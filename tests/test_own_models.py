@@ -8,10 +8,10 @@ from scenes import delete, group, is_closed, points
 from scipy.spatial import KDTree
 
 from shapewright import cli as shapewright
-from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
-from shapewright.loading import load_model
-from shapewright.sampling import Request, Sampler
+from shapewright.geometry.axes import Y_UP
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.loading import load_model
 from shapewright_training import cli
 from shapewright_training.own import fit
 from shapewright_training.own.readers import find_sources

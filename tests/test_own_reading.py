@@ -4,7 +4,7 @@ import trimesh
 from lamps import lamp, obj_text, save
 
 from shapewright import cli
-from shapewright.files.axes import Y_UP
+from shapewright.geometry.axes import Y_UP
 from shapewright_training.own.labelled import digest, label_of
 from shapewright_training.own.readers import find_sources
 from shapewright_training.own.screening import Shapes, _read, screened

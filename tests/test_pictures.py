@@ -9,20 +9,20 @@ from photos import FORMS, drawn, image_of, iou
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from shapewright.arrays import triangulate
 from shapewright.cli import main
 from shapewright.errors import ShapewrightError
-from shapewright.loading import load_model
+from shapewright.geometry.faces import triangulate
+from shapewright.geometry.raster import nearest_faces, windings
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.loading import load_model
 from shapewright.pictures import camera
+from shapewright.pictures.contours import rims
 from shapewright.pictures.filters import regions
+from shapewright.pictures.fitting import from_picture, from_seeds
 from shapewright.pictures.mask_model import MaskModel, labels_of, mask_model_of
 from shapewright.pictures.paint import painted
-from shapewright.pictures.picturing import from_picture, from_seeds
 from shapewright.pictures.reading import read_picture, reduced
-from shapewright.pictures.rims import rims
 from shapewright.pictures.silhouettes import silhouette
-from shapewright.raster import nearest_faces, windings
-from shapewright.sampling import Request, Sampler
 from shapewright.steps import finish
 from shapewright_training.cli import main as train
 from shapewright_training.sheets import picture as thumbnail

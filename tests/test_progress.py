@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from shapewright.progress import Progress
+from shapewright.batches.progress import Progress
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from carpentry import box_chair
 from joinery import faults
 
 from shapewright.errors import ShapewrightError
-from shapewright.files.axes import y_up
 from shapewright.files.meshes import read_mesh
-from shapewright.loading import load_model
-from shapewright.sampling import Request, Sampler
+from shapewright.geometry.axes import y_up
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.loading import load_model
 from shapewright_training import cli
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.models.vae_training import Schedule

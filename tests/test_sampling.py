@@ -6,15 +6,16 @@ from hypothesis import strategies as st
 from joinery import faults, uv_overlap
 from scipy.spatial import KDTree
 
-from shapewright.arrays import area_normals, length, triangulate
-from shapewright.dimensions import measure_shape, measured_parts
+from shapewright.arrays import length
 from shapewright.errors import ShapewrightError
-from shapewright.folders import find_model
-from shapewright.loading import load_model
-from shapewright.model import DECODERS, load_description
-from shapewright.sampling import Request, Sampler
-from shapewright.shape import layout_of
-from shapewright.template import DETAILS
+from shapewright.geometry.faces import area_normals, triangulate
+from shapewright.inference.dimensions import measure_shape, measured_parts
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.folders import find_model
+from shapewright.model.loading import load_model
+from shapewright.model.model import DECODERS, load_description
+from shapewright.model.template import DETAILS
+from shapewright.shapes.layout import layout_of
 
 STYLES = list(load_description(find_model("chair")).styles)
 
@@ -206,6 +207,8 @@ def test_a_back_leans_as_asked_at_every_detail(model, style, degrees, detail):
 
 
 def test_a_draw_that_cannot_be_given_a_dimension_is_not_delivered(model, monkeypatch):
-    monkeypatch.setattr("shapewright.dimensions.meet", lambda _model, _decoder, first, *_: first)
+    monkeypatch.setattr(
+        "shapewright.inference.dimensions.meet", lambda _model, _decoder, first, *_: first
+    )
     with pytest.raises(ShapewrightError, match="No sound shape was found with that height"):
         sample(model, 1, style="slat_back", dimensions={"height": 1.05})

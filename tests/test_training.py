@@ -6,9 +6,9 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
-from shapewright.loading import load_model
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.loading import load_model
 from shapewright.runtime.sessions import PLAIN_GRAPHS
-from shapewright.sampling import Request, Sampler
 from shapewright_training import cli
 from shapewright_training.checkpoints import Checkpoints
 from shapewright_training.corpus.chairs import CHAIRS

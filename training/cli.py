@@ -10,8 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shapewright.errors import EXPECTED, ShapewrightError, explained
-from shapewright.progress import print_any_name
+from shapewright.errors import EXPECTED, ShapewrightError, explained, print_any_name
 
 if TYPE_CHECKING:
     from .shipped import Recipe
@@ -36,7 +35,7 @@ def _recipe(args: argparse.Namespace, kind: str, names: Iterable[str]) -> Recipe
 
 
 def _evaluate(args: argparse.Namespace) -> None:
-    from shapewright.loading import load_model
+    from shapewright.model.loading import load_model
 
     from .experiments.report import report
 

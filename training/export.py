@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from shapewright.description import Description, Dimension
 from shapewright.errors import ShapewrightError
 from shapewright.files.atomic import staging
-from shapewright.finishes import Finish
-from shapewright.model import Model
+from shapewright.model.description import Description, Dimension
+from shapewright.model.finishes import Finish
+from shapewright.model.model import Model
+from shapewright.model.template import Part, save_template
 from shapewright.runtime.sessions import Device
-from shapewright.shape import build_shapes
-from shapewright.template import Part, save_template
+from shapewright.shapes.shape import build_shapes
 
 from .models.graphs import fa_graph, parts_graph, vae_graph
 from .models.shape_fa import ShapeFA

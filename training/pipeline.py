@@ -9,8 +9,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from shapewright.description import Style
-from shapewright.template import Part
+from shapewright.model.description import Style
+from shapewright.model.template import Part
 
 from .checkpoints import Checkpoints
 from .export import About, export

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapewright.arrays import Floats, Ints
-from shapewright.description import Arrangement, Style
-from shapewright.template import Part
+from shapewright.model.description import Arrangement, Style
+from shapewright.model.template import Part
 
 
 def vertices_of(parts: Iterable[Part], keypoints: Mapping[str, Floats]) -> Floats:

@@ -7,11 +7,12 @@ import numpy as np
 from PIL import Image
 
 from shapewright.arrays import Floats
-from shapewright.description import Arrangement
-from shapewright.finishes import Finish
-from shapewright.shape import Layout, Shape
-from shapewright.template import Part
-from shapewright.thumbnail import thumbnail
+from shapewright.model.description import Arrangement
+from shapewright.model.finishes import Finish
+from shapewright.model.template import Part
+from shapewright.shapes.layout import Layout
+from shapewright.shapes.shape import Shape
+from shapewright.shapes.thumbnail import thumbnail
 
 from .shapes import vertices_of
 

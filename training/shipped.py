@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from shapewright import fitting
+from shapewright.inference import registration
 
 from .checkpoints import Checkpoints, source_digest
 from .corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
@@ -17,8 +17,8 @@ from .models.shape_fa import ShapeFA
 from .models.shape_vae import ShapeVAE
 from .models.vae_training import Schedule
 from .pipeline import Settings, build_model
+from .real.augmentations import Lesson, learn, taught
 from .real.fits import RealFit, fit_all, table
-from .real.lessons import Lesson, learn, taught
 from .real.listing import Listed
 from .shapes import ShapeSet
 
@@ -49,7 +49,7 @@ class Recipe:
         # The schedule is left out, and names a folder within, so that its change repeats no fit.
         chosen = (families, self.shapes, self.rounds, replace(self.settings, schedule=Schedule()))
         digest = hashlib.sha256(repr(chosen).encode() + source_digest("corpus", "models", "real"))
-        for path in sorted(Path(fitting.__file__).parent.glob("*.py")) * bool(self.real):
+        for path in sorted(Path(registration.__file__).parent.glob("*.py")) * bool(self.real):
             digest.update(path.read_bytes())
         for listed in self.real:
             digest.update(repr((listed.credit, listed.true_size)).encode())

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..files import glb, obj, ply, simulators
-from ..model import Model
-from ..solids import outer_points
+from ..model.model import Model
+from ..shapes.solids import outer_points
 from .job import Files, Item, Writer
 
 LIBRARY = "materials.mtl"

@@ -13,14 +13,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arrays import Ints
-from ..dimensions import measure_shape
 from ..errors import ShapewrightError
-from ..finishes import Finish
-from ..loading import load_model
-from ..model import Model
+from ..inference.dimensions import measure_shape
+from ..inference.sampling import FormatOneSampler, Request, Sampler
+from ..model.finishes import Finish
+from ..model.loading import load_model
+from ..model.model import Model
 from ..runtime.cores import one_thread
-from ..sampling import FormatOneSampler, Request, Sampler
-from ..shape import Shape
+from ..shapes.shape import Shape
 from .damage import restore
 
 FORMAT = 2  # of the manifest and of run.json

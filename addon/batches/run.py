@@ -10,9 +10,9 @@ from itertools import compress, islice
 from pathlib import Path
 
 from ..errors import ShapewrightError
-from ..model import Model
+from ..inference.sampling import Request
+from ..model.model import Model
 from ..runtime.cores import cores
-from ..sampling import Request
 from . import workers as pools
 from .folder import UNLISTED, WHOLE, Folder
 from .formats import FORMATS, WRITERS

@@ -14,7 +14,7 @@ from ..steps import Steps, T, finish
 from . import settings
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..model.model import Model
 
 TIME_SLICE = 0.05  # seconds of work between redraws
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE")

@@ -19,7 +19,7 @@ from ..steps import Steps
 from .base import LongOperator
 
 if TYPE_CHECKING:
-    from ..fitting.pieces import Piece
+    from ..geometry.pieces import Piece
 
 
 def _shapes(collection: Any) -> Iterator[tuple[str, Any, list[Any]]]:

@@ -12,7 +12,7 @@ from . import settings
 from .base import LongOperator, MeshOperator, object_mode
 
 if TYPE_CHECKING:
-    from ..steering import Move, Steering
+    from ..editing.latent_editing import Move, Steering
 
 SEED = IntProperty(name="Seed", description="Each seed gives another result", min=0)
 
@@ -28,7 +28,7 @@ class _Steer(MeshOperator):
 
     def steering(self, context: Any, target: Any) -> Steering:
         """A part is locked by its vertex group's lock."""
-        from ..steering import Steering
+        from ..editing.latent_editing import Steering
         from . import patching
 
         saved = patching.sampled_shape(self.model_of(context, target), target)
@@ -62,7 +62,7 @@ class SetDimensions(LongOperator, _Steer):
         return np.linalg.norm(linear, axis=1) / scene.units_a_metre(context)
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
-        from .. import dimensions
+        from ..inference import dimensions
 
         try:
             with object_mode(context):
@@ -91,7 +91,7 @@ class SetDimensions(LongOperator, _Steer):
             row.label(text=f"now {now[name]}" if name in now else "")
 
     def steps(self, context: Any) -> Steps[str]:
-        from .. import dimensions
+        from ..inference import dimensions
         from . import patching, scene
 
         if not (wanted := settings.dimension_values(self, 1 / scene.units_a_metre(context))):

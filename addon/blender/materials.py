@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..finishes import TEXTURE_REPEAT, Material
+from ..model.finishes import TEXTURE_REPEAT, Material
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..model.model import Model
 
 MARK = "shapewright"
 _NODE_SETTINGS = ("bl_idname", "mute", "blend_type", "interpolation", "projection", "extension")

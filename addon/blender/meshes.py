@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
-from ..fitting.pieces import Piece
-from ..polygons import Polygons
-from ..saved import Tags
+from ..editing.saved import Tags
+from ..geometry.pieces import Piece
+from ..geometry.polygons import Polygons
 
 # For each attribute type: the field that holds it, its numpy type, and the shape of one value.
 _KINDS: dict[str, tuple[str, type, tuple[int, ...]]] = {

@@ -9,11 +9,12 @@ import bpy
 import numpy as np
 
 from ..arrays import Floats
-from ..description import Arrangement
-from ..model import Model
-from ..saved import FORMAT, Tags
-from ..shape import Layout, Shape
-from ..thumbnail import thumbnail
+from ..editing.saved import FORMAT, Tags
+from ..model.description import Arrangement
+from ..model.model import Model
+from ..shapes.layout import Layout
+from ..shapes.shape import Shape
+from ..shapes.thumbnail import thumbnail
 from . import meshes
 from .draft import Draft
 from .materials import MARK, blender_material

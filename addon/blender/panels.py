@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..description import NONE, Arrangement, Style, label_of
 from ..errors import ShapewrightError
+from ..model.description import NONE, Arrangement, Style, label_of
 from . import settings
 from .materials import MARK
 
@@ -66,8 +66,8 @@ class OptionsPanel(_Sidebar):
 
 
 def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
-    from ..model import load_description
-    from ..saved import tagged_arrangement
+    from ..editing.saved import tagged_arrangement
+    from ..model.model import load_description
     from . import meshes, patching
 
     target = context.object
@@ -113,7 +113,7 @@ class AddPartMenu(bpy.types.Menu):
     bl_label = "Add Part"
 
     def draw(self, context: Any) -> None:
-        from ..model import load_description
+        from ..model.model import load_description
 
         self.layout.operator_context = "INVOKE_DEFAULT"
         try:
@@ -130,7 +130,7 @@ class EditPanel(_Sidebar):
     bl_label = "Edit"
 
     def draw(self, context: Any) -> None:
-        from ..toggles import can_drop
+        from ..model.toggles import can_drop
 
         row = self.layout.row()
         row.scale_y = 1.5

@@ -11,19 +11,19 @@ from . import settings
 from .base import LongOperator, MeshOperator, object_mode
 
 if TYPE_CHECKING:
-    from ..editing import Patch
-    from ..fitting.recognition import Recognised
-    from ..model import Model
-    from ..saved import SavedShape
-    from .strangers import Stranger
+    from ..editing.patches import Patch
+    from ..editing.saved import SavedShape
+    from ..inference.registration.register import Recognised
+    from ..model.model import Model
+    from .external import Stranger
 
 
 class _Fitting(LongOperator, MeshOperator):
     decoder: Any
 
     def fit(self, context: Any, model: Model) -> Steps[tuple[Stranger, Recognised]]:
-        from ..fitting.recognition import recognise
-        from .strangers import Stranger
+        from ..inference.registration.register import recognise
+        from .external import Stranger
 
         with object_mode(context):
             stranger = Stranger(context)
@@ -47,19 +47,19 @@ class Complete(_Fitting):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        from .. import editing
-        from ..fitting import completion
+        from ..completion import additions
+        from ..editing import patches
         from . import patching
 
         def plan(target: Any) -> tuple[SavedShape, Patch]:
             saved = patching.sampled_shape(self.model_of(context, target), target)
-            return saved, editing.complete(saved, self.decoder, self.alternative)
+            return saved, patches.complete(saved, self.decoder, self.alternative)
 
         model = self.model_of(context, context.object)
         with object_mode(context):
             saved = patching.read_saved(model, context.object)
         if saved:
-            first = saved, editing.complete(saved, self.decoder, self.alternative)
+            first = saved, patches.complete(saved, self.decoder, self.alternative)
             plans, refusals = yield from self.plan_for_others(context, plan)
             plans = {
                 o: p for o, p in ({context.object: first} | plans).items() if not p[1].is_empty
@@ -70,10 +70,10 @@ class Complete(_Fitting):
             done = f"Added {vertices} vertices and {faces} faces" if plans else "Nothing is missing"
             return done + refusals
         stranger, found = yield from self.fit(context, model)
-        added = completion.missing(found, stranger.uvs)
+        added = additions.missing(found, stranger.uvs)
         with object_mode(context):
             stranger.add(added)
-        return completion.report(found, added)
+        return additions.report(found, added)
 
 
 class TogglePart(_Fitting):
@@ -100,9 +100,9 @@ class TogglePart(_Fitting):
         return f"Add or remove the {properties.part}; if it must be there, go to its next kind"
 
     def steps(self, context: Any) -> Steps[str]:
-        from .. import editing
-        from ..fitting import completion
-        from ..toggles import matching, toggled
+        from ..completion import additions
+        from ..editing import patches
+        from ..model.toggles import matching, toggled
         from . import patching
 
         model = self.model_of(context, context.object)
@@ -112,7 +112,7 @@ class TogglePart(_Fitting):
             other = patching.sampled_shape(self.model_of(context, target), target)
             style = other.model.description.styles[other.arrangement.style]
             same = matching(style, other.arrangement, group, wanted.option(group), any_kind=adds)
-            return other, editing.rearrange(other, self.decoder, same)
+            return other, patches.rearrange(other, self.decoder, same)
 
         with object_mode(context):
             saved = patching.read_saved(model, context.object)
@@ -121,7 +121,7 @@ class TogglePart(_Fitting):
             wanted = toggled(model.description.styles[now.style], now, group, option)
             adds, first = (
                 not (option or now.has(group)),
-                editing.rearrange(saved, self.decoder, wanted),
+                patches.rearrange(saved, self.decoder, wanted),
             )
             plans, refusals = yield from self.plan_for_others(context, plan)
             with object_mode(context):
@@ -130,10 +130,10 @@ class TogglePart(_Fitting):
                         patching.apply_patch(target, shape, patch)
             return f"{settings.titled(group)}: {settings.titled(wanted.option(group))}{refusals}"
         stranger, found = yield from self.fit(context, model)
-        added = completion.extra_part(found, group, option)
+        added = additions.extra_part(found, group, option)
         with object_mode(context):
             stranger.add(added)
-        return completion.report(found, added)
+        return additions.report(found, added)
 
 
 class LabelParts(_Fitting):

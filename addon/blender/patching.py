@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Ints, pair_keys
-from ..editing import Patch
+from ..editing.latent_editing import Move
+from ..editing.patch_uvs import patch_uvs
+from ..editing.patches import Patch
+from ..editing.saved import FORMAT, SavedShape, Tags, arrangement_key, saved_arrangement
 from ..errors import ShapewrightError
-from ..model import Model
-from ..patch_uvs import patch_uvs
-from ..polygons import Polygons
-from ..saved import FORMAT, SavedShape, Tags, arrangement_key, saved_arrangement
-from ..steering import Move
+from ..geometry.polygons import Polygons
+from ..model.model import Model
 from . import meshes
 from .materials import MARK
 

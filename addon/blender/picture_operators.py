@@ -17,8 +17,8 @@ from .materials import MARK
 
 if TYPE_CHECKING:
     from ..arrays import Floats
-    from ..model import Model
-    from ..pictures.picturing import Pictured
+    from ..model.model import Model
+    from ..pictures.fitting import Pictured
 
 SEED, BOARD = "shapewright_seed", "shapewright_seeds"
 PAINTED = "shapewright_painted"
@@ -83,8 +83,8 @@ class FromPicture(_Picturing):
     }
 
     def steps(self, context: Any) -> Steps[str]:
+        from ..pictures.fitting import from_picture
         from ..pictures.mask_model import mask_model_of
-        from ..pictures.picturing import from_picture
         from ..pictures.reading import read_picture
 
         path = Path(bpy.path.abspath(self.filepath)).expanduser()
@@ -178,7 +178,7 @@ class FromSeeds(_Picturing):
     __annotations__ = _FITTING | {"seed": settings.SAMPLING["seed"]}
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..pictures.picturing import from_seeds
+        from ..pictures.fitting import from_seeds
 
         seeds, model = _seeds(context), settings.running_model(context, self.model)
         found = yield from from_seeds(model, seeds, self.seed, self.decoder, self.style_name)

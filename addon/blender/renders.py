@@ -11,10 +11,11 @@ import bpy
 import numpy as np
 from PIL import Image
 
-from ..arrays import Floats, halves, length
+from ..arrays import Floats, length
 from ..batches.job import Files, Item
+from ..geometry.faces import halves
+from ..geometry.raster import nearest_faces
 from ..pictures.camera import axes
-from ..raster import nearest_faces
 
 FORMAT = 2
 LENS, SENSOR = 50.0, 36.0

@@ -16,7 +16,7 @@ class Sample(LongOperator):
     __annotations__ = settings.SAMPLING | settings.DIMENSIONS
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..sampling import Sampler
+        from ..inference.sampling import Sampler
         from . import objects, scene
 
         if self.count > (most := 2 * settings.MOST_OBJECTS // (1 + self.subdivide) ** 2):

@@ -20,14 +20,14 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..description import MOST_ADVENTUROUS, MOST_CUTS, Description, Dimension
 from ..errors import ShapewrightError
-from ..folders import find_model, shipped_models
+from ..model.description import MOST_ADVENTUROUS, MOST_CUTS, Description, Dimension
+from ..model.folders import find_model, shipped_models
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..inference.sampling import Request
+    from ..model.model import Model
     from ..runtime.sessions import Device
-    from ..sampling import Request
 
 ANY = "ANY"
 MOST_OBJECTS = 10_000
@@ -46,7 +46,7 @@ def model_folder(name: str) -> Path:
 
 
 def running_model(context: Any, name: str) -> Model:
-    from ..loading import load_model
+    from ..model.loading import load_model
 
     ran_on.clear()
     model = load_model(model_folder(name), context.window_manager.shapewright_device)
@@ -85,7 +85,7 @@ def _items(folder: Path, description: Description | None) -> dict[str, list[tupl
 
 def _choices(kind: str) -> Any:
     def items(self: Any, _context: Any) -> list[tuple[Any, ...]]:
-        from ..model import load_description
+        from ..model.model import load_description
 
         try:
             return _items(folder := model_folder(self.model), load_description(folder))[kind]
@@ -197,7 +197,7 @@ DIMENSIONS = dimension_properties()
 
 def dimensions_of(name: str) -> list[str]:
     """Those that the model has and there is a property for."""
-    from ..model import load_description
+    from ..model.model import load_description
 
     try:
         description = load_description(model_folder(name))
@@ -216,7 +216,7 @@ def dimension_values(chosen: Any, metres_a_unit: float) -> dict[str, float]:
 
 
 def request(chosen: Any, metres_a_unit: float) -> Request:
-    from ..sampling import Request
+    from ..inference.sampling import Request
 
     return Request(
         seed=chosen.seed,

@@ -67,7 +67,7 @@ class Skin(MeshOperator):
     def run(self, context: Any) -> str:
         import numpy as np
 
-        from ..blending import squared_distances
+        from ..geometry.interpolation import squared_distances
         from . import meshes
 
         target = context.object

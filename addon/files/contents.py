@@ -9,8 +9,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import DamageError
-from ..polygons import Polygons
-from .axes import y_up
+from ..geometry.axes import y_up
+from ..geometry.polygons import Polygons
 
 MAPS = ("colour", "normal", "emission", "roughness", "metalness")
 

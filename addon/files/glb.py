@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length, pair_keys, starts, triangulate, unique_rows, unit
-from ..finishes import TEXTURE_REPEAT, Finish, Material, to_linear
-from ..shape import Shape
-from ..template import PartMesh
-from .axes import y_up
+from ..arrays import Floats, Ints, length, pair_keys, starts, unique_rows, unit
+from ..geometry.axes import y_up
+from ..geometry.faces import triangulate
+from ..model.finishes import TEXTURE_REPEAT, Finish, Material, to_linear
+from ..model.template import PartMesh
+from ..shapes.shape import Shape
 from .contents import Contents, Look
 from .obj import word
 

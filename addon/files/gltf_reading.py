@@ -16,10 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, unit
-from ..errors import DamageError
-from ..finishes import to_srgb
-from ..folders import MOST_BYTES
-from ..polygons import Polygons, check_count
+from ..errors import MOST_BYTES, DamageError
+from ..geometry.polygons import Polygons, check_count
+from ..model.finishes import to_srgb
 from .contents import Contents, Look, Names
 from .glb import Document
 

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 from PIL import Image
 
-from ..finishes import to_srgb
-from ..folders import MOST_BYTES
+from ..errors import MOST_BYTES
+from ..model.finishes import to_srgb
 
 
 def png(image: Image.Image) -> bytes:

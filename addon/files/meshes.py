@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import ShapewrightError, reading
-from ..folders import MOST_BYTES
-from ..polygons import Polygons, check_count
+from ..errors import MOST_BYTES, ShapewrightError, reading
+from ..geometry.polygons import Polygons, check_count
 from . import gltf_reading, obj_reading, ply_reading
 from .contents import Contents
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ..finishes import TEXTURE_REPEAT, Material
+from ..model.finishes import TEXTURE_REPEAT, Material
 from . import images
 from .contents import Look
 from .obj import word

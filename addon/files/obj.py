@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints, unique_rows
-from ..finishes import Finish
-from ..polygons import Polygons
-from ..shape import Shape
-from .axes import y_up
+from ..geometry.axes import y_up
+from ..geometry.polygons import Polygons
+from ..model.finishes import Finish
+from ..shapes.shape import Shape
 from .contents import Contents
 
 

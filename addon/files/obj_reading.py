@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, starts
 from ..errors import DamageError
-from ..polygons import Polygons, check_count
+from ..geometry.polygons import Polygons, check_count
 from .contents import Contents, Look, Names
 
 _LIBRARIES = re.compile(rb"(?:^(?:\xef\xbb\xbf)?|(?<=[\r\n]))[ \t]*mtllib[ \t]+([^\r\n]*)")

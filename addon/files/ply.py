@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import real_corners
-from ..finishes import Finish
-from ..shape import Shape
+from ..geometry.faces import real_corners
+from ..model.finishes import Finish
+from ..shapes.shape import Shape
 from .obj import word
 
 _VERTEX = np.dtype([("place", "<f4", 3), ("colour", "u1", 3), ("part", "<i4")])

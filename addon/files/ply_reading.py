@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, starts
 from ..errors import DamageError
-from ..polygons import Polygons, check_count
+from ..geometry.polygons import Polygons, check_count
 from .contents import Contents, Look, Names
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}

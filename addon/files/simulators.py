@@ -7,11 +7,12 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from ..arrays import Floats, Ints, triangulate
-from ..finishes import Material
-from ..model import Model
-from ..shape import Shape
-from ..solids import convex_pieces, inertia
+from ..arrays import Floats, Ints
+from ..geometry.faces import triangulate
+from ..model.finishes import Material
+from ..model.model import Model
+from ..shapes.shape import Shape
+from ..shapes.solids import convex_pieces, inertia
 from . import obj
 
 _UPPER = ((0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2))  # xx, yy, zz, xy, xz and yz

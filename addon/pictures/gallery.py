@@ -9,15 +9,16 @@ import numpy as np
 from PIL import Image
 
 from ..arrays import Floats
-from ..blending import squared_distances
-from ..description import Arrangement, Style
-from ..model import Model
-from ..raster import windings
-from ..shape import layout_of, positions_of
-from ..solver import typical_estimate
+from ..geometry.interpolation import squared_distances
+from ..geometry.raster import windings
+from ..inference.solver import typical_estimate
+from ..model.description import Arrangement, Style
+from ..model.model import Model
+from ..shapes.layout import layout_of
+from ..shapes.shape import positions_of
 from . import camera
+from .contours import rims
 from .outline import USUAL_VIEW
-from .rims import rims
 from .target import Target
 
 # Only views from one side are drawn. The other's are taken to be their mirror images.

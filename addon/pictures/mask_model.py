@@ -12,9 +12,9 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..errors import DamageError, ShapewrightError, reading
-from ..folders import read_member
-from ..model import Model
+from ..model.model import Model
 from ..runtime.choice import on_device
+from ..runtime.folder_files import read_member
 from ..runtime.sessions import Runtime
 from . import evidence
 from .colours import MOST_PARTS

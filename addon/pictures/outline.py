@@ -11,15 +11,15 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, length, unit
-from ..description import Arrangement
-from ..fitting import warp
-from ..model import Model
-from ..nearest import factors, least
-from ..raster import windings
-from ..shape import Layout, layout_of
-from ..solver import Estimate, typical_estimate
+from ..geometry.nearest import factors, least
+from ..geometry.raster import windings
+from ..inference import warp
+from ..inference.solver import Estimate, typical_estimate
+from ..model.description import Arrangement
+from ..model.model import Model
+from ..shapes.layout import Layout, layout_of
 from . import camera
-from .rims import rims
+from .contours import rims
 from .target import SIDE, WAYS, Target, at
 
 DETAIL = "medium"

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from ..description import Style
-from ..fitting import warp
-from ..fitting.search import Fit
-from ..model import Model
+from ..inference import warp
+from ..inference.registration.search import Fit
+from ..inference.solver import Estimate, solve, start
+from ..model.description import Style
+from ..model.model import Model
 from ..runtime.cores import one_thread
-from ..solver import Estimate, solve, start
 from ..steps import Steps
 from . import camera
 from .frames import FILLED

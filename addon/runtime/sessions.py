@@ -12,7 +12,7 @@ from threading import RLock
 from typing import Any
 
 from ..errors import ShapewrightError
-from ..folders import read_member
+from .folder_files import read_member
 from .providers import PROVIDERS, Provider, UnusableError, first_line, open_session
 
 PLAIN_GRAPHS = Path(__file__).resolve().parent / "graphs"  # those that have no weights

@@ -12,9 +12,9 @@ from functools import partial
 import numpy as np
 
 from shapewright.arrays import Floats, Ints
-from shapewright.description import Arrangement, Dimension, Style
-from shapewright.finishes import Finish
-from shapewright.template import Part
+from shapewright.model.description import Arrangement, Dimension, Style
+from shapewright.model.finishes import Finish
+from shapewright.model.template import Part
 
 from ..parallel import each
 from ..shapes import ShapeSet, StyleShapes

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from shapewright.description import NONE
+from shapewright.model.description import NONE
 
 from .members import Member
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from shapewright.finishes import Finish, Material
+from shapewright.model.finishes import Finish, Material
 
 # In kg/m³. Members are solid, so metal stands for tube and plastic for ribbed mouldings.
 WOOD, STUFFING, PLASTIC, METAL = 650.0, 90.0, 600.0, 2200.0

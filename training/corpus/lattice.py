@@ -10,19 +10,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from shapewright.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    area_normals,
-    length,
-    pair_keys,
-    sides,
-    starts,
-    unit,
-)
-from shapewright.fitting.pose import turn
-from shapewright.template import Part, PartMesh, normal_quads
+from shapewright.arrays import Flags, Floats, Ints, length, pair_keys, starts, unit
+from shapewright.geometry.faces import area_normals, sides
+from shapewright.inference.registration.pose import turn
+from shapewright.model.template import Part, PartMesh, normal_quads
 
 from .curves import MIRROR
 from .family import Built

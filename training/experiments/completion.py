@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shapewright import editing
 from shapewright.arrays import Flags, Floats, length
-from shapewright.description import Arrangement
-from shapewright.model import Model
-from shapewright.polygons import Polygons
-from shapewright.saved import SavedShape, Tags
-from shapewright.shape import layout_of
+from shapewright.editing import patches
+from shapewright.editing.saved import SavedShape, Tags
+from shapewright.geometry.polygons import Polygons
+from shapewright.model.description import Arrangement
+from shapewright.model.model import Model
+from shapewright.shapes.layout import layout_of
 
 from ..shapes import StyleShapes
 from ..sheets import as_shape
@@ -45,6 +45,6 @@ def errors(
             if missing.all() or not missing.any():  # a flat shape has no such half
                 results.append([np.nan, np.nan])
                 continue
-            completed = editing.complete(remains(model, arrangement, truth, ~missing), decoder).rest
+            completed = patches.complete(remains(model, arrangement, truth, ~missing), decoder).rest
             results.append([length(guess - truth)[missing].mean() for guess in (completed, mean)])
         yield np.array(results)

@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from shapewright.arrays import Floats, Ints, area_normals, length, triangulate
-from shapewright.shape import Layout
+from shapewright.arrays import Floats, Ints, length
+from shapewright.geometry.faces import area_normals, triangulate
+from shapewright.shapes.layout import Layout
 
 from ..corpus.catalogue import HELD_OUT, Catalogue, Corpus
 from ..own.correspondence import REACHES, keypoints

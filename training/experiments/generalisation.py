@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from shapewright.arrays import Floats, length
-from shapewright.description import Arrangement
-from shapewright.template import Part
+from shapewright.model.description import Arrangement
+from shapewright.model.template import Part
 
 from ..shapes import StyleShapes
 

@@ -7,8 +7,8 @@ import numpy as np
 from tqdm import tqdm
 
 from shapewright.arrays import Floats
-from shapewright.model import DECODERS, Model
-from shapewright.sampling import Request, Sampler
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.model import DECODERS, Model
 
 from ..corpus.catalogue import HELD_OUT, TRAINING
 from ..sheets import as_shape, draw_sheet

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..checkpoints import Checkpoints, source_digest
 from ..parallel import each
-from .contenders import METHODS, SHOWN, Pictures, Scores, Trial, floors
+from .baselines import METHODS, SHOWN, Pictures, Scores, Trial, floors
 from .datasets import MaskSet
 from .learning import Plan
 from .machine import Sizes

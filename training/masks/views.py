@@ -9,14 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from shapewright.arrays import Floats, Ints, halves
-from shapewright.files.axes import Y_UP
+from shapewright.arrays import Floats, Ints
 from shapewright.files.meshes import read_mesh
-from shapewright.fitting.warp import waist
+from shapewright.geometry.axes import Y_UP
+from shapewright.geometry.faces import halves
+from shapewright.geometry.raster import nearest_faces
+from shapewright.inference.warp import waist
 from shapewright.pictures import camera
 from shapewright.pictures.frames import FILLED, THIN
-from shapewright.raster import nearest_faces
-from shapewright.shape import Shape
+from shapewright.shapes.shape import Shape
 
 from ..corpus.catalogue import Corpus
 from ..corpus.family import Family

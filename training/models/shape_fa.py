@@ -12,7 +12,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from shapewright.arrays import Floats
-from shapewright.description import Arrangement, Style
+from shapewright.model.description import Arrangement, Style
 
 from ..shapes import ShapeSet, StyleShapes
 from .factor_analysis import FactorAnalyser, em, low_rank_log_density

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from shapewright.arrays import Floats, length
-from shapewright.description import Dimension
 from shapewright.errors import ShapewrightError, rounded
-from shapewright.files.axes import Y_UP
+from shapewright.geometry.axes import Y_UP
+from shapewright.model.description import Dimension
 
 from ..checkpoints import Checkpoints, source_digest
 from ..export import About, check_destination

@@ -13,10 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from shapewright.arrays import Floats, Ints, area_normals, length, runs, starts, triangulate, unit
+from shapewright.arrays import Floats, Ints, length, runs, starts, unit
 from shapewright.errors import DamageError
-from shapewright.fitting.clouds import cell_size, unsigned_normals
-from shapewright.polygons import Polygons
+from shapewright.geometry.clouds import cell_size, unsigned_normals
+from shapewright.geometry.faces import area_normals, triangulate
+from shapewright.geometry.polygons import Polygons
 
 LEAST_SAMPLES = 96  # for a part, however small
 LONGEST_LABEL = 63  # bytes, as for a vertex group's name

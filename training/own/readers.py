@@ -12,7 +12,7 @@ import numpy as np
 
 from shapewright.errors import DamageError, ShapewrightError, damage
 from shapewright.files.meshes import parse, read_bytes, read_mesh, suffix_of
-from shapewright.polygons import Polygons
+from shapewright.geometry.polygons import Polygons
 
 from .clouds import CLOUDS, LabelFiles, read_cloud
 from .labelled import Source, Surface, by_label, label_of

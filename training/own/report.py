@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from shapewright.arrays import Floats
-from shapewright.loading import load_model
-from shapewright.model import DECODERS
-from shapewright.sampling import Request, Sampler
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.loading import load_model
+from shapewright.model.model import DECODERS
 
 from ..experiments import completion
 from ..experiments.generalisation import nearest_training

@@ -10,18 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from shapewright.arrays import (
-    Floats,
-    Ints,
-    area_normals,
-    pair_keys,
-    real_corners,
-    sides,
-    unit,
-)
-from shapewright.description import NONE, Arrangement, Style
-from shapewright.finishes import Finish, Material
-from shapewright.template import DETAILS, Part, PartMesh, normal_quads
+from shapewright.arrays import Floats, Ints, pair_keys, unit
+from shapewright.geometry.faces import area_normals, real_corners, sides
+from shapewright.model.description import NONE, Arrangement, Style
+from shapewright.model.finishes import Finish, Material
+from shapewright.model.template import DETAILS, Part, PartMesh, normal_quads
 
 from ..shapes import ShapeSet, StyleShapes
 from .correspondence import find_types, keypoints

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapewright.arrays import Floats, Ints
 from shapewright.errors import ShapewrightError
-from shapewright.files.axes import Y_UP
+from shapewright.geometry.axes import Y_UP
 
 from ..own import templates
 from ..own.labelled import Source, Surface, by_label

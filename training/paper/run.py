@@ -14,9 +14,9 @@ from scipy.stats import ttest_rel
 from torch import Tensor
 
 from shapewright.arrays import Floats
-from shapewright.description import Arrangement
 from shapewright.errors import ShapewrightError
-from shapewright.shape import Shape
+from shapewright.model.description import Arrangement
+from shapewright.shapes.shape import Shape
 
 from ..checkpoints import Checkpoints, source_digest
 from ..experiments.generalisation import nearest_training
@@ -24,9 +24,9 @@ from ..own.templates import finishes
 from ..parallel import each
 from ..shapes import ShapeSet, StyleShapes
 from ..sheets import as_shape, draw_sheet
-from . import contenders
+from . import baselines
+from .baselines import Contender, coordinates
 from .boxes import LABELS, read_boxes
-from .contenders import Contender, coordinates
 
 OURS, DIAGONAL, NEIGHBOUR = "Ours", "Diagonal Gaussian", "Nearest neighbour"
 PAPERS = (DIAGONAL, "ShapeFA-8", "ShapeFA-32", "ShapeVAE-8", "ShapeVAE-32", "ShapeVAE-64")
@@ -70,12 +70,12 @@ def _data(boxes: Path) -> Data:
 def _contender(name: str, data: Data, epochs: int, run: Checkpoints) -> Contender:
     kind, _, latents = name.partition("-")
     if name == DIAGONAL:
-        return contenders.Diagonal(data.training)
+        return baselines.Diagonal(data.training)
     if kind == "ShapeFA":
-        return contenders.Linear(data.shapes, int(latents))
+        return baselines.Linear(data.shapes, int(latents))
     if kind == "ShapeVAE":
-        return contenders.Neural((data.training, data.validation), int(latents), epochs, run)
-    return contenders.Ours(data.shapes)
+        return baselines.Neural((data.training, data.validation), int(latents), epochs, run)
+    return baselines.Ours(data.shapes)
 
 
 def _result(folder: Path, epochs: int, samples: int, name: str) -> Result:
@@ -132,7 +132,7 @@ def _tables(data: Data, results: Mapping[str, Result]) -> str:
     lines = [
         f"{len(data.training)} chairs to train on and {len(data.test)} to test, in "
         f"{np.count_nonzero(counts)} arrangements of: {', '.join(data.shapes.parts)}. "
-        f"{np.sum(counts >= contenders.COMMON)} arrangements are common.\n",
+        f"{np.sum(counts >= baselines.COMMON)} arrangements are common.\n",
         "| Model | Nats a dimension | Median | Completion error |\n|---|---|---|---|",
     ]
     for name, error in errors.items():

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from shapewright.arrays import Floats
-from shapewright.files.axes import Y_UP
 from shapewright.files.meshes import read_mesh
-from shapewright.fitting.pose import RIGID
-from shapewright.fitting.recognition import Recognised
-from shapewright.fitting.scan import MeshScan
-from shapewright.fitting.search import search
-from shapewright.fitting.warp import typical
-from shapewright.loading import load_model
+from shapewright.geometry.axes import Y_UP
+from shapewright.inference.registration.pose import RIGID
+from shapewright.inference.registration.register import Recognised
+from shapewright.inference.registration.scan import MeshScan
+from shapewright.inference.registration.search import search
+from shapewright.inference.warp import typical
+from shapewright.model.loading import load_model
 from shapewright.steps import finish
 
 from ..parallel import each

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapewright.arrays import Floats
-from shapewright.fitting.pose import turn
+from shapewright.inference.registration.pose import turn
 
 from ..curves import MIRROR, Scalars, X, Y, Z, along, circle, horseshoe, line, spline, steps, xyz
 from ..family import Built, Design, Family, Ranges, fixed, part

@@ -1,6 +1,6 @@
 """The table corpus."""
 
-from shapewright.description import Dimension
+from shapewright.model.description import Dimension
 
 from ..catalogue import Catalogue
 from ..finishes import TABLE_FINISHES

@@ -1,0 +1,98 @@
+"""Read and write objects that someone else modelled."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints, starts
+from ..errors import ShapewrightError
+from ..geometry.pieces import Piece
+from ..geometry.polygons import SMOOTH_WITHIN, Polygons, check_count
+from . import meshes
+from .scene import units_a_metre
+
+
+class Stranger:
+    """The selected meshes as one, in world space and metres. Additions go to the active one."""
+
+    def __init__(self, context: Any) -> None:
+        context.view_layer.update()
+        self.metres = 1 / units_a_metre(context)
+        others = (o for o in context.selected_objects if o.type == "MESH" and o != context.object)
+        self.objects = [context.object, *others]
+        # Before Blender is asked to triangulate them.
+        check_count(
+            sum(len(o.data.loops) - 2 * len(o.data.polygons) for o in self.objects), "triangles"
+        )
+        pieces, triangles = zip(*map(self._read, self.objects), strict=True)
+        self.mesh = Polygons.joined([piece.mesh for piece in pieces])
+        self.uvs = np.concatenate([piece.uvs for piece in pieces])
+        offsets = starts([len(piece.uvs) for piece in pieces])
+        self.triangles = np.concatenate([t + o for t, o in zip(triangles, offsets, strict=False)])
+        self.face_starts = starts([len(piece.origins) for piece in pieces])
+
+    def _matrix(self, target: Any) -> Floats:
+        matrix = np.array(target.matrix_world)[:3] * self.metres
+        if not (np.isfinite(matrix).all() and np.linalg.cond(matrix[:, :3]) < 1e6):
+            raise ShapewrightError(f"{target.name} is scaled flat.")
+        return matrix
+
+    def _read(self, target: Any) -> tuple[Piece, Ints]:
+        piece = meshes.read_piece(target.data, matrix := self._matrix(target))
+        triangles = meshes.read_triangles(target.data)
+        if np.linalg.det(matrix[:, :3]) < 0:
+            return piece, piece.mesh.backwards[triangles][:, ::-1]
+        return piece, triangles
+
+    def _per_face(self, name: str, kind: str) -> Ints:
+        data = (target.data for target in self.objects)
+        return np.concatenate([meshes.read(m, name, kind, len(m.polygons)) for m in data])
+
+    def _slots(self, like: Ints) -> Ints:
+        """The active object's slots for the materials of those faces, added where it lacks one."""
+        own, slots = self.objects[0].data.materials, self._per_face("material_index", "INT")[like]
+        owners = self.face_starts.searchsorted(like, "right") - 1
+        theirs = slots.copy()
+        for owner, slot in np.unique(np.stack([owners, theirs], 1)[owners > 0], axis=0).tolist():
+            materials = self.objects[owner].data.materials
+            material = materials[slot] if 0 <= slot < len(materials) else None
+            if material and material not in own[:]:
+                for new in [None] * (not own) + [material]:  # bare faces stay bare
+                    own.append(new)
+            slots[(owners == owner) & (theirs == slot)] = own[:].index(material) if material else 0
+        return slots
+
+    def add(self, added: Piece) -> None:
+        if not len(added.mesh.positions):
+            return
+        mesh, matrix = self.objects[0].data, self._matrix(self.objects[0])
+        added = added.moved(
+            np.linalg.solve(matrix[:, :3], (added.mesh.positions - matrix[:, 3]).T).T
+        )
+        if np.linalg.det(matrix[:, :3]) < 0:
+            added = added.inside_out()
+        extra = meshes.new_mesh("added", added.mesh, *added.mesh.edges)
+        extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
+        if len(self.triangles):  # a cloud has no faces to look like
+            meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
+            flat = self._per_face("sharp_face", "BOOLEAN")[added.origins]
+            meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
+        if name := meshes.uv_name(mesh):
+            meshes.write(extra, name, "FLOAT2", "CORNER", added.uvs)
+        meshes.append(mesh, extra, {}, np.empty(0, int))
+
+    def label(self, labels: list[str], face_labels: Ints) -> None:
+        """A vertex group for each part, beside any groups that the objects have."""
+        bounds = self.face_starts
+        if not len(self.triangles):
+            bounds = starts([len(target.data.vertices) for target in self.objects])
+        for target, own in zip(self.objects, np.split(face_labels, bounds[1:-1]), strict=True):
+            if target.data.library:
+                continue
+            mesh = meshes.read_polygons(target.data)
+            for index in np.unique(own).tolist():
+                if len(self.triangles):
+                    vertices = np.unique(mesh.corners[own[mesh.corner_faces] == index])
+                else:
+                    vertices = np.flatnonzero(own == index)
+                target.vertex_groups.new(name=labels[index]).add(vertices.tolist(), 1, "REPLACE")

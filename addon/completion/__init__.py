@@ -1,0 +1,1 @@
+"""Add what an external mesh lacks."""

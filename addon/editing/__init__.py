@@ -1,0 +1,1 @@
+"""Complete and change the shapes that the model made."""

@@ -1,0 +1,181 @@
+"""Tie every vertex of a saved shape's mesh to the model, whatever has been done to that mesh.
+
+Bevelling, decimating and duplicating leave vertices that are not the template's. Each goes with
+the member that it lies on: one of the template's connected pieces, such as a leg or a slat.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints, pair_keys
+from ..geometry.clouds import roughly_nearest, scatter, surface_points
+from ..geometry.faces import triangulate
+from ..geometry.interpolation import interpolate
+from ..geometry.nearest import nearest
+from ..inference.keypoints import Keypoints, Seen, explain
+from ..inference.solver import Estimate, solve, start
+from ..shapes.shape import positions_of
+from .saved import SavedShape
+
+SPACING = 0.01  # metres between the points that stand for the template's surface
+TOUCHING = 0.02  # the user's own geometry goes with the shape if it comes this near
+ROUNDS, SLIDING = 8, 0.3  # of iterated closest points, and a residual's weight along the surface
+STIFFNESS = 0.05  # metres; how far the motion of the whole shape is smoothed between its members
+
+
+def _commonest(groups: Ints, values: Ints) -> Ints:
+    """For each item, the value that is commonest in its group."""
+    pairs, counts = np.unique(pair_keys(np.stack([groups, values], 1)), return_counts=True)
+    pairs = pairs[np.lexsort((counts, pairs >> 32))]
+    return pairs[(pairs >> 32).searchsorted(groups, "right") - 1] & 0xFFFFFFFF
+
+
+class Binding:
+    def __init__(self, saved: SavedShape, decoder: str) -> None:
+        self.saved, self.decoder = saved, decoder
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """From where the vertices were made, so that hand edits do not count as form."""
+        saved, model = self.saved, self.saved.model
+        if made := saved.layout.by_part(saved.vertex >= 0, saved.tags.rest[saved.vertex]):
+            estimate = explain(model, self.decoder, saved.arrangement, made)[0]
+        else:
+            estimate = start(model, self.decoder, [saved.arrangement])
+        for _ in range(ROUNDS * self.is_blurred):
+            matches = Keypoints(model, saved.arrangement.style, dict(self._matches(estimate)))
+            estimate = solve(model, self.decoder, estimate, [matches], 3)
+        return estimate
+
+    @cached_property
+    def is_blurred(self) -> bool:
+        """Whether so many vertices have been replaced that the rest say too little."""
+        saved, kept = self.saved, np.count_nonzero(self.saved.vertex >= 0)
+        if saved.is_plain or kept > 0.9 * len(saved.vertex):
+            return False
+        return np.count_nonzero((saved.tagged_parts >= 0) & (saved.slots < 0)) > kept / 2
+
+    def _matches(self, estimate: Estimate) -> Iterator[tuple[str, Floats]]:
+        """Each part's vertices against the closest points of its template, mostly along the normal.
+        A closed mesh has lost nothing, so its template must reach no further either."""
+        saved, layout, surface = self.saved, self.saved.layout, self.decode(estimate)
+        for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
+            anchors = saved.anchors[own := saved.tagged_parts == index]
+            if not (len(anchors) and len(mesh.quads)):
+                continue
+            anchors, ours = anchors[:: len(anchors) // 300 + 1], surface[layout.vertex_range(index)]
+            points, chosen, weights, normals = scatter(
+                ours, triangles := triangulate(mesh.quads), SPACING
+            )
+            found = nearest(anchors, points)[0]
+            theirs = saved.welded.corners[saved.welded.fans()]
+            if len(theirs := theirs[own[theirs].all(1)]) and not saved.welded.is_open[own].any():
+                some = np.arange(0, len(points), len(points) // 300 + 1)
+                left = scatter(saved.anchors, theirs, SPACING)[0]
+                anchors = np.concatenate([anchors, left[nearest(points[some], left)[0]]])
+                found = np.append(found, some)
+            form = saved.model.linear_form(part, layout.detail)[triangles[chosen[found]]]
+            rows = np.einsum("nc,ncik->nik", weights[found], form)
+            rows[..., -1] -= anchors
+            rows = np.concatenate([normals[found, None] @ rows, SLIDING * rows], axis=1)
+            yield part.name, rows.reshape(-1, rows.shape[-1])
+
+    def decode(self, estimate: Estimate) -> Floats:
+        saved, codes = self.saved, estimate.decoded.codes[0]
+        return positions_of(saved.model, saved.arrangement, saved.layout, codes).astype(float)
+
+    @cached_property
+    def surface(self) -> Floats:
+        """The template's vertices, as they were made."""
+        return self.decode(self.estimate)
+
+    @cached_property
+    def _samples(self) -> tuple[Floats, Ints]:
+        """Points all over the template, and a vertex of the face that each is on."""
+        layout, every = self.saved.layout, np.arange(len(self.surface))
+        if not len(layout.quads):
+            return self.surface, every
+        points, faces = surface_points(layout.polygons(self.surface), SPACING)
+        return np.concatenate([points, self.surface]), np.append(layout.quads[faces, 0], every)
+
+    @cached_property
+    def members(self) -> Ints:
+        """For each of the mesh's vertices, its member's first template vertex; or -1."""
+        saved, layout = self.saved, self.saved.layout
+        members = np.where(saved.slots >= 0, layout.members[saved.slots], -1)
+        if (members >= 0).all():
+            return members
+        low, high = np.full(len(members), len(layout.members)), np.full(len(members), -1)
+        np.minimum.at(low, saved.islands[members >= 0], members[members >= 0])
+        np.maximum.at(high, saved.islands, members)
+        members = np.where((low == high)[saved.islands], high[saved.islands], members)
+        unknown = (members < 0) & (saved.parts >= 0)
+        for part in np.unique(saved.parts[unknown]):
+            points, vertices = self._samples
+            own, asked = layout.vertex_parts[vertices] == part, unknown & (saved.parts == part)
+            found = roughly_nearest(saved.anchors[asked], points[own], SPACING / 2, "cpu")
+            members[asked] = layout.members[vertices[own][found]]
+        untagged = unknown & (high[saved.islands] < 0)
+        members[untagged] = _commonest(saved.islands[untagged], members[untagged])
+        return members
+
+    @cached_property
+    def copies(self) -> Flags:
+        """The vertices of islands that duplicate a member."""
+        saved = self.saved
+        has_original = np.isin(saved.islands, saved.islands[saved.vertex[saved.vertex >= 0]])
+        return np.isin(saved.islands, saved.islands[saved.slots >= 0]) & ~has_original
+
+    @cached_property
+    def _attached(self) -> Flags:
+        """The vertices of the user's own islands that touch the shape."""
+        saved, own = self.saved, np.flatnonzero(self.members < 0)
+        if not len(own := own[np.isfinite(saved.points[own]).all(1)]):
+            return self.members < -1
+        points = self._samples[0]
+        gaps = (
+            saved.points[own] - points[roughly_nearest(saved.points[own], points, SPACING, "cpu")]
+        )
+        return np.isin(saved.islands, saved.islands[own[(gaps**2).sum(1) < TOUCHING**2]])
+
+    def along_members(self, change: Floats) -> Floats:
+        """A change of the template's vertices, for each of the mesh's where it was made."""
+        saved, layout = self.saved, self.saved.layout
+        offsets = np.where(saved.slots[:, None] >= 0, change[saved.slots], 0)
+        between = (saved.slots < 0) & (self.members >= 0)
+        for member in np.unique(self.members[between]):
+            own, asked = layout.members == member, between & (self.members == member)
+            offsets[asked] = interpolate(self.surface[own], change[own], saved.anchors[asked])
+        return offsets
+
+    def displaced(self, change: Floats) -> Floats:
+        """What copies and the user's own islands gain besides, for lying where they do."""
+        saved, offsets = self.saved, np.zeros_like(self.saved.points)
+        if saved.is_plain:
+            return offsets
+        moved, copies = self.copies | self._attached, self.copies
+        if moved.any():
+            points = np.concatenate([saved.points[moved], saved.anchors[copies]])
+            field = interpolate(self.surface, change, points, STIFFNESS)
+            offsets[moved] = field[: moved.sum()]
+            offsets[copies] -= field[moved.sum() :]
+        return offsets
+
+    def seen(self) -> Seen:
+        """Where the template's vertices are. If tags are blurred, those that lie on the mesh are
+        taken to be where they were made."""
+        saved, known = self.saved, self.saved.vertex >= 0
+        positions = saved.points[saved.vertex]
+        if self.is_blurred:
+            on_mesh = (
+                nearest(self.surface, surface_points(saved.mesh.moved(saved.anchors), SPACING)[0])[
+                    1
+                ]
+                < SPACING
+            )
+            positions, known = np.where(known[:, None], positions, self.surface), known | on_mesh
+        return saved.layout.by_part(known, positions)

@@ -1,1 +1,0 @@
-"""Fitting a model to a mesh that it did not make."""

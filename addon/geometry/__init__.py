@@ -1,0 +1,1 @@
+"""Meshes, planes, neighbours and rasters, with no knowledge of models."""

@@ -1,0 +1,132 @@
+"""The edges of a mesh's holes, and what they tell of the surface that was there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints, components, length, pair_keys, runs, sum_by, unit
+from .clouds import cell_keys
+from .faces import sides
+from .planes import FLUSH, Plane
+from .polygons import Polygons
+
+LONGEST_EDGE = 1.5  # metres
+
+
+def points_along(edges: Floats, step: float) -> Floats:
+    """Points along edges [E, 2, 3], no further apart than `step`."""
+    counts = (length(edges[:, 1] - edges[:, 0]) / step).astype(int) + 1
+    edge, place = runs(0, counts)
+    share = place / counts[edge]
+    return np.asarray(edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0]))
+
+
+@dataclass(frozen=True)
+class Rims:
+    positions: Floats
+    triangles: Ints  # [E, 3] each open edge's two ends, then its triangle's third corner
+    around: Ints  # [T, 3] every triangle that touches a rim
+
+    @staticmethod
+    def of(positions: Floats, triangles: Ints, *, weld: bool = True) -> Rims:
+        """Welded, vertices in one place count as one, as they must in triangle soup."""
+        if weld:
+            keys = cell_keys(positions + 5e-6, 1e-5)
+            _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
+            triangles = first[merged][triangles]
+        triangles = triangles[(triangles != np.roll(triangles, 1, 1)).all(1)]
+        welded = Polygons.of(positions, triangles)
+        a = welded.open_corners
+        b = welded.following[a]
+        rims = welded.corners[np.stack([a, b, welded.following[b]], axis=1)]
+        on_rim = np.bincount(rims[:, :2].ravel(), minlength=len(positions)) > 0
+        return Rims(positions, rims, triangles[on_rim[triangles].any(1)])
+
+    def __len__(self) -> int:
+        return len(self.triangles)
+
+    def moved(self, positions: Floats) -> Rims:
+        return Rims(positions, self.triangles, self.around)
+
+    def only(self, chosen: Flags | slice) -> Rims:
+        return Rims(self.positions, self.triangles[chosen], self.around)
+
+    def thinned(self, count: int) -> Rims:
+        return self.only(slice(None, None, len(self) // count + 1))
+
+    def within(self, plane: Plane) -> Rims:
+        return self.only((np.abs(plane.height(self.edges)) < 2 * FLUSH).all(1))
+
+    @cached_property
+    def edges(self) -> Floats:
+        return self.positions[self.triangles[:, :2]]
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return length(self.edges[:, 1] - self.edges[:, 0])
+
+    @cached_property
+    def normals(self) -> Floats:
+        a, b, c = self.positions[self.triangles.T]
+        return unit(np.cross(b - a, c - a))
+
+    @property
+    def outwards(self) -> Floats:
+        """The way that the surface would go on from each edge."""
+        return unit(np.cross(self.edges[:, 1] - self.edges[:, 0], self.normals))
+
+    @cached_property
+    def _loop(self) -> Ints:
+        """A label for each edge, which those of one hole share."""
+        used, ends = np.unique(self.triangles[:, :2], return_inverse=True)
+        ends = ends.reshape(-1, 2)
+        return components(ends, len(used))[ends[:, 0]]
+
+    def loops(self) -> list[Rims]:
+        return [self.only(self._loop == each) for each in np.unique(self._loop)]
+
+    def ends(self) -> Rims:
+        """Those that end a member and so face one way, unlike the border of a sheet."""
+        facing = sum_by(self._loop, self.outwards * self.lengths[:, None], 0)
+        total = np.bincount(self._loop, self.lengths)
+        return self.only((length(facing) > 0.4 * total)[self._loop])
+
+    def course(self, cut: Plane) -> Floats:
+        """How far the member that ends in this loop moves, for each metre past the cut.
+
+        Its walls all lean away from that line by the same angle, which is its taper.
+        """
+        normals, weights = self.normals, np.sqrt(self.lengths / self.lengths.sum())
+        rising = normals @ cut.normal
+        across = normals - rising[:, None] * cut.normal
+        rows = np.column_stack([across, length(across)]) * weights[:, None]
+        damping = np.diag([0.003, 0.003, 0.003, 0.1])
+        drift = np.linalg.solve(rows.T @ rows + damping, -rows.T @ (rising * weights))
+        return np.asarray(cut.normal + drift[:3])
+
+    def lost_corners(self, cut: Plane) -> Floats:
+        """Where corners were that the cut took from triangles.
+
+        What is left of such a triangle is a flat quad, two of whose sides still point at its lost
+        corner. Where the quad's own diagonal cannot be told from a side, both answers are given.
+        """
+        rims = self.within(cut).thinned(5000).triangles
+        keys = pair_keys(sides(self.around))
+        order, thirds = np.argsort(keys), np.roll(self.around, 1, axis=1).ravel()
+        p, q, c = rims.T
+        found = []
+        for shared, near, far in (((p, c), p, q), ((c, q), q, p)):
+            wanted = pair_keys(np.stack(shared, axis=1))
+            at = order[np.minimum(keys.searchsorted(wanted, sorter=order), len(keys) - 1)]
+            a, b, one, other = self.positions[[thirds[at], c, near, far]]
+            one, other = unit(one - a), unit(other - b)
+            square = np.cross(one, other)
+            run = (np.cross(b - a, other) * square).sum(1) / (length(square) ** 2 + 1e-14)
+            corner = a + run[:, None] * one
+            meets = length(np.cross(corner - b, other)) < FLUSH / 10
+            meets &= (keys[at] == wanted) & (cut.height(a) < -2 * FLUSH) & (run < LONGEST_EDGE)
+            found.append(corner[meets & (cut.height(corner) > 2 * FLUSH)])
+        return np.concatenate(found)

@@ -1,0 +1,1 @@
+"""The solver, its observations, and sampling."""

@@ -1,0 +1,272 @@
+"""Named dimensions as observations: measure a shape, and find the nearest one that has others."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import ShapewrightError
+from ..geometry.measuring import Measured
+from ..model.description import Arrangement, Description, Dimension
+from ..model.model import Model
+from ..shapes.layout import layout_of
+from ..shapes.shape import Shape
+from .solver import Estimate, Observation, solve, typical_estimate
+
+T = TypeVar("T")
+Values: TypeAlias = Mapping[Dimension, float]  # in metres and degrees
+REACH = 3.0  # deviations from typical within which a shape still holds together
+STEPS, SETTLING, AIMS = 6, 12, 4
+
+
+def tolerance(dimension: Dimension) -> float:
+    return 0.1 if dimension.is_angle else 0.001
+
+
+def shown(dimension: Dimension, value: float) -> str:
+    return f"{value:.1f}°" if dimension.is_angle else f"{value:.3f} m"
+
+
+def scaled(dimension: Dimension, value: float, scale: Floats) -> float:
+    """The value once the shape is scaled along x, y and z."""
+    if dimension.is_angle:
+        return float(np.degrees(np.arctan(np.tan(np.radians(value)) * scale[1] / scale[2])))
+    return float(value * scale[{"width": 0, "depth": 1}.get(dimension.kind, 2)])
+
+
+def title(dimension: Dimension) -> str:
+    return dimension.name.replace("_", " ")
+
+
+def named(description: Description, name: str) -> Dimension:
+    known = {dimension.name: dimension for dimension in description.dimensions}
+    if name not in known:
+        raise ShapewrightError(f"No dimension {name!r}. Choose from: {', '.join(known)}.")
+    return known[name]
+
+
+def wanted(description: Description, values: Mapping[str, float]) -> Values:
+    return {named(description, name): value for name, value in values.items()}
+
+
+def measured_parts(dimension: Dimension, arrangement: Arrangement) -> tuple[str, ...]:
+    """Empty, if the dimension does not apply to this arrangement."""
+    return tuple(name for name in arrangement.parts if _matches(name, dimension.parts))
+
+
+@cache
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+@lru_cache(maxsize=1024)
+def _measured_parts(
+    description: Description, arrangement: Arrangement
+) -> dict[tuple[str, ...], list[Dimension]]:
+    """The dimensions that apply, by the parts that they measure."""
+    groups = defaultdict(list)
+    for dimension in description.dimensions:
+        if names := measured_parts(dimension, arrangement):
+            groups[names].append(dimension)
+    return groups
+
+
+def measure(
+    description: Description, arrangement: Arrangement, surface: Callable[[list[int]], Measured]
+) -> dict[str, float]:
+    """Each dimension that a shape has, given the `surface` of its parts by their indices."""
+    values: dict[str, float] = {}
+    for names, dimensions in _measured_parts(description, arrangement).items():
+        measured = surface([arrangement.parts.index(name) for name in names])
+        values |= {dimension.name: measured.reading(dimension.kind)[0] for dimension in dimensions}
+    return values
+
+
+def measure_shape(description: Description, shape: Shape) -> dict[str, float]:
+    def surface(parts: list[int]) -> Measured:
+        if len(parts) == len(layout.parts):
+            return Measured(shape.positions, layout.quads)
+        points = [shape.positions[layout.vertex_range(index)] for index in parts]
+        offsets = accumulate(map(len, points), initial=0)
+        quads = [layout.meshes[i].quads + offset for i, offset in zip(parts, offsets, strict=False)]
+        return Measured(np.concatenate(points), np.concatenate(quads))
+
+    layout = shape.layout
+    return measure(description, shape.arrangement, surface)
+
+
+def reading(
+    model: Model, dimension: Dimension, estimate: Estimate, row: int, detail: str = "high"
+) -> tuple[float, Floats]:
+    """One candidate's dimension, and its gradient [L] in the latents."""
+    arrangement, decoded = estimate.arrangements[row], estimate.decoded
+    numbers = model.description.styles[arrangement.style].slot_numbers
+    layout = layout_of(model, measured_parts(dimension, arrangement), detail)
+    forms = [model.linear_form(part, detail) for part in layout.parts]
+    slots = [numbers[part.name] for part in layout.parts]
+    points = [
+        form.reshape(-1, form.shape[-1])
+        @ np.append(decoded.codes[row, slot, : form.shape[-1] - 1], np.float32(1))
+        for form, slot in zip(forms, slots, strict=True)
+    ]
+    value, vertices, by_position = Measured(
+        np.concatenate(points).reshape(-1, 3), layout.quads
+    ).reading(dimension.kind)
+    jacobian, gradient = (
+        decoded.jacobian[row % len(decoded.jacobian)],
+        np.zeros(estimate.latents.shape[1]),
+    )
+    owner = layout.vertex_starts.searchsorted(vertices, "right") - 1
+    for index in np.unique(owner):
+        rows = forms[index][vertices[owner == index] - layout.vertex_starts[index], :, :-1]
+        by_code = np.tensordot(by_position[owner == index], rows, 2)
+        gradient += by_code @ jacobian[slots[index], : len(by_code)]
+    return value, gradient
+
+
+class Dimensions:
+    """Values that every candidate is to have."""
+
+    def __init__(self, model: Model, values: Values, detail: str) -> None:
+        self.model, self.wanted, self.detail = model, values, detail
+
+    def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
+        slopes = np.zeros((len(estimate.latents), len(self.wanted), estimate.latents.shape[1]))
+        gaps = np.zeros(slopes.shape[:2])
+        for column, (dimension, wanted) in enumerate(self.wanted.items()):
+            noise = tolerance(dimension) / 5
+            for row in range(len(slopes)):
+                value, gradient = reading(self.model, dimension, estimate, row, self.detail)
+                slopes[row, column], gaps[row, column] = gradient / noise, (wanted - value) / noise
+        return slopes.swapaxes(1, 2) @ slopes, np.einsum("bd,bdl->bl", gaps, slopes)
+
+
+@lru_cache(maxsize=4096)
+def _typical(
+    model: Model, dimension: Dimension, style: str, parts: tuple[str, ...]
+) -> tuple[float, Floats]:
+    typical = replace(
+        typical_estimate(model, style), arrangements=[Arrangement(style, {}, parts, 1)]
+    )
+    # A top may be any part's, so every arrangement is measured; its coarsest mesh will do.
+    return reading(model, dimension, typical, 0, "low" if dimension.kind == "top" else "high")
+
+
+def _ranges(
+    model: Model, arrangement: Arrangement, values: Values
+) -> list[tuple[Dimension, float, float]]:
+    """For each dimension in turn, what it can be given those before it, up to the first that
+    cannot be met. The range is empty if the arrangement has no such dimension."""
+    ranges: list[tuple[Dimension, float, float]] = []
+    size = model.latent_size("fa")
+    mean, covariance = np.zeros(size), np.eye(size)
+    for dimension, wanted in values.items():
+        if not (parts := measured_parts(dimension, arrangement)):
+            return [*ranges, (dimension, np.inf, -np.inf)]
+        typical, gradient = _typical(model, dimension, arrangement.style, parts)
+        pull = covariance @ gradient
+        middle, variance = typical + gradient @ mean, gradient @ pull + 1e-12
+        reach = REACH * np.sqrt(variance)
+        ranges.append((dimension, float(middle - reach), float(middle + reach)))
+        if not abs(wanted - middle) <= reach:
+            break
+        mean, covariance = (
+            mean + pull * (wanted - middle) / variance,
+            covariance - np.outer(pull, pull) / variance,
+        )
+    return ranges
+
+
+def able(
+    model: Model, styles: Sequence[Sequence[Arrangement]], values: Values
+) -> list[list[Arrangement]]:
+    """Those of each style's arrangements that can have these dimensions. If none can, the error
+    gives the values that are possible."""
+    kept, refusals = [], []
+    for arrangements in styles:
+        possible = []
+        for arrangement in arrangements:
+            ranges = _ranges(model, arrangement, values)
+            dimension, low, high = ranges[-1]
+            if low <= values[dimension] <= high:
+                possible.append(arrangement)
+            else:
+                refusals.append((len(ranges), dimension, low, high))
+        kept += [possible] * bool(possible)
+    if kept:
+        return kept
+    furthest, dimension = max((refusal[:2] for refusal in refusals), key=lambda pair: pair[0])
+    spans: list[list[float]] = []
+    for low, high in sorted(r[2:] for r in refusals if r[0] == furthest and r[2] <= r[3]):
+        if spans and low <= spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], high)
+        else:
+            spans.append([low, high])
+    if not spans:
+        raise ShapewrightError(f"That {model.description.name} has no {title(dimension)}.")
+    raise ShapewrightError(
+        f"The {title(dimension)} cannot be {shown(dimension, values[dimension])}"
+        f"{' with the other dimensions given' * (furthest > 1)}. It can be from "
+        + " or from ".join(f"{shown(dimension, a)} to {shown(dimension, b)}" for a, b in spans)
+        + "."
+    )
+
+
+def meet(
+    model: Model,
+    decoder: str,
+    estimate: Estimate,
+    values: Values,
+    detail: str,
+    others: Sequence[Observation] = (),
+) -> Estimate:
+    """The candidates, changed as little as will give them these dimensions at that detail."""
+    observations = [Dimensions(model, values, detail), *others]
+    estimate = solve(model, decoder, estimate, observations, STEPS, estimate.latents)
+    # Where two vertices vie to be the highest, steps from one centre would swap them for ever.
+    for _ in range(SETTLING):
+        before, estimate = (
+            estimate,
+            solve(model, decoder, estimate, observations, 1, estimate.latents),
+        )
+        if np.abs(estimate.latents - before.latents).max() < 0.01:
+            break
+    return estimate
+
+
+def failures(
+    values: Values, first: Estimate, met: Estimate, reached: Mapping[str, float]
+) -> list[Dimension]:
+    """The dimensions that were missed. All count as missed if the latents went further from typical
+    than meeting them can take, since the shape has then been bent to cheat a measurement."""
+    before, after = (np.vdot(each.latents, each.latents) for each in (first, met))
+    if not after <= before + len(values) * (1.5 * REACH) ** 2:
+        return list(values)
+    return [d for d, value in values.items() if not abs(value - reached[d.name]) <= tolerance(d)]
+
+
+def checked(
+    values: Values,
+    first: Estimate,
+    attempt: Callable[[Values], tuple[Estimate, T, Mapping[str, float]]],
+) -> T | Dimension:
+    """A result that is plausible and has these values; or else a dimension that it fails in.
+
+    `attempt` solves for some values, and returns the solution, the result and its measurements.
+    Hand edits and subdividing make those differ from the model's, so later attempts aim off.
+    """
+    aims = values
+    for _ in range(AIMS):
+        met, result, reached = attempt(aims)
+        if not (missed := failures(values, first, met, reached)):
+            return result
+        aims = {d: aims[d] + values[d] - reached[d.name] for d in values}
+    return missed[0]

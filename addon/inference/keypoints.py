@@ -1,0 +1,101 @@
+"""Observed keypoints, and the shape that they imply."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..model.description import Arrangement
+from ..model.model import Model
+from .solver import Estimate, solve, start
+
+# Misfits of neighbouring vertices are not independent: a part counts as this many measurements.
+MEASUREMENTS_A_PART = 60
+LEAST_MISFIT = 0.0003  # metres
+STEPS = 8
+
+# For some parts by name: the places of some vertices, and their positions [N, 3].
+Seen: TypeAlias = Mapping[str, tuple[Ints, Floats]]
+# For some parts by name, [M, rank + 1]: times its code followed by 1, these give M residuals.
+Rows: TypeAlias = Mapping[str, Floats]
+
+
+def rows_of(model: Model, seen: Seen) -> Rows:
+    rows = {}
+    for name, (places, positions) in seen.items():
+        form = model.linear_form(model.parts[name])[places].astype(float)
+        form[..., -1] -= positions
+        rows[name] = form.reshape(-1, form.shape[-1])
+    return rows
+
+
+class Keypoints:
+    """Known positions of some vertices, for each of some parts of one style.
+
+    A part's vertices are linear in its code, so they reduce once to a small quadratic in the code,
+    and a solver step never touches a vertex. A part that the model explains badly, such as one
+    that its owner has sculpted, counts for less.
+    """
+
+    def __init__(self, model: Model, style: str, rows: Rows, *, exact: bool = False) -> None:
+        """`exact` positions are the decoder's own, so its noise does not loosen them."""
+        self.looseness = 0.0 if exact else 1.0
+        numbers = model.description.styles[style].slot_numbers
+        self.slots = [numbers[name] for name in rows]
+        self.rank = max(model.description.ranks[name] for name in rows)
+        # The mean squared misfit of a code u is [u, 1] M [u, 1].
+        self.moments = np.zeros((len(rows), self.rank + 1, self.rank + 1))
+        self.counts = np.array([min(len(own), MEASUREMENTS_A_PART) for own in rows.values()])
+        for moments, own in zip(self.moments, rows.values(), strict=True):
+            used = [*range(own.shape[1] - 1), self.rank]
+            moments[np.ix_(used, used)] = own.T @ own / len(own)
+
+    def _marginal(self, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
+        """Curvature and gradient in each part's mean code, with the part's own noise summed out,
+        and that noise's variance."""
+        decoded = estimate.decoded
+        codes, variances = (
+            a[:, self.slots, : self.rank] for a in (decoded.codes, decoded.variances)
+        )
+        variances = self.looseness * variances
+        extended = np.concatenate([codes, np.ones_like(codes[..., :1])], axis=-1).astype(float)
+        slope = (self.moments @ extended[..., None])[..., 0]
+        weight = self.counts / (LEAST_MISFIT**2 + np.abs((slope * extended).sum(-1)))
+        terms = np.concatenate(
+            [
+                weight[..., None, None] * self.moments[:, :-1, :-1],
+                -(weight[..., None] * slope)[..., :-1, None],
+            ],
+            axis=-1,
+        )
+        blurred = np.linalg.solve(
+            np.eye(self.rank) + terms[..., :-1] * variances[..., None, :], terms
+        )
+        return blurred[..., :-1], blurred[..., -1], variances
+
+    def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
+        curvature, gradient, _ = self._marginal(estimate)
+        jacobian = estimate.decoded.jacobian[:, self.slots, : self.rank].astype(float)
+        transposed = jacobian.swapaxes(-1, -2)
+        return (transposed @ curvature @ jacobian).sum(1), (transposed @ gradient[..., None]).sum(
+            1
+        )[..., 0]
+
+    def refined_codes(self, estimate: Estimate) -> Floats:
+        """[B, S, R] the codes' posterior means, which fit seen parts closer than z alone does."""
+        _, gradient, variances = self._marginal(estimate)
+        codes = estimate.decoded.codes.copy()
+        codes[:, self.slots, : self.rank] += variances * gradient
+        return codes
+
+
+def explain(
+    model: Model, decoder: str, arrangement: Arrangement, seen: Seen, centre: Floats | float = 0.0
+) -> tuple[Estimate, Keypoints]:
+    """The most probable latents of the shape that `seen` is part of."""
+    keypoints = Keypoints(model, arrangement.style, rows_of(model, seen))
+    first = start(model, decoder, [arrangement])
+    return solve(model, decoder, first, [keypoints], STEPS, centre), keypoints

@@ -1,0 +1,1 @@
+"""A model folder: its description, its template and its graphs."""

@@ -1,0 +1,158 @@
+"""The fixed quad mesh of each part, whose vertices are the model's keypoints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints, components, pair_keys, starts
+from ..errors import MOST_BYTES, DamageError
+from ..geometry.faces import real_corners, sides
+from .description import label_of
+
+DETAILS = ("high", "medium", "low")
+
+
+def edge_table(quads: Ints) -> tuple[Ints, Ints]:
+    """A corner that each edge leaves, and the edge that leaves each real corner."""
+    corners = np.flatnonzero(real_corners(quads))
+    keys = pair_keys(np.sort(sides(quads)[corners]))
+    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    edge = np.zeros(quads.size, np.int32)
+    edge[corners] = numbers
+    return corners[first], edge.reshape(-1, 4)
+
+
+def normal_quads(quads: Ints, one: Ints, other: Ints) -> Ints:
+    """Number the corners so that those round a vertex share a normal, across each smooth edge.
+    Such an edge leaves the corner `one` in one face, and `other` in the other."""
+    following = sides(np.arange(quads.size).reshape(-1, 4))[:, 1]
+    doubled = np.flatnonzero(~real_corners(quads))
+    joins = [(one, following[other]), (following[one], other), (doubled, following[doubled])]
+    fans = components(np.concatenate(joins, axis=1).T, quads.size)
+    return np.unique(fans, return_inverse=True)[1].reshape(-1, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class PartMesh:
+    """One part at one level of detail, with all its mirrored or turned copies.
+
+    It may have no faces. Its UVs are laid out anew for each shape if it has `islands`.
+    """
+
+    places: Ints  # [V] each vertex's index in the part's highest level
+    quads: Ints  # [F, 4]; a triangle repeats its last corner
+    normal_quads: Ints  # [F, 4] corners with the same number share a normal
+    uv_quads: Ints  # [F, 4] indices of UV points, which lie island by island, row by row
+    islands: Ints  # [I, 3] rows, columns, and 1 if the island is flat enough to project
+    uvs: Floats  # [U, 2] the UV points themselves, if there are no islands
+
+    @staticmethod
+    def of_points(places: Ints) -> PartMesh:
+        none = np.empty((0, 4), np.int32)
+        return PartMesh(places, none, none, none, none[:, :3], np.empty((0, 2), np.float32))
+
+    @cached_property
+    def uv_vertices(self) -> Ints:
+        """The vertex under each UV point."""
+        vertices = np.empty(self.uv_quads.max(initial=-1) + 1, np.int32)
+        vertices[self.uv_quads] = self.quads
+        return vertices
+
+    @cached_property
+    def island_sizes(self) -> Ints:
+        return self.islands[:, 0] * self.islands[:, 1]
+
+    @cached_property
+    def normal_count(self) -> int:
+        return int(self.normal_quads.max(initial=-1)) + 1
+
+    @cached_property
+    def all_quads(self) -> bool:
+        return bool(real_corners(self.quads).all())
+
+    @cached_property
+    def _edge_table(self) -> tuple[Ints, Ints]:
+        return edge_table(self.quads)
+
+    @cached_property
+    def edges(self) -> Ints:
+        return sides(self.quads)[self._edge_table[0]]
+
+    @property
+    def quad_edges(self) -> Ints:
+        return self._edge_table[1]
+
+    @cached_property
+    def sharp(self) -> Flags:
+        """Whether the faces of each edge are shaded apart."""
+        first, edge = self._edge_table[0], self.quad_edges.ravel()
+        shading = pair_keys(np.sort(sides(self.normal_quads)))
+        differs = (shading != shading[first][edge]) & real_corners(self.quads).ravel()
+        return np.asarray(np.bincount(edge, differs, len(first)) > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Vertex `v` is `copies[c] @ keypoint[k]`, where `k, c = divmod(sources[v], len(copies))`."""
+
+    name: str
+    role: str
+    copies: Floats  # [C, 3, 3]
+    sources: Ints  # [V]
+    meshes: tuple[PartMesh, ...]  # one for each of DETAILS
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name)
+
+    @cached_property
+    def keypoint_count(self) -> int:
+        return int(self.sources.max()) // len(self.copies) + 1
+
+    @cached_property
+    def keypoint_places(self) -> Ints:
+        """For each keypoint, the vertex that is its first copy."""
+        return np.unique(self.sources, return_index=True)[1][
+            np.unique(self.sources) % len(self.copies) == 0
+        ]
+
+    def vertices(self, keypoints: Floats) -> Floats:
+        """[..., K, 3] to [..., V, 3]."""
+        copied = np.einsum("cij,...kj->...kci", self.copies, keypoints)
+        return copied.reshape(*keypoints.shape[:-2], -1, 3)[..., self.sources, :]
+
+
+def save_template(parts: list[Part], path: Path) -> None:
+    """Each field is one array for all parts, beside the length of each part's share."""
+    columns: dict[str, list[Any]] = {
+        "copies": [p.copies for p in parts],
+        "sources": [p.sources for p in parts],
+    }
+    for field in fields(PartMesh):
+        columns[field.name] = [getattr(m, field.name) for p in parts for m in p.meshes]
+    arrays: dict[str, Any] = {}
+    for name, column in columns.items():
+        arrays[name] = np.concatenate(column).astype(
+            np.float32 if name in ("copies", "uvs") else np.int32
+        )
+        arrays[f"{name}_lengths"] = np.array([len(share) for share in column], np.int32)
+    np.savez_compressed(path, **arrays)
+
+
+def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:
+    """`roles` maps each part's name to its material role, in the file's order."""
+    with np.load(source) as file:
+        if sum(member.file_size for member in file.zip.infolist()) > MOST_BYTES:
+            raise DamageError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
+        copies, sources, *columns = (
+            np.split(file[name], starts(file[f"{name}_lengths"])[1:-1])
+            for name in ("copies", "sources", *(field.name for field in fields(PartMesh)))
+        )
+    meshes = [PartMesh(*arrays) for arrays in zip(*columns, strict=True)]
+    levels = [tuple(meshes[i : i + len(DETAILS)]) for i in range(0, len(meshes), len(DETAILS))]
+    return [Part(*row) for row in zip(roles, roles.values(), copies, sources, levels, strict=True)]

@@ -1,0 +1,97 @@
+"""Check a model folder's contents before use: a wrong index in a mesh would crash Blender."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..arrays import Ints
+from ..errors import DamageError
+from ..geometry.measuring import KINDS
+from .description import Description, Style
+from .finishes import Material
+from .template import Part, PartMesh
+
+_FILE_NAME = re.compile(r"[^./\\:\0][^/\\:\0]*")
+
+
+def _texts(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
+
+
+def _within(values: Iterable[float], low: float, high: float = math.inf) -> bool:
+    return all(low <= value <= high and math.isfinite(value) for value in values)
+
+
+def _material(material: Material) -> Iterator[tuple[bool, str]]:
+    shares = (*material.colour, material.roughness, material.metalness)
+    yield len(shares) == 5 and _within(shares, 0, 1), "a material's numbers must be from 0 to 1"
+    yield _within([material.density], 1e-3), "a density must be above 0"
+    yield _texts([material.name, material.texture]), "a material's names must be text"
+    inside = not material.texture or _FILE_NAME.fullmatch(material.texture)
+    yield bool(inside), f"the texture {material.texture!r} is outside the model's folder"
+
+
+def _style(style: Style, description: Description) -> Iterator[tuple[bool, str]]:
+    name, kinds = repr(style.name), style.arrangements
+    yield bool(_FILE_NAME.fullmatch(style.name)), f"the style {name} is outside the model's folder"
+    yield bool(kinds) and all(kind.parts for kind in kinds), f"{name} has no parts"
+    yield set(style.slots) <= description.roles.keys(), f"{name} has an unknown part"
+    finishes = set(style.finishes)
+    yield bool(finishes) and finishes <= description.finishes.keys(), f"{name} lacks a finish"
+    odds = [style.share, *(kind.probability for kind in kinds)]
+    yield _within(odds, 1e-30, 1e30), f"the odds of {name} must be above 0"
+    options = (option for group in style.groups.values() for option in group)
+    yield _texts([style.title, *style.groups, *options]), f"the options of {name} must be text"
+    if (prior := style.prior) is not None:
+        fits = prior.ndim == 2 and len(prior) == len(style.slots) + prior.shape[1]
+        yield fits and bool(np.isfinite(prior).all()), f"the prior of {name} does not fit it"
+
+
+def _description(about: Description) -> Iterator[tuple[bool, str]]:
+    yield _texts([about.name, about.version, *about.roles.values()]), "its names must be text"
+    yield bool(about.styles), "it has no styles"
+    whole = all(type(rank) is int for rank in about.ranks.values())
+    yield whole and _within(about.ranks.values(), 1, 10_000), "a part's code has no such length"
+    roles = [list(finish) for finish in about.finishes.values()]
+    alike = all(each == roles[0] and set(about.roles.values()) <= set(each) for each in roles)
+    yield alike, "every finish must have every part's role, in one order"
+    for dimension in about.dimensions:
+        known = dimension.kind in KINDS and _texts(dimension.parts)
+        yield known and dimension.name.isidentifier(), f"{dimension.name!r} is no dimension"
+    for material in about.materials:
+        yield from _material(material)
+    for style in about.styles.values():
+        yield from _style(style, about)
+
+
+def check_description(description: Description) -> None:
+    """Raises `DamageError`, or whatever a value of the wrong type does."""
+    for holds, fault in _description(description):
+        if not holds:
+            raise DamageError(fault)
+
+
+def _indexes(indices: Ints, count: int) -> bool:
+    return not indices.size or bool(indices.min() >= 0 and indices.max() < count)
+
+
+def _is_sound(part: Part, mesh: PartMesh) -> bool:
+    points = int(mesh.island_sizes.sum()) if len(mesh.islands) else len(mesh.uvs)
+    return (
+        mesh.quads.shape == mesh.normal_quads.shape == mesh.uv_quads.shape == (len(mesh.quads), 4)
+        and len(mesh.places) > 0
+        and _indexes(mesh.places, len(part.sources))
+        and _indexes(mesh.quads, len(mesh.places))
+        and _indexes(mesh.normal_quads, mesh.quads.size)
+        and _indexes(mesh.uv_quads, points)
+        and points <= mesh.quads.size
+    )
+
+
+def check_part(part: Part) -> None:
+    if not (len(part.copies) and all(_is_sound(part, mesh) for mesh in part.meshes)):
+        raise DamageError(f"the mesh of {part.name!r} refers to what it does not have")

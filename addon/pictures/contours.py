@@ -1,0 +1,35 @@
+"""A shape's silhouette, from the edges between faces that look at the camera and those that do
+not. They are a small share of the mesh, so this is far quicker than filling every face."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..geometry.faces import real_corners
+from ..shapes.layout import Layout
+
+
+@lru_cache(maxsize=512)
+def _faces_of_edges(layout: Layout) -> Ints:
+    """[2, E] the face that runs along each edge, and the one that runs against it."""
+    faces = np.full((2, len(layout.edges)), len(layout.quads))
+    face, corner = np.nonzero(real_corners(layout.quads))
+    edge = layout.quad_edges[face, corner]
+    faces[(layout.edges[edge, 0] != layout.quads[face, corner]).astype(int), edge] = face
+    return faces
+
+
+def rims(layout: Layout, points: Floats) -> tuple[Ints, Ints]:
+    """For the vertices' places [B, V, 2] in B pictures: each rim edge's picture, and its two
+    vertices, numbered through all the pictures. The outside is on the edge's right."""
+    x, y = (np.ascontiguousarray(points[..., i]).take(layout.quads.T, axis=1) for i in (0, 1))
+    area = (x[:, 2] - x[:, 0]) * (y[:, 3] - y[:, 1]) - (y[:, 2] - y[:, 0]) * (x[:, 3] - x[:, 1])
+    facing = np.zeros((len(points), len(layout.quads) + 1), bool)
+    facing[:, :-1] = area < 0
+    along, against = (facing.take(faces, axis=1) for faces in _faces_of_edges(layout))
+    picture, edge = np.divmod(np.flatnonzero(along != against), len(layout.edges))
+    ends = layout.edges[edge] + points.shape[1] * picture[:, None]
+    return picture, np.where(along[picture, edge, None], ends, ends[:, ::-1])

@@ -1,0 +1,1 @@
+"""A shape, with its UVs, its levels of detail and its mass."""

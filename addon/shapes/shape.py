@@ -1,0 +1,98 @@
+"""A whole shape, with positions and UVs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..model.decoding import decode_vertices
+from ..model.description import Arrangement
+from ..model.model import Model
+from ..model.template import DETAILS
+from .layout import Layout, layout_of
+from .uvs import unwrap
+
+UNWRAPPED = 512  # shapes at once, since callers show progress only between them
+
+
+def positions_of(model: Model, arrangement: Arrangement, layout: Layout, codes: Floats) -> Floats:
+    """The vertices [V, 3] of one shape with codes [S, R]."""
+    slots = model.description.styles[arrangement.style].slots_of(arrangement)
+    parts = zip(layout.parts, slots, layout.meshes, strict=True)
+    return np.concatenate([model.vertices(p, codes[None, s], m.places)[0] for p, s, m in parts])
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """In metres, with Z up, the front towards -Y and the origin on the floor."""
+
+    arrangement: Arrangement
+    layout: Layout
+    positions: Floats  # [V, 3]
+    uvs: Floats  # [U, 2], indexed by the layout's `uv_quads`
+    finish: str
+
+    @property
+    def quads(self) -> Ints:
+        """[F, 4]; a triangle repeats its last corner."""
+        return self.layout.quads
+
+    @property
+    def parts(self) -> list[str]:
+        return [part.label for part in self.layout.parts]
+
+    @property
+    def face_parts(self) -> Ints:
+        """[F] indices into `parts`."""
+        return self.layout.per_face(np.arange(len(self.layout.parts)))
+
+    def normals(self) -> Floats:
+        """Indexed by the layout's `normal_quads`."""
+        a, b, c, d = (
+            np.ascontiguousarray(self.positions.T).take(self.quads.T, axis=1).swapaxes(0, 1)
+        )
+        (x, y, z), (u, v, w) = c - a, d - b
+        faces = np.array([y * w - z * v, z * u - x * w, x * v - y * u], float)
+        corners = self.layout.normal_quads.T.astype(np.intp).ravel()
+        sums = np.array([np.bincount(corners, row) for row in np.tile(faces, 4)], np.float32)
+        return np.asarray(sums / np.maximum(np.sqrt((sums * sums).sum(0)), 1e-20)).T
+
+
+def build_shapes(
+    model: Model,
+    decoder: str,
+    arrangements: Sequence[Arrangement],
+    latents: Floats,
+    finishes: Sequence[str],
+    detail: str,
+) -> Iterator[Shape]:
+    """Turn each shape's latents into a mesh. A part is decoded once, for all of them."""
+    left = decode_vertices(model, decoder, arrangements, latents, detail)
+    for first in range(0, len(arrangements), UNWRAPPED):
+        some, counts = slice(first, first + UNWRAPPED), Counter[str]()
+        rows = []
+        for arrangement in arrangements[some]:
+            rows.append([counts[name] for name in arrangement.parts])
+            counts.update(arrangement.parts)
+
+        vertices: dict[str, Floats] = {}
+        unwrapped: dict[str, tuple[Floats, Floats]] = {}
+        for name, count in counts.items():
+            vertices[name], left[name] = left[name][:count], left[name][count:]
+            if len((mesh := model.parts[name].meshes[DETAILS.index(detail)]).islands):
+                unwrapped[name] = unwrap(mesh, vertices[name])
+
+        for arrangement, own, finish in zip(arrangements[some], rows, finishes[some], strict=True):
+            layout = layout_of(model, arrangement.parts, detail)
+            positions = _gather(vertices, arrangement.parts, own)
+            if (uvs := layout.fixed_uvs) is None:
+                uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
+            yield Shape(arrangement, layout, positions, uvs, finish)
+
+
+def _gather(batches: Mapping[str, Floats], names: Sequence[str], rows: Sequence[int]) -> Floats:
+    return np.concatenate([batches[name][row] for name, row in zip(names, rows, strict=True)])

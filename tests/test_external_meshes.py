@@ -1,0 +1,221 @@
+import numpy as np
+import pytest
+import trimesh
+from carpentry import BOXES, box_chair, coverage, cut
+
+from shapewright.completion.additions import missing
+from shapewright.errors import ShapewrightError
+from shapewright.geometry.boundaries import Rims
+from shapewright.geometry.faces import triangulate
+from shapewright.geometry.planes import Plane
+from shapewright.geometry.polygons import Polygons
+from shapewright.inference.registration.register import recognise
+from shapewright.inference.sampling import Request, Sampler
+from shapewright.steps import finish
+
+
+def completed(model, mesh, decoder="vae"):
+    polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces).reshape(-1, 3))
+    added = missing(finish(recognise(model, decoder, polygons, polygons.fans()))).mesh
+    return trimesh.Trimesh(added.positions, added.corners[added.fans()], process=False)
+
+
+def tear(axis, side, place):
+    whole = box_chair().subdivide_to_size(0.07)
+    deleted = (side * whole.vertices[:, axis] > place)[whole.faces].any(1)
+    return [
+        whole.submesh([np.flatnonzero(f)], append=True, repair=False) for f in (~deleted, deleted)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("origin", "keep", "least", "decoder"),
+    [
+        ((0.04, 0, 0), (-1, 0, 0), 0.99, "vae"),
+        ((0, 0, 0.25), (0, 0, 1), 0.95, "fa"),
+        ((0, 0, 0.7), (0, 0, -1), 0.6, "vae"),
+    ],
+    ids=["side", "legs", "top"],
+)
+def test_a_cut_chair_is_completed_wherever_it_stands(model, origin, keep, least, decoder):
+    place = trimesh.transformations.euler_matrix(0, 0, 2.0)
+    place[:2, 3] = 0.7, -3
+    kept, lost = (
+        cut(box_chair(), origin, np.multiply(keep, s)).apply_transform(place) for s in (1, -1)
+    )
+    added = completed(model, kept, decoder)
+    assert coverage(lost, added) > least
+    assert coverage(added, lost) > least
+    assert coverage(added, kept, 0.005) < 0.08
+
+
+@pytest.mark.parametrize(
+    ("axis", "side", "place", "least"),
+    [(0, 1, 0.06, 0.95), (2, -1, -0.22, 0.9), (2, 1, 0.68, 0.6)],
+    ids=["side", "legs", "top"],
+)
+def test_deleting_vertices_leaves_a_ragged_tear_that_is_completed_too(
+    model, axis, side, place, least
+):
+    kept, lost = tear(axis, side, place)
+    added = completed(model, kept)
+    assert coverage(lost, added) > least
+    assert coverage(added, lost) > least
+
+
+@pytest.mark.parametrize("torn", [False, True])
+def test_a_lost_front_comes_back_right_but_for_its_depth_which_is_a_guess(model, torn):
+    kept, lost = (cut(box_chair(), (0, -0.02, 0), (0, side, 0)) for side in (1, -1))
+    if torn:
+        kept, lost = tear(1, -1, 0.03)
+    added = completed(model, kept)
+    seam, guessed, true = lost.bounds[1, 1], added.bounds[0, 1], lost.bounds[0, 1]
+    assert guessed == pytest.approx(true, abs=0.1)
+    added.vertices[:, 1] = seam + (added.vertices[:, 1] - seam) * (true - seam) / (guessed - seam)
+    assert coverage(lost, added) > 0.85
+    assert coverage(added, lost) > 0.85
+
+
+def test_open_tenons_are_not_taken_for_a_cut(model):
+    stool = box_chair(
+        without=[n for n in BOXES if not n.startswith(("seat", "front", "apron", "rail"))]
+    )
+    stool += box_chair(without=BOXES.keys() - {"front_left", "front_right"}).apply_translation(
+        [0, 0.36, 0]
+    )
+    stool.update_faces(~np.isclose(stool.triangles_center[:, 2], 0.43))
+    assert len(completed(model, stool).faces) == 0
+
+
+def test_new_legs_meet_the_stumps_and_reach_the_floor(model):
+    added = completed(model, cut(box_chair(), (0, 0, 0.25), (0, 0, 1)))
+    seam = added.vertices[added.vertices[:, 2] > 0.2499]
+    from_axis = np.abs(np.abs(seam[:, :2]) - [0.19, 0.18]).max(1)
+    assert np.abs(from_axis - 0.02).max() < 0.002
+    assert added.bounds[:, 2] == pytest.approx([0, 0.25], abs=0.002)
+
+
+def test_a_rear_half_gets_a_back(model):
+    added = completed(model, cut(box_chair(), (0, 0.02, 0), (0, -1, 0)))
+    assert added.bounds[1, 2] > 0.75
+
+
+def test_a_deleted_leg_is_mirrored_from_the_other_side(model):
+    added = completed(model, box_chair(without=["front_left"]))
+    np.testing.assert_allclose(added.bounds, [[-0.21, -0.2, 0], [-0.17, -0.16, 0.43]], atol=0.004)
+
+
+def test_two_deleted_legs_come_from_the_model(model):
+    added = completed(model, box_chair(without=["front_left", "front_right"]))
+    np.testing.assert_allclose(added.bounds[:, :2], [[-0.21, -0.2], [0.21, -0.16]], atol=0.03)
+    assert added.bounds[0, 2] == pytest.approx(0, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("units", "tilt"), [(100, 0), (1 / 0.0254, 0), (1, -np.pi / 2)], ids=["cm", "inches", "y up"]
+)
+def test_other_units_and_y_up_give_the_same_legs_despite_stray_bits(model, units, tilt):
+    frame = trimesh.transformations.euler_matrix(tilt, 0, 0) @ np.diag([units] * 3 + [1])
+    crumb = trimesh.creation.box([0.01] * 3).apply_translation([4, 2, 3])
+    kept = cut(box_chair(), (0, 0, 0.25), (0, 0, 1)) + crumb
+    added = completed(model, kept.apply_transform(frame)).apply_transform(np.linalg.inv(frame))
+    assert coverage(cut(box_chair(), (0, 0, 0.25), (0, 0, -1)), added) > 0.9
+
+
+def test_a_whole_chair_gets_nothing_added(model):
+    assert len(completed(model, box_chair()).faces) == 0
+
+
+def test_whole_chairs_of_many_styles_get_nothing_added(model):
+    for shape in Sampler(model, Request(seed=1, detail="medium")).shapes(range(5)):
+        mesh = trimesh.Trimesh(shape.positions, triangulate(shape.layout.quads), process=False)
+        assert len(completed(model, mesh).faces) == 0, shape.arrangement.style
+
+
+def test_a_tray_on_one_side_is_not_mirrored(model):
+    post = trimesh.creation.box(bounds=[[0.22, -0.02, 0.4], [0.24, 0.02, 0.68]])
+    tray = trimesh.creation.box(bounds=[[0.2, -0.25, 0.68], [0.42, 0.05, 0.695]])
+    assert len(completed(model, box_chair() + post + tray).faces) == 0
+
+
+def test_a_deleted_seat_comes_back(model):
+    added = completed(model, box_chair(without=["seat"]))
+    assert coverage(box_chair(without=BOXES.keys() - {"seat"}), added, 0.04) > 0.9
+
+
+def test_a_mesh_that_is_inside_out_is_completed_the_same(model):
+    kept = cut(box_chair(), (0, 0, 0.25), (0, 0, 1))
+    right_way = completed(model, kept)
+    kept.invert()
+    assert coverage(completed(model, kept), right_way, 0.01) > 0.95
+
+
+def test_a_stump_that_the_model_has_no_member_for_goes_on_to_the_floor(model):
+    fifth_leg = trimesh.creation.box(bounds=[[-0.015, -0.015, 0], [0.015, 0.015, 0.43]])
+    added = completed(model, cut(box_chair() + fifth_leg, (0, 0, 0.25), (0, 0, 1)))
+    assert coverage(cut(fifth_leg, (0, 0, 0.25), (0, 0, -1)), added, 0.005) > 0.95
+
+
+def test_half_a_stool_gets_its_own_reflection(model):
+    legs = [
+        trimesh.creation.cylinder(
+            0.018, segment=[[0.15 * x, 0.15 * y, 0], [0.085 * x, 0.085 * y, 0.44]]
+        )
+        for x in (-1, 1)
+        for y in (-1, 1)
+    ]
+    stool = sum(legs, trimesh.creation.cylinder(0.17, 0.04).apply_translation([0, 0, 0.45]))
+    added = completed(model, cut(stool, (0, 0.03, 0), (0, -1, 0)))
+    assert coverage(added, cut(stool, (0, 0.03, 0), (0, 1, 0)), 0.005) > 0.99
+
+
+@pytest.mark.parametrize("place", [0.03, -0.07, 0.12])
+def test_cut_triangles_point_at_their_lost_corners(place):
+    kept = cut(trimesh.creation.box([0.44, 0.4, 0.03]), (place, 0, 0), (-1, 0, 0))
+    rims = Rims.of(np.array(kept.vertices), np.array(kept.faces))
+    corners = rims.lost_corners(Plane(np.array([1.0, 0, 0]), place))
+    assert np.isclose(np.abs(corners), [0.22, 0.2, 0.015]).all(1).sum() >= 4
+
+
+@pytest.mark.parametrize(
+    ("origin", "keep", "count"),
+    [
+        ((0.12, 0, 0), (-1, 0, 0), 20_000),
+        ((0, 0, 0.25), (0, 0, 1), 20_000),
+        ((0, 0, 0.25), (0, 0, 1), 2_000),
+    ],
+    ids=["side", "legs", "sparse"],
+)
+def test_a_bare_point_cloud_gets_the_surface_that_it_lacks(model, origin, keep, count):
+    kept, lost = (cut(box_chair(), origin, np.multiply(keep, s)) for s in (1, -1))
+    points = trimesh.sample.sample_surface(kept, count, seed=0)[0]
+    points += np.random.default_rng(0).normal(0, 0.0005, points.shape)
+    added = completed(model, trimesh.Trimesh(points, np.empty((0, 3)), process=False))
+    assert coverage(lost, added, 0.04) > 0.75
+    assert coverage(added, lost, 0.04) > 0.75
+
+
+def test_a_whole_point_cloud_gets_nothing_added(model):
+    points = trimesh.sample.sample_surface(box_chair(), 10_000, seed=0)[0]
+    assert (
+        len(completed(model, trimesh.Trimesh(points, np.empty((0, 3)), process=False)).faces) == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("mesh", "message"),
+    [
+        (box_chair().apply_scale(1e5), "life size"),
+        (box_chair().apply_scale([1, 1, 1e-6]), "flat"),
+        (trimesh.creation.icosphere(2, 0.9), "does not look like"),
+        (trimesh.creation.cone(0.3, 0.9), "does not look like"),
+        (trimesh.Trimesh(np.eye(3), np.empty((0, 3)), process=False), "at least 500 points"),
+        (
+            trimesh.Trimesh([[0, 0, 0], [1, 0, 0], [0, np.nan, 1]], [[0, 1, 2]], process=False),
+            "not a number",
+        ),
+    ],
+)
+def test_what_cannot_be_a_chair_is_told_so(model, mesh, message):
+    with pytest.raises(ShapewrightError, match=message):
+        completed(model, mesh)
