@@ -15,10 +15,11 @@ from . import __version__
 from .arrays import Floats
 from .geometry.nearest import nearest
 from .inference.sampling import Request, Sampler
+from .model.decoder import DECODERS
 from .model.decoding import batches, decode_vertices, queue_vertices
 from .model.description import Arrangement, Style
 from .model.loading import load_model
-from .model.model import DECODERS, Model
+from .model.model import Model
 from .pictures.mask_model import mask_model_of
 from .runtime.cores import one_thread
 from .runtime.library import onnxruntime
@@ -44,8 +45,12 @@ def _results(model: Model, count: int) -> Iterator[tuple[str, str, Floats]]:
         # Enough to fill the largest batch, since a GPU may go wrong only at its limits.
         shapes = Sampler(model, Request(decoder=decoder)).shapes(range(min(count, 4000)))
         yield decoder, "vertices", np.concatenate([shape.positions[::-7] for shape in shapes])
-        latents = np.random.default_rng(0).standard_normal((3, model.latent_size(decoder)))
-        decoded = model.decode(decoder, [_commonest(model).usual] * 3, latents, jacobian=True)
+        latents = np.random.default_rng(0).standard_normal(
+            (3, model.decoder(decoder).sizes.latents)
+        )
+        decoded = model.decoder(decoder).decode(
+            [_commonest(model).usual] * 3, latents, jacobian=True
+        )
         yield decoder, "Jacobian", decoded.jacobian
     yield "nearest", "distances", nearest(*_clouds(), model.runtime.device.name)[1]
     if masks := mask_model_of(model):
@@ -69,7 +74,7 @@ def _decode(model: Model, drawn: Batches, *, fetch: bool) -> None:
         (decode_vertices if fetch else queue_vertices)(model, "vae", *batch, "high")
     # A GPU works through its queue in order, so one small answer waits for all before it.
     part = next(iter(model.parts.values()))
-    model.held_form(part, "low")[1].fetch()
+    model.bases.on_device(part, "low")[1].fetch()
 
 
 def _works(model: Model, count: int) -> Iterator[tuple[str, Callable[[], Any]]]:

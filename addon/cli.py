@@ -16,10 +16,11 @@ from .batches.job import Output
 from .batches.progress import Progress
 from .errors import EXPECTED, ShapewrightError, explained, print_any_name
 from .inference.sampling import Request, Sampler
+from .model.decoder import DECODERS
 from .model.description import MOST_ADVENTUROUS, Description
 from .model.folders import find_model
-from .model.loading import load_model
-from .model.model import DECODERS, Model, load_description
+from .model.loading import load_description, load_model
+from .model.model import Model
 from .model.template import DETAILS
 from .runtime.library import onnxruntime
 from .runtime.providers import DEVICES

@@ -9,7 +9,7 @@ T = TypeVar("T")
 Steps: TypeAlias = Generator[float, None, T]
 
 
-def finish(steps: Steps[T]) -> T:
+def run_to_end(steps: Steps[T]) -> T:
     while True:
         try:
             next(steps)

@@ -1,4 +1,4 @@
-"""Time batches, and the floors: the same meshes from finished arrays, and the same bytes."""
+"""Time batches, and their lower bounds: the same meshes from ready arrays, and the same bytes."""
 
 import shutil
 import subprocess
@@ -28,7 +28,7 @@ class Row:
     through: str
     count: int
     each: float  # milliseconds, or 0 if it was left out
-    floor: float = 0
+    baseline: float = 0
 
 
 def scaled(work: str, rows_for: Callable[[int], list[Row]], patience: float) -> Iterator[Row]:
@@ -57,7 +57,7 @@ def clear(device: str) -> None:
     bpy.context.window_manager.shapewright_device = device
 
 
-def scene_floor(count: int, cuts: int) -> float:
+def scene_baseline(count: int, cuts: int) -> float:
     """With UVs, sharp edges and material slots, but without vertex groups or tags."""
     total = 0.0
     for shape in sample(count, seed=count, subdivide=cuts):
@@ -65,7 +65,7 @@ def scene_floor(count: int, cuts: int) -> float:
         arrays = (layout.polygons(shape.positions), layout.edges, layout.quad_edges.ravel())
         uvs, sharp, slots = shape.uvs[layout.uv_quads.ravel()], layout.sharp, shape.face_parts % 3
         began = time.perf_counter()
-        mesh = meshes.new_mesh(name := f"Floor {total}", *arrays)
+        mesh = meshes.new_mesh(name := f"Bound {total}", *arrays)
         meshes.write_uvs(mesh, "UVMap", uvs)
         meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", sharp)
         meshes.write(mesh, "material_index", "INT", "FACE", slots)
@@ -87,7 +87,7 @@ def scenes(device: str) -> Iterator[Row]:
         faces = np.mean([len(mesh.polygons) for mesh in bpy.data.meshes])
         clear(device)
         work = "Into the scene" + f", subdivided to {faces:,.0f} faces" * bool(cuts) + again
-        yield Row(work, "operator", count, each / count, scene_floor(count, cuts))
+        yield Row(work, "operator", count, each / count, scene_baseline(count, cuts))
     clear(device)
 
 
@@ -108,7 +108,7 @@ def samples(device: str, patience: float) -> Iterator[Row]:
         yield from scaled(work, partial(rows_for, device, work), patience)
 
 
-def file_floor(folder: Path) -> float:
+def file_baseline(folder: Path) -> float:
     """Also empties the folder."""
     total = 0.0
     for path in [path for path in folder.rglob("*") if path.is_file()]:
@@ -126,7 +126,7 @@ def written(device: str, out: Path, name: str, count: int) -> list[Row]:
         "command line": partial(command, "generate", "--out", out, *words),
     }
     return [
-        Row(f"To {name}", through, count, milliseconds(work) / count, file_floor(out) / count)
+        Row(f"To {name}", through, count, milliseconds(work) / count, file_baseline(out) / count)
         for through, work in ways.items()
     ]
 

@@ -32,7 +32,7 @@ def halve() -> None:
     edited(lambda mesh: bmesh.ops.delete(mesh, geom=[v for v in mesh.verts if v.co.y > 0]))
 
 
-def estrange(triangles: int = 100_000) -> None:
+def make_external(triangles: int = 100_000) -> None:
     """A chair without its tags, cut in two and subdivided to about that many triangles."""
 
     def change(mesh: Any) -> None:
@@ -96,9 +96,9 @@ def one_among(device: str, image: Path, count: int) -> Iterator[Row]:
         "Blend": timed(OPS.blend, count=2),
         "Follow an edit": timed(OPS.follow, lift),
         "Skin": timed(OPS.skin, strip),
-        "Complete a stranger's 100,000 triangles": timed(OPS.complete, estrange, 5),
-        "Label them": timed(OPS.label_parts, estrange, 3),
-        "Rebuild them": timed(OPS.rebuild, estrange, 3),
+        "Complete an external mesh of 100,000 triangles": timed(OPS.complete, make_external, 5),
+        "Label them": timed(OPS.label_parts, make_external, 3),
+        "Rebuild them": timed(OPS.rebuild, make_external, 3),
         "From a picture": timed(fit, pictures(image), 5),
         "From seeds": timed(OPS.from_seeds, OPS.place_seeds, 3),
     }.items():
@@ -130,11 +130,11 @@ def edits(device: str, folder: Path, patience: float) -> Iterator[Row]:
         yield from one_among(device, image, count)
     yield from many(device, folder / "exported", patience)
     clear(device)
-    huge = timed(OPS.complete, partial(estrange, 1_700_000), 1)
-    yield Row("Complete a stranger's 1,700,000 triangles", "operator", 1, huge)
+    huge = timed(OPS.complete, partial(make_external, 1_700_000), 1)
+    yield Row("Complete an external mesh of 1,700,000 triangles", "operator", 1, huge)
     complete = partial(command, "complete", mesh, "--out", folder / "whole.obj", "--device", device)
     export = partial(bpy.ops.wm.obj_export, filepath=str(mesh))
-    each = timed(complete, lambda: [step() for step in (estrange, export)], 3)
-    yield Row("Complete a stranger's 100,000 triangles", "command line", 1, each)
+    each = timed(complete, lambda: [step() for step in (make_external, export)], 3)
+    yield Row("Complete an external mesh of 100,000 triangles", "command line", 1, each)
     fit = partial(command, "from-image", image, "--out", folder / "a.glb", "--device", device)
     yield Row("From a picture", "command line", 1, timed(fit, pictures(image), 5))

@@ -19,19 +19,20 @@ from shapewright.arrays import Flags, Floats, Ints, length
 from shapewright.errors import ShapewrightError
 from shapewright.files.meshes import read_mesh
 from shapewright.geometry.axes import Y_UP
+from shapewright.geometry.clouds import barycentric, random_on
 from shapewright.geometry.faces import area_normals, triangulate
 from shapewright.geometry.nearest import nearest
 from shapewright.geometry.raster import nearest_faces
 from shapewright.model.finishes import Finish
 from shapewright.model.loading import load_model
 from shapewright.pictures import camera
-from shapewright.pictures.fitting import Pictured, from_picture
+from shapewright.pictures.fitting import ImageFit, from_picture
 from shapewright.pictures.frames import Frame, bounds
 from shapewright.pictures.mask_model import mask_model_of
 from shapewright.pictures.paint import PAINT
 from shapewright.pictures.reading import read_picture
 from shapewright.shapes.thumbnail import thumbnail
-from shapewright.steps import finish
+from shapewright.steps import run_to_end
 from shapewright_training.real.listing import KINDS, read_listing
 
 SIDE, COMPARED, POINTS = 384, 96, 4000
@@ -47,12 +48,10 @@ def normalised(positions: Floats) -> Floats:
 
 
 def cloud(positions: Floats, triangles: Ints) -> Floats:
-    random, areas = (
-        np.random.default_rng(0),
-        length(area_normals(positions, triangles)).astype(float),
+    chosen, weights = random_on(
+        area_normals(positions, triangles), POINTS, np.random.default_rng(0)
     )
-    chosen = triangles[random.choice(len(areas), POINTS, p=areas / areas.sum())]
-    return np.einsum("nc,nci->ni", random.dirichlet([1] * 3, POINTS), normalised(positions)[chosen])
+    return barycentric(weights, normalised(positions)[triangles[chosen]])
 
 
 def chamfer(a: Floats, b: Floats) -> float:
@@ -130,7 +129,7 @@ def ninth(mask: Flags, number: int) -> Flags:
     return np.asarray(cells == held[number % len(held)])
 
 
-def strip(pixels: Floats, found: Pictured, finish: Finish) -> Image.Image:
+def strip(pixels: Floats, found: ImageFit, finish: Finish) -> Image.Image:
     pictures = (pixels, found.labelled(), thumbnail(found.shape, finish, 120)[::-1])
     made = Image.new("RGB", (120, 360), GROUND)
     for row, picture in enumerate(pictures):
@@ -147,9 +146,9 @@ def report(scores: dict[str, list[tuple[float, ...]]]) -> None:
     )
     for name, rows in scores.items():
         ious, distances, seconds, refused = np.transpose(rows)
-        floors = np.array(scores[f"{name.split(' |')[0]} | The nearest seat"])[:, 1]
+        baselines = np.array(scores[f"{name.split(' |')[0]} | The nearest seat"])[:, 1]
         groups = (np.s_[:], *(np.s_[i :: len(VIEWS)] for i in range(len(VIEWS))))
-        gains = [f"{1 - distances[group].sum() / floors[group].sum():.0%}" for group in groups]
+        gains = [f"{1 - distances[group].sum() / baselines[group].sum():.0%}" for group in groups]
         cells = [
             name,
             f"{ious.mean():.3f}",
@@ -186,23 +185,23 @@ def main() -> None:
             framed, shown = frame.cut(mask, COMPARED) > 0.5, frame.cut(hidden, COMPARED) < 0.5
             likeness = [iou(outline & shown, framed & shown) for outline in outlines[view]]
             best = int(np.argmax(np.where([o.name == seat.name for o in others], 0, likeness)))
-            floor = (
+            baseline = (
                 iou(outlines[view][best], framed),
                 chamfer(seat.cloud, others[best].cloud),
                 0,
                 0,
             )
-            scores[f"{hiding} | The nearest seat"].append(floor)
+            scores[f"{hiding} | The nearest seat"].append(baseline)
             for title, masks in (("With", mask_model_of(model)), ("Without", None)):
                 began, pixels = time.perf_counter(), read_picture(photo).copy()
                 pixels[hidden, :3] = PAINT
                 try:
-                    found = finish(from_picture(model, masks, pixels))
+                    found = run_to_end(from_picture(model, masks, pixels))
                 except (
                     ShapewrightError
                 ) as error:  # it scores no overlap, and the baseline's distance
                     print(f"{photo.name}: {error}")
-                    scores[f"{hiding} | {title} the mask model"].append((0, floor[1], 0, 1))
+                    scores[f"{hiding} | {title} the mask model"].append((0, baseline[1], 0, 1))
                     continue
                 seconds, shape = time.perf_counter() - began, found.shape
                 distance = chamfer(

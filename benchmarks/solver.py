@@ -22,7 +22,6 @@ from shapewright.model.loading import load_model
 from shapewright.model.model import Model
 from shapewright.runtime.cores import one_thread
 from shapewright.shapes.layout import layout_of
-from shapewright.shapes.shape import positions_of
 from shapewright_training.corpus.catalogue import HELD_OUT
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.models.shape_fa import ShapeFA, existences
@@ -69,7 +68,7 @@ def solver(
     layout, begun = layout_of(model, arrangement.parts, "high"), time.perf_counter()
     estimate, keypoints = explain(model, "vae", arrangement, layout.by_part(kept, truth))
     codes = keypoints.refined_codes(estimate)[0]
-    return time.perf_counter() - begun, positions_of(model, arrangement, layout, codes)
+    return time.perf_counter() - begun, model.positions(arrangement, layout.detail, codes)
 
 
 def main() -> None:
@@ -78,7 +77,7 @@ def main() -> None:
         recipe = Recipe(catalogue, Path(folder), 300, settings=Settings(schedule=Schedule(300)))
         fa, vae = recipe.train(Path(folder) / "model")
         model = load_model(Path(folder) / "model", "cpu")
-        model.latent_size("vae")
+        model.decoder("vae")  # read before the folder goes
     torch.set_num_threads(1)
     vae.requires_grad_(False)
     rows = []

@@ -68,7 +68,7 @@ def main() -> None:
 
 def report(device: str, title: str, only: list[str], peer: float, patience: float) -> None:
     print(
-        f"\n| On {title} | Through | Shapes | ms each | Times the peer's speed | Times the floor |"
+        f"\n| On {title} | Through | Shapes | ms each | Times the peer's speed | Times the bound |"
     )
     bpy.context.window_manager.shapewright_device = device
     with tempfile.TemporaryDirectory() as name:
@@ -79,7 +79,7 @@ def report(device: str, title: str, only: list[str], peer: float, patience: floa
             "files": batch_times.files(device, Path(name), patience),
         }
         for row in (row for part, rows in parts.items() if part in only for row in rows):
-            ratios = (row.each and peer / row.each, row.floor and row.each / row.floor)
+            ratios = (row.each and peer / row.each, row.baseline and row.each / row.baseline)
             cells = [f"{x:,.{2 if x < 10 else 0}f}" if x else "" for x in (row.each, *ratios)]
             print(
                 f"| {row.work} | {row.through} | {row.count:,} | {' | '.join(cells)} |", flush=True

@@ -6,8 +6,9 @@ from mathutils import Matrix
 from scenes import delete, edit, faces, group, is_closed, points, uvs
 from scipy.spatial import KDTree
 
+from shapewright.model.decoder import DECODERS
 from shapewright.model.folders import find_model
-from shapewright.model.model import DECODERS, load_description
+from shapewright.model.loading import load_description
 
 STYLES = load_description(find_model("chair")).styles
 
@@ -53,7 +54,7 @@ def test_complete_restores_deleted_vertices_from_edit_mode(blender, decoder, det
     assert uv_overlap(uvs(target)) < 0.002
 
 
-def test_no_step_shows_where_new_geometry_meets_a_sculpted_rim(blender):
+def test_no_step_shows_where_new_geometry_meets_a_sculpted_boundary(blender):
     target = chair(blender, "upholstered_dining")
     back = {tuple(point) for point in group(target, "back")}
 

@@ -15,7 +15,7 @@ def imported(blender, source, units=1):
 
 
 @pytest.mark.parametrize("mirror", [1, -1])
-def test_the_button_completes_a_strangers_chair(blender, mirror):
+def test_the_button_completes_an_external_chair(blender, mirror):
     target = imported(blender, cut(box_chair(), (0, 0, 0.25), (0, 0, 1)), 100)
     target.scale, target.location = (0.01 * mirror, 0.01, 0.01), (5, 5, 0)
     target.rotation_euler.z = 1
@@ -39,7 +39,7 @@ def test_a_chair_in_several_objects_gets_its_leg_back_in_the_legs_material(blend
     assert materials == [None] * count + [legs.data.materials[0]] * 12
 
 
-def test_arms_can_be_added_to_a_strangers_chair(blender):
+def test_arms_can_be_added_to_an_external_chair(blender):
     target = imported(blender, box_chair())
     count = len(points(target))
     blender.ops.shapewright.toggle_part(part="arms")
@@ -59,7 +59,7 @@ def test_parts_are_labelled(blender):
     assert group(target, "top_rail")[:, 2].min() > 0.8
 
 
-def test_a_rebuilt_chair_stands_in_the_strangers_place_and_can_be_edited(blender):
+def test_a_rebuilt_chair_stands_in_the_originals_place_and_can_be_edited(blender):
     theirs = imported(blender, box_chair(), 100)
     theirs.location, theirs.rotation_euler.z = (300, 0, 0), np.pi / 2
     blender.ops.shapewright.rebuild()

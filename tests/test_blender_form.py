@@ -4,7 +4,7 @@ import pytest
 from joinery import faults
 from scenes import edit, faces, group, points, uvs
 
-from shapewright.model.model import DECODERS
+from shapewright.model.decoder import DECODERS
 
 
 def chair(blender, style="slat_back", seed=1, **options):
@@ -126,7 +126,7 @@ def test_the_chair_follows_moved_vertices_which_stay_where_they_were_put(blender
         blender.ops.shapewright.follow()
 
 
-def test_the_users_work_survives_steering(blender):
+def test_the_users_work_survives_latent_editing(blender):
     target = chair(blender)
     edit(
         target,

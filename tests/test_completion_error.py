@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapewright.model.model import DECODERS
+from shapewright.model.decoder import DECODERS
 from shapewright_training.corpus.catalogue import HELD_OUT, TRAINING, Corpus
 from shapewright_training.corpus.chairs import CHAIRS
 from shapewright_training.experiments.completion import HALVES, errors

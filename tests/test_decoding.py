@@ -10,10 +10,9 @@ from scipy.spatial import KDTree
 
 from shapewright.geometry.nearest import nearest
 from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.decoder import DECODERS
 from shapewright.model.decoding import batches, queue_vertices
-from shapewright.model.model import DECODERS
 from shapewright.runtime import sessions
-from shapewright.shapes.shape import positions_of
 
 
 @pytest.mark.parametrize("detail", ["high", "low"])
@@ -22,8 +21,8 @@ def test_a_mixed_batch_is_its_shapes_decoded_one_by_one(model, decoder, detail):
     sampler = Sampler(model, Request(4, decoder, detail=detail))
     for index, shape in list(enumerate(sampler.shapes(range(1200))))[::13]:
         latents = sampler.latents(index, shape.arrangement)
-        (codes,) = model.decode(decoder, [shape.arrangement], latents[None]).codes
-        alone = positions_of(model, shape.arrangement, shape.layout, codes)
+        (codes,) = model.decoder(decoder).decode([shape.arrangement], latents[None]).codes
+        alone = model.positions(shape.arrangement, shape.layout.detail, codes)
         np.testing.assert_allclose(shape.positions, alone, atol=1e-6)
 
 
@@ -45,16 +44,16 @@ def test_batches_fill_the_room_on_the_device_and_no_more(model, detail):
     found = list(batches(model, "vae", shapes, detail))
     assert [shape for batch in found for shape in batch] == shapes
     arrangements = [arrangement for _, arrangement in found[0]]
-    latents = np.zeros((len(arrangements), model.latent_size("vae")))
+    latents = np.zeros((len(arrangements), model.decoder("vae").sizes.latents))
     held = queue_vertices(model, "vae", arrangements, latents, detail)
     assert budget / 5 < sum(part.fetch().nbytes for part in held.values()) < budget
 
 
 def test_more_jacobians_than_there_is_room_for_come_in_order(model):
     arrangements = list(model.description.styles["danish"].arrangements[:2]) * 45
-    latents = np.random.default_rng(0).standard_normal((90, model.latent_size("vae")))
-    many = model.decode("vae", arrangements, latents, jacobian=True)
-    last = model.decode("vae", arrangements[-1:], latents[-1:], jacobian=True)
+    latents = np.random.default_rng(0).standard_normal((90, model.decoder("vae").sizes.latents))
+    many = model.decoder("vae").decode(arrangements, latents, jacobian=True)
+    last = model.decoder("vae").decode(arrangements[-1:], latents[-1:], jacobian=True)
     np.testing.assert_allclose(many.jacobian[-1], last.jacobian[0], atol=1e-5)
     np.testing.assert_allclose(many.codes[-1], last.codes[0], atol=1e-5)
 
@@ -62,7 +61,7 @@ def test_more_jacobians_than_there_is_room_for_come_in_order(model):
 def test_an_arrangement_is_known_by_its_parts_even_if_the_model_does_not_list_it(model):
     style = model.description.styles["windsor"]
     bare = replace(style.usual, parts=style.usual.parts[:2])
-    (number,), (exists,) = model.structure([bare])
+    (number,), (exists,) = model.decoder("vae").structure([bare])
     assert list(model.description.styles)[number] == "windsor"
     assert {style.slots[slot] for slot in np.flatnonzero(exists)} == set(bare.parts)
 

@@ -50,7 +50,7 @@ from shapewright.inference.sampling import Request
 from shapewright.inference.sampling import Sampler
 model = load_model("chair", "cpu")
 chosen = list(map(Sampler(model, Request()).arrangement, range(2000)))
-latents = np.zeros((300, model.latent_size("vae")), np.float32)
+latents = np.zeros((300, model.decoder("vae").sizes.latents), np.float32)
 for turn, count in enumerate(range(300, 100, -1), 1):
     decode_vertices(model, "vae", chosen[8 * turn :][:count], latents[:count], "low")
     if turn in (20, 200):
@@ -105,10 +105,9 @@ print(json.dumps([sum(back) / wanted, sum(up) / wanted]))
 # Only the first worker to start finds the GPU, as when the others find it full.
 CROWDED = """
 import sys, shapewright
-from shapewright.batches import launch
-from shapewright.batches import run
+from shapewright.batches import run, workers
 worker = 'mkdir "$0" || export VK_DRIVER_FILES=/none; exec "$1" -m shapewright.batches.workers'
-launch.blender_program[:] = ["sh", "-c", worker, sys.argv[1] + ".first", sys.executable]
+workers.command_for = lambda _: ["sh", "-c", worker, sys.argv[1] + ".first", sys.executable]
 run.cores = lambda: 2
 print(shapewright.generate(sys.argv[1], 600, format="ply", detail="low", device="webgpu"))
 """

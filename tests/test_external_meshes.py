@@ -5,18 +5,18 @@ from carpentry import BOXES, box_chair, coverage, cut
 
 from shapewright.completion.additions import missing
 from shapewright.errors import ShapewrightError
-from shapewright.geometry.boundaries import Rims
+from shapewright.geometry.boundaries import Boundary
 from shapewright.geometry.faces import triangulate
 from shapewright.geometry.planes import Plane
 from shapewright.geometry.polygons import Polygons
-from shapewright.inference.registration.register import recognise
+from shapewright.inference.registration.register import register
 from shapewright.inference.sampling import Request, Sampler
-from shapewright.steps import finish
+from shapewright.steps import run_to_end
 
 
 def completed(model, mesh, decoder="vae"):
     polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces).reshape(-1, 3))
-    added = missing(finish(recognise(model, decoder, polygons, polygons.fans()))).mesh
+    added = missing(run_to_end(register(model, decoder, polygons, polygons.fans()))).mesh
     return trimesh.Trimesh(added.positions, added.corners[added.fans()], process=False)
 
 
@@ -87,7 +87,7 @@ def test_open_tenons_are_not_taken_for_a_cut(model):
     assert len(completed(model, stool).faces) == 0
 
 
-def test_new_legs_meet_the_stumps_and_reach_the_floor(model):
+def test_new_legs_meet_the_cut_sections_and_reach_the_floor(model):
     added = completed(model, cut(box_chair(), (0, 0, 0.25), (0, 0, 1)))
     seam = added.vertices[added.vertices[:, 2] > 0.2499]
     from_axis = np.abs(np.abs(seam[:, :2]) - [0.19, 0.18]).max(1)
@@ -150,7 +150,7 @@ def test_a_mesh_that_is_inside_out_is_completed_the_same(model):
     assert coverage(completed(model, kept), right_way, 0.01) > 0.95
 
 
-def test_a_stump_that_the_model_has_no_member_for_goes_on_to_the_floor(model):
+def test_a_cut_section_that_the_model_has_no_member_for_goes_on_to_the_floor(model):
     fifth_leg = trimesh.creation.box(bounds=[[-0.015, -0.015, 0], [0.015, 0.015, 0.43]])
     added = completed(model, cut(box_chair() + fifth_leg, (0, 0, 0.25), (0, 0, 1)))
     assert coverage(cut(fifth_leg, (0, 0, 0.25), (0, 0, -1)), added, 0.005) > 0.95
@@ -172,8 +172,8 @@ def test_half_a_stool_gets_its_own_reflection(model):
 @pytest.mark.parametrize("place", [0.03, -0.07, 0.12])
 def test_cut_triangles_point_at_their_lost_corners(place):
     kept = cut(trimesh.creation.box([0.44, 0.4, 0.03]), (place, 0, 0), (-1, 0, 0))
-    rims = Rims.of(np.array(kept.vertices), np.array(kept.faces))
-    corners = rims.lost_corners(Plane(np.array([1.0, 0, 0]), place))
+    boundary = Boundary.of(np.array(kept.vertices), np.array(kept.faces))
+    corners = boundary.lost_corners(Plane(np.array([1.0, 0, 0]), place))
     assert np.isclose(np.abs(corners), [0.22, 0.2, 0.015]).all(1).sum() >= 4
 
 

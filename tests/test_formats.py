@@ -175,7 +175,9 @@ def test_a_renders_mask_and_depth_are_what_blenders_rays_meet(blender, tmp_path)
 def test_subdividing_moves_no_vertex_keeps_members_closed_and_rounds_a_round_seat():
     (plain,), (fine,) = (sample(style="round_stool", subdivide=cuts) for cuts in (0, 3))
     assert len(fine.quads) == 16 * len(plain.quads)
-    np.testing.assert_array_equal(fine.positions[fine.layout.places >= 0], plain.positions)
+    np.testing.assert_array_equal(
+        fine.positions[fine.layout.template_indices >= 0], plain.positions
+    )
     assert solid(fine).is_watertight
     assert solid(fine).is_winding_consistent
     assert 1 < solid(fine).volume / solid(plain).volume < 1.08

@@ -8,17 +8,17 @@ from photos import drawn
 from shapewright.geometry.measuring import KINDS
 from shapewright.geometry.polygons import Polygons
 from shapewright.inference import dimensions, warp
-from shapewright.inference.keypoints import LEAST_MISFIT, MEASUREMENTS_A_PART, Keypoints, rows_of
+from shapewright.inference.keypoints import LEAST_RESIDUAL, MEASUREMENTS_A_PART, Keypoints, rows_of
 from shapewright.inference.registration.point_scan import scan_of
 from shapewright.inference.registration.pose import RIGID, from_model, to_model
-from shapewright.inference.registration.surface import Surface
+from shapewright.inference.registration.surface import SurfaceObservation
 from shapewright.inference.solver import start
-from shapewright.model.model import DECODERS
+from shapewright.model.decoder import DECODERS
 from shapewright.pictures import camera
 from shapewright.pictures.outline import Outline
 from shapewright.pictures.target import SIDE, Target
 from shapewright.shapes.layout import layout_of
-from shapewright.shapes.shape import Shape, positions_of
+from shapewright.shapes.shape import Shape
 
 
 def differences(function, at, step=0.003):
@@ -35,7 +35,9 @@ class Chair:
     def __init__(self, model, decoder, style, detail="high"):
         self.model, self.decoder, self.usual = model, decoder, model.description.styles[style].usual
         self.layout = layout_of(model, self.usual.parts, detail)
-        self.latents = 0.7 * np.random.default_rng(0).standard_normal(model.latent_size(decoder))
+        self.latents = 0.7 * np.random.default_rng(0).standard_normal(
+            model.decoder(decoder).sizes.latents
+        )
 
     def estimate(self, unknowns):
         latents, pose = np.split(unknowns[None], [len(self.latents)], axis=1)
@@ -43,7 +45,7 @@ class Chair:
 
     def positions(self, latents):
         codes = self.estimate(latents).decoded.codes[0]
-        return positions_of(self.model, self.usual, self.layout, codes).astype(float)
+        return self.model.positions(self.usual, self.layout.detail, codes).astype(float)
 
 
 @pytest.mark.parametrize("detail", ["high", "low"])
@@ -72,13 +74,16 @@ def test_dimensions(model, style, detail):
 @pytest.mark.parametrize("decoder", DECODERS)
 def test_keypoints(model, decoder):
     chair = Chair(model, decoder, "danish")
-    wanted, chosen = chair.positions(-chair.latents), np.arange(len(chair.layout.places)) % 3 == 0
+    wanted, chosen = (
+        chair.positions(-chair.latents),
+        np.arange(len(chair.layout.template_indices)) % 3 == 0,
+    )
     seen = chair.layout.by_part(chosen, wanted)
 
     def log_likelihood(latents):
         gaps = chair.layout.by_part(chosen, chair.positions(latents) - wanted).values()
         return -sum(
-            min(own.size, MEASUREMENTS_A_PART) / 2 * np.log(LEAST_MISFIT**2 + np.mean(own**2))
+            min(own.size, MEASUREMENTS_A_PART) / 2 * np.log(LEAST_RESIDUAL**2 + np.mean(own**2))
             for _, own in gaps
         )
 
@@ -91,7 +96,9 @@ def test_keypoints(model, decoder):
 def test_an_external_meshs_surface(model, decoder):
     chair, mesh = Chair(model, decoder, "slat_back"), box_chair()
     polygons, parts = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces)), chair.usual.parts
-    surface = Surface(model, scan_of(polygons, polygons.fans(), np.eye(3), "cpu").as_whole(), 0.06)
+    surface = SurfaceObservation(
+        model, scan_of(polygons, polygons.fans(), np.eye(3), "cpu").as_whole(), 0.06
+    )
     pose = np.append([0.3, 0.02, -0.01, 0], np.zeros(warp.TERMS))
     estimate = chair.estimate(at := np.append(chair.latents, pose))
 
@@ -101,7 +108,7 @@ def test_an_external_meshs_surface(model, decoder):
 
     expected = differences(seen_from_the_mesh, at)
     expected[..., len(chair.latents) + RIGID - 1] = 0  # the floor is not for the solver to move
-    by_latents = surface._apply(estimate, parts, estimate.decoded.jacobian[0])
+    by_latents = surface._probes(estimate, parts).points.jacobian(estimate.decoded.jacobian[0])
     jacobian = surface._jacobian(surface._match(estimate, 0, parts), by_latents, pose)
     for terms in np.split(np.arange(len(at)), [len(chair.latents), len(chair.latents) + RIGID]):
         assert_agree(jacobian[..., terms], expected[..., terms], 0.01)

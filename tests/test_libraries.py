@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from shapewright import ShapewrightError, sample
+from shapewright.model.bases import EVERY_INDEX
 
 IN_BLENDER = """
 import bpy, shapewright.blender
@@ -93,4 +94,4 @@ print("seen", seen, flush=True)
 def test_a_graph_that_fails_while_running_gives_a_message(model):
     part = replace(model.parts["seat.board"], sources=np.array([10**9], np.int32))
     with pytest.raises(ShapewrightError, match=r"CPU failed to run parts\.onnx"):
-        model.vertices(part, np.zeros((1, 99)), np.arange(1))
+        model.bases.form(part, EVERY_INDEX)

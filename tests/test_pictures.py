@@ -16,14 +16,14 @@ from shapewright.geometry.raster import nearest_faces, windings
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.loading import load_model
 from shapewright.pictures import camera
-from shapewright.pictures.contours import rims
+from shapewright.pictures.contours import contours
 from shapewright.pictures.filters import regions
 from shapewright.pictures.fitting import from_picture, from_seeds
 from shapewright.pictures.mask_model import MaskModel, labels_of, mask_model_of
 from shapewright.pictures.paint import painted
 from shapewright.pictures.reading import read_picture, reduced
 from shapewright.pictures.silhouettes import silhouette
-from shapewright.steps import finish
+from shapewright.steps import run_to_end
 from shapewright_training.cli import main as train
 from shapewright_training.sheets import picture as thumbnail
 
@@ -31,7 +31,7 @@ VIEW = np.array([0.6, 0.3, 0.4, 4.3, 50, 55])
 
 
 def fitted(model, image, **options):
-    return finish(from_picture(model, mask_model_of(model), reduced(image), **options))
+    return run_to_end(from_picture(model, mask_model_of(model), reduced(image), **options))
 
 
 def test_the_cameras_slopes_are_its_finite_differences():
@@ -42,8 +42,8 @@ def test_the_cameras_slopes_are_its_finite_differences():
         return (camera.project(points + step[:3], VIEW + step[3:])[:, :2] * directions).sum(1)
 
     differences = [(along(step) - along(-step)) / 2e-2 for step in 1e-2 * np.eye(9)]
-    slopes = np.hstack(camera.slopes(points, directions, VIEW))
-    np.testing.assert_allclose(slopes, np.transpose(differences), atol=0.05)
+    jacobians = np.hstack(camera.jacobians(points, directions, VIEW))
+    np.testing.assert_allclose(jacobians, np.transpose(differences), atol=0.05)
 
 
 def test_both_rasterisers_agree_with_rays(model):
@@ -57,7 +57,7 @@ def test_both_rasterisers_agree_with_rays(model):
     )
     assert set(rays) == set(np.flatnonzero(faces[tuple(pixels.T)] >= 0))
     np.testing.assert_allclose(shown[tuple(pixels[rays].T)], hits, atol=0.02)
-    layers, ends = rims(shape.layout, points[None, :, :2])
+    layers, ends = contours(shape.layout, points[None, :, :2])
     assert iou(windings(points, ends, layers, 1, (110, 100))[0] > 0, faces >= 0) > 0.99
 
 
@@ -124,16 +124,16 @@ def test_an_occluder_that_is_painted_out_is_seen_through(model):
 
 def test_seeds_choose_the_parts_and_where_they_lie(model):
     seeds = {"legs": (0.5, 0.76), "seat": (0.46, 0.54), "back": (0.68, 0.24)}
-    chair = finish(from_seeds(model, seeds))
-    mirrored = finish(from_seeds(model, {name: (1 - x, y) for name, (x, y) in seeds.items()}))
+    chair = run_to_end(from_seeds(model, seeds))
+    mirrored = run_to_end(from_seeds(model, {name: (1 - x, y) for name, (x, y) in seeds.items()}))
     assert chair.view[camera.HEADING] > 0.2 > -0.2 > mirrored.view[camera.HEADING]
     assert not chair.shape.arrangement.has("arms")
-    stool = finish(from_seeds(model, {"legs": (0.5, 0.58), "seat": (0.5, 0.14)}))
+    stool = run_to_end(from_seeds(model, {"legs": (0.5, 0.58), "seat": (0.5, 0.14)}))
     assert not stool.shape.arrangement.has("back")
     with pytest.raises(ShapewrightError, match="seeds"):
-        finish(from_seeds(model, {"arms": (0.47, 0.45)}))
+        run_to_end(from_seeds(model, {"arms": (0.47, 0.45)}))
     with pytest.raises(ShapewrightError, match="within the frame"):
-        finish(from_seeds(model, {"seat": (2, 0.5)}))
+        run_to_end(from_seeds(model, {"seat": (2, 0.5)}))
 
 
 def test_a_model_without_a_mask_model_fits_the_silhouette_alone():

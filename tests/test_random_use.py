@@ -115,7 +115,7 @@ class User:
             part=self.pick(["arms", "back", "stretchers", "cushion", "legs", "base", "?"]),
         )
 
-    def steer(self):
+    def edit_latents(self):
         target = self.choose()
         if target.vertex_groups:
             self.pick(target.vertex_groups).lock_weight = self.pick([True, False, False])
@@ -185,7 +185,7 @@ class User:
 
     def step(self):
         changes = [self.sample, self.model_by_hand, self.transform, self.keep_house]
-        changes += [self.cut_and_complete, self.toggle] * 2 + [self.steer] * 3
+        changes += [self.cut_and_complete, self.toggle] * 2 + [self.edit_latents] * 3
         action = self.pick([*changes, *changes, self.travel, self.travel, self.travel, self.reopen])
         if not bpy.context.scene.objects:
             action = self.sample

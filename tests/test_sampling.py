@@ -11,9 +11,9 @@ from shapewright.errors import ShapewrightError
 from shapewright.geometry.faces import area_normals, triangulate
 from shapewright.inference.dimensions import measure_shape, measured_parts
 from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.decoder import DECODERS
 from shapewright.model.folders import find_model
-from shapewright.model.loading import load_model
-from shapewright.model.model import DECODERS, load_description
+from shapewright.model.loading import load_description, load_model
 from shapewright.model.template import DETAILS
 from shapewright.shapes.layout import layout_of
 
@@ -130,12 +130,12 @@ def test_a_request_that_cannot_be_met_says_why(model, request_, message):
 @pytest.mark.parametrize("decoder", DECODERS)
 def test_the_exported_jacobian_matches_finite_differences(model, decoder):
     arrangement = model.description.styles["danish"].arrangements[0]
-    size = model.latent_size(decoder)
+    size = model.decoder(decoder).sizes.latents
     z, nudges = np.random.default_rng(0).standard_normal((1, size)), 0.01 * np.eye(size)
     ahead, behind = (
-        model.decode(decoder, [arrangement] * size, z + s * nudges).codes for s in (1, -1)
+        model.decoder(decoder).decode([arrangement] * size, z + s * nudges).codes for s in (1, -1)
     )
-    jacobian = model.decode(decoder, [arrangement], z, jacobian=True).jacobian[0]
+    jacobian = model.decoder(decoder).decode([arrangement], z, jacobian=True).jacobian[0]
     np.testing.assert_allclose(jacobian, np.moveaxis(ahead - behind, 0, -1) / 0.02, atol=2e-3)
 
 

@@ -7,6 +7,7 @@ import torch
 from scipy.stats import multivariate_normal
 
 from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.bases import EVERY_INDEX
 from shapewright.model.loading import load_model
 from shapewright.runtime.sessions import PLAIN_GRAPHS
 from shapewright_training import cli
@@ -58,7 +59,7 @@ def test_exported_decoders_agree_with_pytorch(trained, decoder, batch):
         mean, variance = (
             a[0].transpose(0, 1).detach() for a in vae.decode(torch.tensor([number]), z[None], e)
         )
-        decoded = model.decode(decoder, arrangements, z.numpy())
+        decoded = model.decoder(decoder).decode(arrangements, z.numpy())
         if decoder == "vae":
             np.testing.assert_allclose(
                 decoded.variances, variance[:, : len(style.slots)], rtol=1e-4
@@ -67,7 +68,9 @@ def test_exported_decoders_agree_with_pytorch(trained, decoder, batch):
         for slot, name in enumerate(style.slots):
             part = model.parts[name]
             expected = part.vertices(fa.keypoints(name, codes[:, slot]).numpy())
-            actual = model.vertices(part, decoded.codes[:, slot], np.arange(len(part.sources)))
+            actual = [
+                *map(model.vertices(style.name, [name], EVERY_INDEX).positions, decoded.codes)
+            ]
             assert np.abs(decoded.codes[:, slot] - codes[:, slot].numpy()).max() < 1e-4
             assert np.abs(actual - expected).max() < 1e-5
 

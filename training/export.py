@@ -14,6 +14,7 @@ from shapewright.errors import ShapewrightError
 from shapewright.files.atomic import staging
 from shapewright.model.description import Description, Dimension
 from shapewright.model.finishes import Finish
+from shapewright.model.loading import load_description, read_template
 from shapewright.model.model import Model
 from shapewright.model.template import Part, save_template
 from shapewright.runtime.sessions import Device
@@ -81,8 +82,11 @@ def _write(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: Shap
 
 def _write_thumbnails(folder: Path) -> None:
     """Each style's typical shape, and four of them together for the choice of any style."""
-    model, pictures = Model(folder, Device("cpu")), []
-    typical = np.zeros((1, model.latent_size("vae")))
+    model, pictures = (
+        Model(folder, load_description(folder), read_template(folder), Device("cpu")),
+        [],
+    )
+    typical = np.zeros((1, model.decoder("vae").sizes.latents))
     (folder / "thumbnails").mkdir()
     for style in model.description.styles.values():
         arrangement = style.usual

@@ -41,11 +41,11 @@ class StyleShapes:
 
     def known(self, row: int) -> dict[str, Floats]:
         """Every part in which that shape is known."""
-        places = {name: np.searchsorted(rows, row) for name, rows in self.rows.items()}
+        indices = {name: np.searchsorted(rows, row) for name, rows in self.rows.items()}
         return {
-            name: self.keypoints[name][place]
-            for name, place in places.items()
-            if row in self.rows[name][place : place + 1]
+            name: self.keypoints[name][index]
+            for name, index in indices.items()
+            if row in self.rows[name][index : index + 1]
         }
 
     def shape(self, row: int) -> tuple[Arrangement, dict[str, Floats]]:

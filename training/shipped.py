@@ -17,7 +17,7 @@ from .models.shape_fa import ShapeFA
 from .models.shape_vae import ShapeVAE
 from .models.vae_training import Schedule
 from .pipeline import Settings, build_model
-from .real.augmentations import Lesson, learn, taught
+from .real.augmentations import Augmentation, augmented, learn
 from .real.fits import RealFit, fit_all, table
 from .real.listing import Listed
 from .shapes import ShapeSet
@@ -67,30 +67,30 @@ class Recipe:
     def _plain(self) -> ShapeSet:
         return self.corpus.draw(min(self.shapes, TRIAL_SHAPES), TRAINING)
 
-    def _round(self, number: int, lessons: dict[str, Lesson]) -> list[RealFit]:
+    def _round(self, number: int, augmentations: dict[str, Augmentation]) -> list[RealFit]:
         trial = Checkpoints(self.run.folder / f"round-{number}")
         quick = replace(self.settings, em_steps=20, schedule=Schedule(steps=1))
-        shapes = taught(self._plain, lessons, TRAINING)
+        shapes = augmented(self._plain, augmentations, TRAINING)
         build_model(lambda: (shapes, shapes), self._about([]), quick, trial.folder / "model", trial)
         fits = fit_all(trial.folder / "model", self.real)
         (trial.folder / "fits.txt").write_text(table(fits), encoding="utf-8")
         return [fit for fit in fits if not fit.flaw]
 
     @cached_property
-    def learnt(self) -> tuple[list[RealFit], dict[str, Lesson]]:
+    def learnt(self) -> tuple[list[RealFit], dict[str, Augmentation]]:
         fits: list[RealFit] = []
-        lessons: dict[str, Lesson] = {}
+        augmentations: dict[str, Augmentation] = {}
         for number in range(1, 1 + self.rounds * bool(self.real)):
-            fits = self.run.stage(f"fits-{number}", partial(self._round, number, lessons))
-            lessons = self.run.stage(f"lessons-{number}", partial(self._learn, fits))
-        return fits, lessons
+            fits = self.run.stage(f"fits-{number}", partial(self._round, number, augmentations))
+            augmentations = self.run.stage(f"augmentations-{number}", partial(self._learn, fits))
+        return fits, augmentations
 
-    def _learn(self, fits: Sequence[RealFit]) -> dict[str, Lesson]:
+    def _learn(self, fits: Sequence[RealFit]) -> dict[str, Augmentation]:
         return learn(self._plain, fits) if fits else {}
 
     def _shapes(self) -> tuple[ShapeSet, ShapeSet]:
         training, held_out = (
-            taught(self.corpus.draw(count, stream), self.learnt[1], stream)
+            augmented(self.corpus.draw(count, stream), self.learnt[1], stream)
             for count, stream in ((self.shapes, TRAINING), (self.shapes // 20, HELD_OUT))
         )
         return training, held_out

@@ -90,7 +90,7 @@ class Item:
 
     @property
     def part_numbers(self) -> Ints:
-        """Each of its parts' place among the model's labels."""
+        """Each of its parts' index among the model's labels."""
         return np.array([*map(self.model.description.labels.index, self.shape.parts)], np.int32)
 
     def random(self) -> np.random.Generator:

@@ -26,7 +26,6 @@ from ..errors import EXPECTED, IN_ZIP, ShapewrightError, explained
 from ..runtime.sessions import DeviceError
 from .formats import WRITERS
 from .job import Job, Made, Writer, write
-from .launch import blender_program, lacking_formats
 
 # Starts on some shapes, and returns a function that waits for them.
 Submit: TypeAlias = Callable[[Sequence[int]], Callable[[], Made]]
@@ -90,13 +89,15 @@ def _python_running(module: str) -> list[str]:
 
 
 def command_for(file_format: str) -> list[str]:
-    if file_format in lacking_formats:
+    """What starts a worker. In the Blender program that is Blender again, with the add-on."""
+    app = getattr(sys.modules.get("bpy"), "app", None)
+    if app and file_format == "usd" and not app.build_options.usd:
         raise ShapewrightError(f"This Blender was built without {file_format}. Use another.")
-    if blender_program:
-        return blender_program
+    if IN_ZIP and app and app.binary_path:  # the bpy module has none
+        return [app.binary_path, "--background", "--command", "shapewright", "worker"]
     if file_format in WRITERS:
         return _python_running("batches.workers")
-    if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
+    if not app and not importlib.util.find_spec("bpy"):
         raise ShapewrightError(
             f"The format {file_format} needs Blender. Use `blender --background --command "
             "shapewright`, or install the bpy module."

@@ -6,7 +6,6 @@ from typing import Any
 
 import bpy
 
-from ..batches.launch import blender_program, lacking_formats
 from ..errors import explained
 from . import (
     collection_export,
@@ -73,16 +72,6 @@ def register() -> None:
         bpy.utils.register_class(cls)
     settings.attach()
     _commands.append(bpy.utils.register_cli_command("shapewright", _command))
-    if bpy.app.binary_path:  # the bpy module has none
-        blender_program[:] = [
-            bpy.app.binary_path,
-            "--background",
-            "--command",
-            "shapewright",
-            "worker",
-        ]
-    if not bpy.app.build_options.usd:
-        lacking_formats.add("usd")
     # The bpy module crashes as Python exits if a command is still registered.
     atexit.register(unregister)
 
@@ -95,4 +84,3 @@ def unregister() -> None:
     settings.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
-    blender_program.clear()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..errors import EXPECTED, ShapewrightError, explained
-from ..steps import Steps, T, finish
+from ..steps import Steps, T, run_to_end
 from . import settings
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class LongOperator(Operator):
         raise NotImplementedError
 
     def run(self, context: Any) -> str:
-        return finish(self.steps(context))
+        return run_to_end(self.steps(context))
 
     def execute(self, context: Any) -> set[str]:
         """Here and not in `invoke`, which some operators use for a dialog."""

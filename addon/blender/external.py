@@ -12,7 +12,7 @@ from . import meshes
 from .scene import units_a_metre
 
 
-class Stranger:
+class ExternalMesh:
     """The selected meshes as one, in world space and metres. Additions go to the active one."""
 
     def __init__(self, context: Any) -> None:

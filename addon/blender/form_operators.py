@@ -12,7 +12,7 @@ from . import settings
 from .base import LongOperator, MeshOperator, object_mode
 
 if TYPE_CHECKING:
-    from ..editing.latent_editing import Move, Steering
+    from ..editing.latent_editing import LatentEditor, Move
 
 SEED = IntProperty(name="Seed", description="Each seed gives another result", min=0)
 
@@ -23,21 +23,21 @@ def _share(name: str, description: str, default: float) -> Any:
     )
 
 
-class _Steer(MeshOperator):
+class _LatentEdit(MeshOperator):
     decoder: Any
 
-    def steering(self, context: Any, target: Any) -> Steering:
+    def editor(self, context: Any, target: Any) -> LatentEditor:
         """A part is locked by its vertex group's lock."""
-        from ..editing.latent_editing import Steering
+        from ..editing.latent_editing import LatentEditor
         from . import patching
 
         saved = patching.sampled_shape(self.model_of(context, target), target)
-        return Steering(
+        return LatentEditor(
             saved, self.decoder, [g.name for g in target.vertex_groups if g.lock_weight]
         )
 
 
-class _Random(_Steer):
+class _Random(_LatentEdit):
     seed: Any
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
@@ -45,20 +45,20 @@ class _Random(_Steer):
         return self.execute(context)
 
 
-class SetDimensions(LongOperator, _Steer):
+class SetDimensions(LongOperator, _LatentEdit):
     """Give the selected shapes real dimensions; the rest of each adapts"""
 
     bl_idname = "shapewright.set_dimensions"
     bl_label = "Set Dimensions"
     __annotations__ = settings.dimension_properties("SKIP_SAVE") | {"decoder": settings.DECODER}
 
-    def _scale(self, context: Any, target: Any, steering: Steering) -> Any:
+    def _scale(self, context: Any, target: Any, editor: LatentEditor) -> Any:
         """Metres in the world for one along each of the model's axes."""
         import numpy as np
 
         from . import scene
 
-        linear = steering.saved.frame[:3] @ np.array(target.matrix_world)[:3, :3].T
+        linear = editor.saved.frame[:3] @ np.array(target.matrix_world)[:3, :3].T
         return np.linalg.norm(linear, axis=1) / scene.units_a_metre(context)
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
@@ -66,19 +66,19 @@ class SetDimensions(LongOperator, _Steer):
 
         try:
             with object_mode(context):
-                steering = self.steering(context, context.object)
+                editor = self.editor(context, context.object)
         except EXPECTED as error:
             self.report({"ERROR"}, explained(error))
             return {"CANCELLED"}
         scale, description = (
-            self._scale(context, context.object, steering),
-            steering.model.description,
+            self._scale(context, context.object, editor),
+            editor.model.description,
         )
         self._now = {
             name: dimensions.shown(
                 d := dimensions.named(description, name), dimensions.scaled(d, value, scale)
             )
-            for name, value in steering.measured().items()
+            for name, value in editor.measured().items()
         }
         return context.window_manager.invoke_props_dialog(self)
 
@@ -102,17 +102,17 @@ class SetDimensions(LongOperator, _Steer):
         for target in targets:
             yield len(moves) / len(targets)
             with object_mode(context):
-                steering = self.steering(context, target)
+                editor = self.editor(context, target)
             scale, description = (
-                1 / self._scale(context, target, steering),
-                steering.model.description,
+                1 / self._scale(context, target, editor),
+                editor.model.description,
             )
             own = {
                 n: dimensions.scaled(dimensions.named(description, n), v, scale)
                 for n, v in wanted.items()
             }
             try:
-                moves[target.data] = steering.resized(own)
+                moves[target.data] = editor.resized(own)
             except ShapewrightError as error:
                 raise ShapewrightError(f"{target.name}: {error}") from error
         with object_mode(context):
@@ -138,7 +138,7 @@ class Reroll(_Random, LongOperator):
         from . import patching
 
         def plan(target: Any) -> Move:
-            return self.steering(context, target).varied(random, self.strength)
+            return self.editor(context, target).varied(random, self.strength)
 
         random = np.random.default_rng(self.seed)
         with object_mode(context):
@@ -169,10 +169,10 @@ class MoreLikeThis(_Random, LongOperator):
 
         target, made = context.object, []
         with object_mode(context):
-            steering = self.steering(context, target)
+            editor = self.editor(context, target)
         with draft.Draft(target.users_collection) as copies:
             for index in range(self.count):
-                move = steering.varied(np.random.default_rng([self.seed, index]), self.strength)
+                move = editor.varied(np.random.default_rng([self.seed, index]), self.strength)
                 made.append(copies.copy_of(target))
                 patching.apply_move(made[-1].data, move)
                 yield index / self.count
@@ -185,7 +185,7 @@ class MoreLikeThis(_Random, LongOperator):
         return f"Made {len(made)} more"
 
 
-class Blend(_Steer):
+class Blend(_LatentEdit):
     """Move the active shape's form towards that of the other selected shape"""
 
     bl_idname = "shapewright.blend"
@@ -201,12 +201,12 @@ class Blend(_Steer):
         others = [o for o in context.selected_objects if o.type == "MESH" and o != context.object]
         if len(others) != 1:
             raise ShapewrightError("Select two shapes, and the one to change last.")
-        ours, theirs = (self.steering(context, target) for target in (context.object, *others))
+        ours, theirs = (self.editor(context, target) for target in (context.object, *others))
         patching.apply_move(context.object.data, ours.blended(theirs, self.share))
         return "Blended"
 
 
-class Explore(_Steer):
+class Explore(_LatentEdit):
     """Slide the active shape along the main ways in which its style varies"""
 
     bl_idname = "shapewright.explore"
@@ -234,12 +234,12 @@ class Explore(_Steer):
         from . import patching
 
         patching.apply_move(
-            context.object.data, self.steering(context, context.object).slid(self.amounts[:])
+            context.object.data, self.editor(context, context.object).slid(self.amounts[:])
         )
         return "Explored"
 
 
-class Follow(_Steer):
+class Follow(_LatentEdit):
     """Make the rest of the shape follow the vertices that you have moved"""
 
     bl_idname = "shapewright.follow"
@@ -249,5 +249,5 @@ class Follow(_Steer):
     def run(self, context: Any) -> str:
         from . import patching
 
-        patching.apply_move(context.object.data, self.steering(context, context.object).followed())
+        patching.apply_move(context.object.data, self.editor(context, context.object).followed())
         return "The shape has followed"

@@ -23,12 +23,13 @@ _KINDS: dict[str, tuple[str, type, tuple[int, ...]]] = {
 }
 # Blender copies an array whole only if its type is the property's own. Else it converts each item.
 _INDEX = np.uint32
-_TAG_KINDS = {
-    "part": "INT",
-    "place": "INT",
-    "detail": "INT",
-    "arrangement": "INT",
-    "rest": "FLOAT_VECTOR",
+# For each field of the tags: its attribute's name and type.
+_TAGS = {
+    "part": ("shapewright_part", "INT"),
+    "template_index": ("shapewright_place", "INT"),
+    "detail": ("shapewright_detail", "INT"),
+    "arrangement": ("shapewright_arrangement", "INT"),
+    "rest": ("shapewright_rest", "FLOAT_VECTOR"),
 }
 
 
@@ -51,13 +52,13 @@ def read(mesh: Any, name: str, kind: str, count: int) -> NDArray[Any]:
 
 
 def write_tags(mesh: Any, tags: Tags, rows: Ints | slice = slice(None)) -> None:
-    for name, kind in _TAG_KINDS.items():
-        write(mesh, f"shapewright_{name}", kind, "POINT", getattr(tags, name)[rows])
+    for field, (name, kind) in _TAGS.items():
+        write(mesh, name, kind, "POINT", getattr(tags, field)[rows])
 
 
 def read_tags(mesh: Any) -> Tags:
     count = len(mesh.vertices)
-    return Tags(**{n: read(mesh, f"shapewright_{n}", k, count) for n, k in _TAG_KINDS.items()})
+    return Tags(**{field: read(mesh, *attribute, count) for field, attribute in _TAGS.items()})
 
 
 def first_tags(mesh: Any, name: str) -> Ints:

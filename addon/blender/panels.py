@@ -67,7 +67,7 @@ class OptionsPanel(_Sidebar):
 
 def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
     from ..editing.saved import tagged_arrangement
-    from ..model.model import load_description
+    from ..model.loading import load_description
     from . import meshes, patching
 
     target = context.object
@@ -113,7 +113,7 @@ class AddPartMenu(bpy.types.Menu):
     bl_label = "Add Part"
 
     def draw(self, context: Any) -> None:
-        from ..model.model import load_description
+        from ..model.loading import load_description
 
         self.layout.operator_context = "INVOKE_DEFAULT"
         try:

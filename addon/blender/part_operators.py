@@ -13,22 +13,22 @@ from .base import LongOperator, MeshOperator, object_mode
 if TYPE_CHECKING:
     from ..editing.patches import Patch
     from ..editing.saved import SavedShape
-    from ..inference.registration.register import Recognised
+    from ..inference.registration.register import Registration
     from ..model.model import Model
-    from .external import Stranger
+    from .external import ExternalMesh
 
 
 class _Fitting(LongOperator, MeshOperator):
     decoder: Any
 
-    def fit(self, context: Any, model: Model) -> Steps[tuple[Stranger, Recognised]]:
-        from ..inference.registration.register import recognise
-        from .external import Stranger
+    def fit(self, context: Any, model: Model) -> Steps[tuple[ExternalMesh, Registration]]:
+        from ..inference.registration.register import register
+        from .external import ExternalMesh
 
         with object_mode(context):
-            stranger = Stranger(context)
-        found = yield from recognise(model, self.decoder, stranger.mesh, stranger.triangles)
-        return stranger, found
+            external = ExternalMesh(context)
+        found = yield from register(model, self.decoder, external.mesh, external.triangles)
+        return external, found
 
 
 class Complete(_Fitting):
@@ -69,10 +69,10 @@ class Complete(_Fitting):
             faces = sum(len(patch.faces.sizes) for _, patch in plans.values())
             done = f"Added {vertices} vertices and {faces} faces" if plans else "Nothing is missing"
             return done + refusals
-        stranger, found = yield from self.fit(context, model)
-        added = additions.missing(found, stranger.uvs)
+        external, found = yield from self.fit(context, model)
+        added = additions.missing(found, external.uvs)
         with object_mode(context):
-            stranger.add(added)
+            external.add(added)
         return additions.report(found, added)
 
 
@@ -129,10 +129,10 @@ class TogglePart(_Fitting):
                     if not patch.is_empty:
                         patching.apply_patch(target, shape, patch)
             return f"{settings.titled(group)}: {settings.titled(wanted.option(group))}{refusals}"
-        stranger, found = yield from self.fit(context, model)
+        external, found = yield from self.fit(context, model)
         added = additions.extra_part(found, group, option)
         with object_mode(context):
-            stranger.add(added)
+            external.add(added)
         return additions.report(found, added)
 
 
@@ -144,10 +144,10 @@ class LabelParts(_Fitting):
     __annotations__ = {"decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
-        stranger, found = yield from self.fit(context, self.model_of(context, context.object))
+        external, found = yield from self.fit(context, self.model_of(context, context.object))
         labels = found.face_labels()
         with object_mode(context):
-            stranger.label(*labels)
+            external.label(*labels)
         return f"Labelled the parts ({found.summary})"
 
 

@@ -76,12 +76,12 @@ def _added_mesh(mesh: Any, saved: SavedShape, patch: Patch) -> tuple[Any, Ints]:
         positions, used.searchsorted(faces.corners)[order], faces.polygons.face_starts
     )
     extra = meshes.new_mesh("patch", polygons, *polygons.edges)
-    sources = faces.sources[polygons.corner_faces]
+    sources = faces.template_faces[polygons.corner_faces]
     sharp = layout.sharp[layout.quad_edges[sources, faces.turns]] & (faces.turns >= 0)
     sharp_keys = pair_keys(np.sort(used.searchsorted(faces.polygons.sides[sharp])))
     is_sharp = np.isin(pair_keys(np.sort(polygons.edges[0])), sharp_keys)
     meshes.write(extra, "sharp_edge", "BOOLEAN", "EDGE", is_sharp)
-    slots = _material_slots(mesh, saved, patch)[faces.sources]
+    slots = _material_slots(mesh, saved, patch)[faces.template_faces]
     meshes.write(extra, "material_index", "INT", "FACE", slots)
     meshes.write_tags(extra, Tags.of(patch.arrangement, layout, patch.rest), (used - count).clip(0))
     if name := meshes.uv_name(mesh):

@@ -18,7 +18,7 @@ from .materials import MARK
 if TYPE_CHECKING:
     from ..arrays import Floats
     from ..model.model import Model
-    from ..pictures.fitting import Pictured
+    from ..pictures.fitting import ImageFit
 
 SEED, BOARD = "shapewright_seed", "shapewright_seeds"
 PAINTED = "shapewright_painted"
@@ -42,7 +42,7 @@ def _chosen_picture(context: Any) -> tuple[str, Floats]:
     return Path(image.name).stem, read_image(image)
 
 
-class _Picturing(LongOperator):
+class _ImageFitting(LongOperator):
     model: Any
     style: Any
 
@@ -50,7 +50,7 @@ class _Picturing(LongOperator):
     def style_name(self) -> str | None:
         return None if self.style == settings.ANY else self.style
 
-    def add(self, context: Any, model: Model, found: Pictured, name: str) -> str:
+    def add(self, context: Any, model: Model, found: ImageFit, name: str) -> str:
         import numpy as np
 
         from . import objects, scene
@@ -68,7 +68,7 @@ class _Picturing(LongOperator):
         return found.summary
 
 
-class FromPicture(_Picturing):
+class FromPicture(_ImageFitting):
     """Add the shape that best matches the picture, with the picture's labelled mask beside it"""
 
     bl_idname = "shapewright.from_picture"
@@ -170,7 +170,7 @@ def _seeds(context: Any) -> dict[str, tuple[float, float]]:
     return seeds
 
 
-class FromSeeds(_Picturing):
+class FromSeeds(_ImageFitting):
     """Add a shape whose parts lie where the seeds are, with the mask drawn for them beside it"""
 
     bl_idname = "shapewright.from_seeds"

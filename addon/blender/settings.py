@@ -85,7 +85,7 @@ def _items(folder: Path, description: Description | None) -> dict[str, list[tupl
 
 def _choices(kind: str) -> Any:
     def items(self: Any, _context: Any) -> list[tuple[Any, ...]]:
-        from ..model.model import load_description
+        from ..model.loading import load_description
 
         try:
             return _items(folder := model_folder(self.model), load_description(folder))[kind]
@@ -197,7 +197,7 @@ DIMENSIONS = dimension_properties()
 
 def dimensions_of(name: str) -> list[str]:
     """Those that the model has and there is a property for."""
-    from ..model.model import load_description
+    from ..model.loading import load_description
 
     try:
         description = load_description(model_folder(name))

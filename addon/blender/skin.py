@@ -42,11 +42,13 @@ def _tree(radius: float) -> Any:
     blur.data_type, by_radius.operation, inwards.operation = "FLOAT_VECTOR", "SCALE", "SCALE"
     _socket(blur.inputs, "Iterations").default_value = 12
     _socket(inwards.inputs, "Scale").default_value = -SHRINK
-    place, smooth = (tree.nodes.new(f"GeometryNode{k}") for k in ("InputPosition", "BlurAttribute"))
-    place.location, smooth.location, smooth.data_type = (440, -550), (660, -550), "FLOAT_VECTOR"
+    position, smooth = (
+        tree.nodes.new(f"GeometryNode{k}") for k in ("InputPosition", "BlurAttribute")
+    )
+    position.location, smooth.location, smooth.data_type = (440, -550), (660, -550), "FLOAT_VECTOR"
     _socket(smooth.inputs, "Iterations").default_value = 14
     for source, target in (
-        (place.outputs[0], smooth.inputs[0]),
+        (position.outputs[0], smooth.inputs[0]),
         (smooth.outputs[0], _socket(shrink.inputs, "Position")),
         (normal.outputs[0], blur.inputs[0]),
         (blur.outputs[0], by_radius.inputs[0]),

@@ -1,4 +1,4 @@
-"""What to add to a stranger's mesh. Its own geometry is never changed."""
+"""What to add to an external mesh. Its own geometry is never changed."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import ShapewrightError
-from ..geometry.boundaries import Rims
+from ..geometry.boundaries import Boundary
 from ..geometry.clouds import cell_keys, cells_near, surface_points
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
 from ..geometry.planes import Plane
 from ..geometry.polygons import Polygons
 from ..inference.registration.pose import from_model, plane_to_model, to_model
-from ..inference.registration.register import Recognised
+from ..inference.registration.register import Registration
 from ..inference.registration.scan import SPACING, Scan
 from ..inference.registration.symmetry import mirror_near
 from ..model.description import NONE
@@ -26,7 +26,7 @@ from .gaps import PRESENT, gaps
 TWO_FACED = 0.85  # the share of a shape that its front must mirror of its rear, as a stool's does
 
 
-def _mirror_across(found: Recognised, opening: Plane, fitted: Piece) -> Plane | None:
+def _mirror_across(found: Registration, opening: Plane, fitted: Piece) -> Plane | None:
     """The plane that reflects the mesh into its own missing side, if the fitted shape has one."""
     sides, ends = found.middle(0), found.middle(1)
     if opening.is_square_to(sides.normal):
@@ -42,34 +42,36 @@ def _mirror_across(found: Recognised, opening: Plane, fitted: Piece) -> Plane | 
     return None
 
 
-def _met(found: Recognised, piece: Piece, cut: Plane, rims: Rims) -> Piece:
+def _met(found: Registration, piece: Piece, cut: Plane, boundary: Boundary) -> Piece:
     """Seams are matched in the model's frame, in which members are square to the axes."""
     pose = found.pose
     piece = piece.moved(to_model(piece.mesh.positions, pose))
-    piece = seams.met(piece, plane_to_model(cut, pose), rims.moved(to_model(rims.positions, pose)))
+    piece = seams.met(
+        piece, plane_to_model(cut, pose), boundary.moved(to_model(boundary.positions, pose))
+    )
     return piece.moved(from_model(piece.mesh.positions, pose))
 
 
-def _past_the_cut(found: Recognised, cut: Plane, own: Piece, fitted: Piece) -> list[Piece]:
+def _past_the_cut(found: Registration, cut: Plane, own: Piece, fitted: Piece) -> list[Piece]:
     """The mesh's own reflection where that reaches, and the fitted shape elsewhere."""
     scan, pose = found.scan, found.pose
     mirror = _mirror_across(found, cut, fitted)
-    if not len(own.origins):  # a cloud has neither faces to mirror nor stumps to meet
+    if not len(own.origins):  # a cloud has neither faces to mirror nor cut sections to meet
         return [(fitted.mirrored(mirror) if mirror else fitted).beyond(cut)]
     if mirror:
         middle = fitted.beyond(cut).beyond(Plane(-cut.normal, cut.offset - 2 * mirror.offset))
-        return [own.mirrored(mirror).beyond(cut), _met(found, middle, cut, scan.rims)]
+        return [own.mirrored(mirror).beyond(cut), _met(found, middle, cut, scan.boundary)]
     pieces = seams.continued(
         fitted.moved(to_model(fitted.mesh.positions, pose)),
         plane_to_model(cut, pose),
-        scan.rims.moved(to_model(scan.rims.positions, pose)),
+        scan.boundary.moved(to_model(scan.boundary.positions, pose)),
         to_model(scan.cloud().points, pose),
         scan.device,
     )
     return [piece.moved(from_model(piece.mesh.positions, pose)) for piece in pieces]
 
 
-def _past_the_tear(found: Recognised, tear: Plane, own: Piece, fitted: Piece) -> list[Piece]:
+def _past_the_tear(found: Registration, tear: Plane, own: Piece, fitted: Piece) -> list[Piece]:
     """As past a cut, but each member is cut where the mesh's own ends."""
     scan, pieces = found.scan, [own.faces(np.zeros(len(own.origins), bool))]
     present = scan.cloud().points
@@ -88,23 +90,25 @@ def _past_the_tear(found: Recognised, tear: Plane, own: Piece, fitted: Piece) ->
         past = points[tear.height(points) > 0]
         if not len(past) or np.mean(nearest(past, present, scan.device)[1] > PRESENT) < 0.4:
             continue
-        rims = scan.rims.only(nearest(scan.rims.edges.mean(1), points, scan.device)[1] < PRESENT)
-        if np.mean(nearest(points, present, scan.device)[1] > PRESENT) < 0.75 and len(rims):
-            cut = Plane(tear.normal, float(np.quantile(rims.edges @ tear.normal, 0.1)))
-            flat = rims.positions.copy()
-            flat[rims.triangles[:, :2]] = cut.flattened(rims.edges)
-            piece = _met(found, piece.beyond(cut), cut, rims.moved(flat))
+        boundary = scan.boundary.only(
+            nearest(scan.boundary.edges.mean(1), points, scan.device)[1] < PRESENT
+        )
+        if np.mean(nearest(points, present, scan.device)[1] > PRESENT) < 0.75 and len(boundary):
+            cut = Plane(tear.normal, float(np.quantile(boundary.edges @ tear.normal, 0.1)))
+            flat = boundary.positions.copy()
+            flat[boundary.triangles[:, :2]] = cut.flattened(boundary.edges)
+            piece = _met(found, piece.beyond(cut), cut, boundary.moved(flat))
         pieces.append(piece)
     return pieces
 
 
-def _keypoints(found: Recognised, fitted: Piece) -> Piece:
+def _keypoints(found: Registration, fitted: Piece) -> Piece:
     """A model with no faces adds those of its points that lie past the opening."""
     points, opening = fitted.mesh.positions, found.scan.opening
     return fitted.moved(points[opening.height(points) > 0] if opening else points[:0])
 
 
-def _as_piece(found: Recognised, shape: Shape) -> Piece:
+def _as_piece(found: Registration, shape: Shape) -> Piece:
     """Its faces come from no face of the mesh, which a negative origin marks."""
     uvs = shape.uvs[shape.layout.uv_quads.ravel()[shape.layout.corners]]
     return Piece(found.placed(shape), uvs, np.full(len(shape.layout.quads), -1))
@@ -131,7 +135,7 @@ def _delivered(scan: Scan, pieces: list[Piece], own: Piece | None = None) -> Pie
 
 
 @one_thread()
-def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
+def missing(found: Registration, uvs: Floats | None = None) -> Piece:
     """Whatever the mesh has lost. Its own `uvs` [C, 2] go with what is mirrored from it."""
     scan, fitted = found.scan, _as_piece(found, found.shape)
     own = Piece.whole(scan.mesh, np.zeros((len(scan.mesh.corners), 2)) if uvs is None else uvs)
@@ -144,7 +148,7 @@ def missing(found: Recognised, uvs: Floats | None = None) -> Piece:
     return _delivered(scan, gaps(found, own, fitted), own)
 
 
-def extra_part(found: Recognised, group: str, option: str = "") -> Piece:
+def extra_part(found: Registration, group: str, option: str = "") -> Piece:
     """The parts that the fitted shape gains with that toggle group."""
     current = found.estimate.arrangements[0]
     if current.has(group) or option == NONE:
@@ -162,7 +166,7 @@ def extra_part(found: Recognised, group: str, option: str = "") -> Piece:
     return _delivered(found.scan, [piece.moved(points)])
 
 
-def report(found: Recognised, added: Piece) -> str:
+def report(found: Registration, added: Piece) -> str:
     faces, points = len(added.origins), len(added.mesh.positions)
     done = f"Added {faces} faces" if faces else f"Added {points} points"
     done = done if points else "Nothing is missing"

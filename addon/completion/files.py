@@ -11,9 +11,9 @@ from ..files.extending import extended, output_suffix
 from ..files.meshes import parse, read_bytes, suffix_of
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
-from ..inference.registration.register import recognise
+from ..inference.registration.register import register
 from ..model.model import Model
-from ..steps import finish
+from ..steps import run_to_end
 from .additions import missing, report
 
 
@@ -38,8 +38,8 @@ def complete_file(model: Model, decoder: str, source: Path, out: Path) -> str:
     output_suffix(out)
     kept = parse(source, content := read_bytes(source))
     says_which_way_is_up = suffix_of(source) not in (".ply", ".stl")
-    found = finish(
-        recognise(model, decoder, kept.mesh, kept.mesh.fans(), y_up=says_which_way_is_up)
+    found = run_to_end(
+        register(model, decoder, kept.mesh, kept.mesh.fans(), y_up=says_which_way_is_up)
     )
     piece = missing(found, None if kept.uvs is None else np.nan_to_num(kept.uvs))
     added = _like_its_neighbours(piece, kept)

@@ -16,7 +16,7 @@ from ..geometry.clouds import roughly_nearest, surface_points
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
 from ..geometry.planes import Plane, compass
-from ..inference.registration.register import Recognised
+from ..inference.registration.register import Registration
 from ..inference.registration.scan import SPACING, Scan
 from ..inference.registration.symmetry import mirror_near, own_mirror
 
@@ -62,10 +62,14 @@ def _stands(points: Floats) -> bool:
     return bool((feet @ compass(np.arange(24) * np.pi / 12).T).max(0).min() > 0.04)
 
 
-def _one_sided_rims(scan: Scan, mirror: Plane) -> Floats:
+def _one_sided_holes(scan: Scan, mirror: Plane) -> Floats:
     """Points on the holes that only one side has. Modellers leave the others open on purpose."""
-    rims = points_along(scan.rims.thinned(5000).edges, SPACING)
-    return rims[nearest(mirror.mirror(rims), rims, scan.device)[1] > PRESENT] if len(rims) else rims
+    boundary = points_along(scan.boundary.thinned(5000).edges, SPACING)
+    return (
+        boundary[nearest(mirror.mirror(boundary), boundary, scan.device)[1] > PRESENT]
+        if len(boundary)
+        else boundary
+    )
 
 
 def _bare(scan: Scan, points: Floats) -> Flags:
@@ -80,7 +84,7 @@ def _share_near(scan: Scan, points: Floats, others: Floats, reach: float = PRESE
     return float(np.mean(nearest(points, others, scan.device)[1] < reach)) if len(points) else 0.0
 
 
-def _from_the_other_side(found: Recognised, own: Piece, expected: Floats) -> list[Piece]:
+def _from_the_other_side(found: Registration, own: Piece, expected: Floats) -> list[Piece]:
     """Where the fitted shape has it too, or it would close a hole, or the mesh cannot stand."""
     scan, present = found.scan, found.scan.cloud().points
     planes = (mirror_near(scan, found.middle(0)), own_mirror(scan)[0])
@@ -88,7 +92,7 @@ def _from_the_other_side(found: Recognised, own: Piece, expected: Floats) -> lis
     if max(shares) < MOSTLY_MIRRORED:
         return []
     mirror = planes[int(np.argmax(shares))]
-    twin, holes, stands = own.mirrored(mirror), _one_sided_rims(scan, mirror), _stands(present)
+    twin, holes, stands = own.mirrored(mirror), _one_sided_holes(scan, mirror), _stands(present)
 
     def is_lost(points: Floats) -> bool:
         if _share_near(scan, holes, points, 2 * PRESENT) > 0.25:
@@ -103,7 +107,7 @@ def _from_the_other_side(found: Recognised, own: Piece, expected: Floats) -> lis
     return [_whole_members(twin, lost, 0.7)]
 
 
-def gaps(found: Recognised, own: Piece, fitted: Piece) -> list[Piece]:
+def gaps(found: Registration, own: Piece, fitted: Piece) -> list[Piece]:
     """First what the mesh's other side has; then fitted legs, if it cannot stand without them, and
     a close fit's seat or top."""
     scan, expected = found.scan, surface_points(fitted.mesh, SPACING)[0]

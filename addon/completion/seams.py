@@ -1,4 +1,4 @@
-"""Make a fitted shape go on from a stranger's mesh at the cut. All is in the model's frame.
+"""Deform a fitted shape to meet the cut edges of an external mesh. All is in the model's frame.
 
 Outlines have too few points to be worth a GPU, so they are matched on the CPU.
 """
@@ -10,20 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, components, length
-from ..geometry.boundaries import Rims
+from ..geometry.boundaries import Boundary
 from ..geometry.clouds import cell_keys, surface_points
-from ..geometry.interpolation import spread
+from ..geometry.interpolation import extrapolate
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
 from ..geometry.planes import Plane
 from ..inference.registration.scan import SPACING
-from .sections import BAR, Stump, stumps_of
+from .sections import BAR, CutSection, sections_of
 
-FURTHEST = 0.06  # metres; a stump further off than this belongs to something else
+FURTHEST = 0.06  # metres; a cut section further off than this belongs to something else
 BESIDE = 0.02
-SNAP_REACH = 0.05  # how far from the cut the exact outline of a stump is still felt
-STEERING = 0.7  # how much of the difference in course a member takes from its stump
-LONGEST_STEERED = 0.3
+SNAP_REACH = 0.05  # how far from the cut the exact outline of a section is still felt
+COURSE_SHARE = 0.7  # how much of the difference in course a member takes from its section
+LONGEST_TURNED = 0.3
 STRADDLING = 0.06  # a member that begins this near the cut may just be misplaced
 MOST_GIRTH = 0.025
 SNAP = 0.012
@@ -31,19 +31,19 @@ SNAP = 0.012
 
 @dataclass(frozen=True)
 class _End:
-    """Where a fitted member crosses the cut, and the part of the mesh's rim that it continues."""
+    """Where a fitted member crosses the cut, and the mesh's boundary that it continues."""
 
-    own: Stump
+    own: CutSection
     theirs: Floats
     course: Floats | None = None
 
     @property
     def ring(self) -> Ints:
-        return np.unique(self.own.rims.triangles[:, :2])
+        return np.unique(self.own.boundary.triangles[:, :2])
 
 
-def _paired(ours: list[Stump], theirs: list[Stump]) -> list[_End]:
-    """Bars pair off one to one, nearest first. Broader members share out what rim is left."""
+def _paired(ours: list[CutSection], theirs: list[CutSection]) -> list[_End]:
+    """Bars pair off one to one, nearest first. Broader members share out what boundary is left."""
     ends, free, unpaired = [], dict(enumerate(theirs)), dict(enumerate(ours))
     bars = [
         (float(length(a.centre - b.centre)), i, j)
@@ -53,16 +53,16 @@ def _paired(ours: list[Stump], theirs: list[Stump]) -> list[_End]:
     ]
     for apart, i, j in sorted(bars):
         if apart < FURTHEST and i in unpaired and j in free:
-            stump = free.pop(j)
-            ends.append(_End(unpaired.pop(i), stump.outline, stump.course))
-    broad = [stump for stump in free.values() if not stump.is_bar]
+            section = free.pop(j)
+            ends.append(_End(unpaired.pop(i), section.outline, section.course))
+    broad = [section for section in free.values() if not section.is_bar]
     owners = [own for own in unpaired.values() if not own.is_bar] or list(unpaired.values())
     if broad and owners:
-        rim = np.concatenate([stump.outline for stump in broad])
-        index, gap = nearest(rim, np.concatenate([own.outline for own in owners]))
+        outlines = np.concatenate([section.outline for section in broad])
+        index, gap = nearest(outlines, np.concatenate([own.outline for own in owners]))
         owner = np.repeat(np.arange(len(owners)), [len(own.outline) for own in owners])[index]
         for number, own in enumerate(owners):
-            if len(share := rim[(owner == number) & (gap < FURTHEST)]) > len(own.outline) / 4:
+            if len(share := outlines[(owner == number) & (gap < FURTHEST)]) > len(own.outline) / 4:
                 ends.append(_End(own, share))
     return ends
 
@@ -81,7 +81,7 @@ def _laid(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
 
 
 def _conformed(piece: Piece, cut: Plane, ends: list[_End]) -> Piece:
-    """Each member takes its stump's place, thickness and course; the others go with them."""
+    """Each member takes its section's position, thickness and course; the others go with them."""
     mesh = piece.mesh
     if not ends:
         return piece
@@ -99,8 +99,8 @@ def _conformed(piece: Piece, cut: Plane, ends: list[_End]) -> Piece:
         closest, gap = nearest(laid, end.theirs)
         targets[end.ring] = np.where((gap < SNAP)[:, None], end.theirs[closest], laid)
         girth = (scale - 1) * np.ptp(outline, axis=0) / 2
-        slant = np.zeros(3) if end.course is None else STEERING * (end.course - end.own.course)
-        run = np.minimum(height[own], LONGEST_STEERED)[:, None]
+        slant = np.zeros(3) if end.course is None else COURSE_SHARE * (end.course - end.own.course)
+        run = np.minimum(height[own], LONGEST_TURNED)[:, None]
         weight = 1 / (nearest(positions[own], outline[::4])[1][:, None] + 0.01) ** 3
         moves[own] += weight * (shift + slant.clip(-0.3, 0.3) * run)
         girths[own] += weight * girth * normals[own]
@@ -110,8 +110,8 @@ def _conformed(piece: Piece, cut: Plane, ends: list[_End]) -> Piece:
     girths[led] /= weights[led]
     points, _ = surface_points(piece.faces(led[mesh.corners[mesh.face_starts[:-1]]]).mesh, 0.03)
     points = np.concatenate([points, positions[led]])
-    moves[~led] = spread(
-        points, spread(positions[led], moves[led], points, 10), positions[~led], 10
+    moves[~led] = extrapolate(
+        points, extrapolate(positions[led], moves[led], points, 10), positions[~led], 10
     )
     moves += girths
     moves[:, 2] *= np.minimum(positions[:, 2] / 0.15, 1)  # feet stay on the floor
@@ -119,21 +119,23 @@ def _conformed(piece: Piece, cut: Plane, ends: list[_End]) -> Piece:
     seam = np.concatenate([end.ring for end in ends])
     for each in np.unique(member[seam]):
         ring, own = seam[member[seam] == each], member == each
-        moved[own] += spread(moved[ring], (targets - moved)[ring], moved[own], SNAP_REACH)
+        moved[own] += extrapolate(moved[ring], (targets - moved)[ring], moved[own], SNAP_REACH)
     on_the_cut = np.abs(height) < 1e-4
     moved[on_the_cut] = cut.flattened(moved[on_the_cut])
     return piece.moved(moved)
 
 
-def _rims(piece: Piece) -> Rims:
-    return Rims.of(piece.mesh.positions, piece.mesh.corners[piece.mesh.fans()], weld=False)
+def _boundary(piece: Piece) -> Boundary:
+    return Boundary.of(piece.mesh.positions, piece.mesh.corners[piece.mesh.fans()], weld=False)
 
 
-def met(piece: Piece, cut: Plane, rims: Rims) -> Piece:
-    """`piece` lies beyond the cut, and is made to continue the stumps that it is near."""
+def met(piece: Piece, cut: Plane, boundary: Boundary) -> Piece:
+    """`piece` lies beyond the cut, and is made to continue the sections that it is near."""
     if not len(piece.origins):
         return piece
-    return _conformed(piece, cut, _paired(stumps_of(_rims(piece), cut), stumps_of(rims, cut)))
+    return _conformed(
+        piece, cut, _paired(sections_of(_boundary(piece), cut), sections_of(boundary, cut))
+    )
 
 
 def _held(pieces: list[Piece], present: Floats) -> list[Piece]:
@@ -152,29 +154,35 @@ def _held(pieces: list[Piece], present: Floats) -> list[Piece]:
     return [joined.faces((group[member] == group[mesh_itself]) | (shares[group[member]] > 0.2))]
 
 
-def _unbacked(ours: list[Stump], ends: list[_End], stumps: list[Stump], member: Ints) -> list[int]:
-    """The bars that cross the cut where the mesh has no stump at all."""
-    rim = np.concatenate([stump.outline for stump in stumps])
-    beside = (own for own in ours if np.mean(nearest(own.outline, rim)[1] < BESIDE) > 0.5)
+def _unbacked(
+    ours: list[CutSection], ends: list[_End], sections: list[CutSection], member: Ints
+) -> list[int]:
+    """The bars that cross the cut where the mesh has no section at all."""
+    outlines = np.concatenate([section.outline for section in sections])
+    beside = (own for own in ours if np.mean(nearest(own.outline, outlines)[1] < BESIDE) > 0.5)
     backed = [*beside, *(end.own for end in ends), *(own for own in ours if not own.is_bar)]
-    crossing, kept = ({int(member[own.rims.triangles[0, 0]]) for own in s} for s in (ours, backed))
+    crossing, kept = (
+        {int(member[own.boundary.triangles[0, 0]]) for own in s} for s in (ours, backed)
+    )
     return sorted(crossing - kept)
 
 
-def continued(fitted: Piece, cut: Plane, rims: Rims, present: Floats, device: str) -> list[Piece]:
-    """What the whole `fitted` shape has past the cut, where that agrees with the stumps.
+def continued(
+    fitted: Piece, cut: Plane, boundary: Boundary, present: Floats, device: str
+) -> list[Piece]:
+    """What the whole `fitted` shape has past the cut, where that agrees with the sections.
 
-    A bar with no stump is left out, unless it only just crosses the cut; then it comes whole. A
-    stump that no member continues goes on by itself.
+    A bar with no section is left out, unless it only just crosses the cut; then it comes whole. A
+    section that no member continues goes on by itself.
     """
     members = fitted.mesh.face_members()
     beyond = Piece(fitted.mesh, fitted.uvs, members).beyond(cut)
-    if not (stumps := stumps_of(rims, cut)):
+    if not (sections := sections_of(boundary, cut)):
         return [fitted.beyond(cut)]
-    ours = stumps_of(_rims(beyond), cut)
-    ends, member = _paired(ours, stumps), np.zeros(len(beyond.mesh.positions), int)
+    ours = sections_of(_boundary(beyond), cut)
+    ends, member = _paired(ours, sections), np.zeros(len(beyond.mesh.positions), int)
     member[beyond.mesh.corners] = beyond.origins[beyond.mesh.corner_faces]
-    unbacked = _unbacked(ours, ends, stumps, member)
+    unbacked = _unbacked(ours, ends, sections, member)
     points, faces = surface_points(fitted.mesh, SPACING)
     heights = {label: cut.height(points[members[faces] == label]) for label in unbacked}
     whole = [k for k, h in heights.items() if (h > -STRADDLING).all() or np.mean(h > 0) > 0.75]
@@ -183,7 +191,7 @@ def continued(fitted: Piece, cut: Plane, rims: Rims, present: Floats, device: st
     pieces = [Piece(added.mesh, added.uvs, np.full(len(added.origins), -1))]
     points = surface_points(added.mesh, SPACING)[0]
     taken = cell_keys(np.concatenate([points[:0], *(end.theirs for end in ends)]), 1e-5)
-    for stump in stumps:
-        if np.mean(np.isin(cell_keys(stump.outline, 1e-5), taken)) < 0.4:
-            pieces.append(stump.swept(stump.run(points, device)))
+    for section in sections:
+        if np.mean(np.isin(cell_keys(section.outline, 1e-5), taken)) < 0.4:
+            pieces.append(section.swept(section.run(points, device)))
     return _held(pieces, present[cut.height(present) > -0.15])

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, length, starts
-from ..geometry.boundaries import Rims, points_along
+from ..geometry.boundaries import Boundary, points_along
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
 from ..geometry.planes import Plane
@@ -17,18 +17,18 @@ from ..geometry.polygons import Polygons
 STEP = 0.006  # metres between the points of an outline
 BAR = 0.1  # metres; an outline no wider than this is a bar's
 STEEPEST = 2.0  # metres along a member for each metre past the cut
-REACH = 0.03  # how near a stump must pass to something to end in it
+REACH = 0.03  # how near a cut section must pass to something to end in it
 UV_SCALE = 0.4  # about that of a sampled shape, for each metre
 
 
 @dataclass(frozen=True)
-class Stump:
-    rims: Rims
+class CutSection:
+    boundary: Boundary
     cut: Plane
 
     @cached_property
     def outline(self) -> Floats:
-        return points_along(self.rims.edges, STEP)
+        return points_along(self.boundary.edges, STEP)
 
     @cached_property
     def centre(self) -> Floats:
@@ -41,7 +41,7 @@ class Stump:
     @cached_property
     def course(self) -> Floats:
         """A broad outline may be only one wall of something, whose lean says little."""
-        slant = self.rims.course(self.cut) - self.cut.normal
+        slant = self.boundary.course(self.cut) - self.cut.normal
         steepest = STEEPEST if self.is_bar else 0.3
         return self.cut.normal + slant / max(float(length(slant)) / steepest, 1)
 
@@ -64,8 +64,8 @@ class Stump:
 
     def swept(self, run: float) -> Piece:
         """Its own section, carried on along its course and closed."""
-        used, ends = np.unique(self.rims.triangles[:, 1::-1], return_inverse=True)
-        (a, b), ring, count = ends.reshape(-1, 2).T, self.rims.positions[used], len(used)
+        used, ends = np.unique(self.boundary.triangles[:, 1::-1], return_inverse=True)
+        (a, b), ring, count = ends.reshape(-1, 2).T, self.boundary.positions[used], len(used)
         far = ring + run * self.course
         if self.course[2] < -0.5 and far[:, 2].mean() < STEP:
             far = ring - ring[:, 2:] / self.course[2] * self.course
@@ -82,6 +82,6 @@ class Stump:
         return piece.faces(np.ones(len(piece.origins), bool))
 
 
-def stumps_of(rims: Rims, cut: Plane) -> list[Stump]:
-    loops = rims.within(cut).loops()
-    return [Stump(loop, cut) for loop in loops if loop.lengths.sum() > 2 * STEP]
+def sections_of(boundary: Boundary, cut: Plane) -> list[CutSection]:
+    loops = boundary.within(cut).loops()
+    return [CutSection(loop, cut) for loop in loops if loop.lengths.sum() > 2 * STEP]

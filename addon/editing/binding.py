@@ -12,13 +12,17 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, pair_keys
-from ..geometry.clouds import roughly_nearest, scatter, surface_points
+from ..geometry.clouds import (
+    barycentric,
+    roughly_nearest,
+    scatter,
+    surface_points,
+)
 from ..geometry.faces import triangulate
 from ..geometry.interpolation import interpolate
 from ..geometry.nearest import nearest
 from ..inference.keypoints import Keypoints, Seen, explain
 from ..inference.solver import Estimate, solve, start
-from ..shapes.shape import positions_of
 from .saved import SavedShape
 
 SPACING = 0.01  # metres between the points that stand for the template's surface
@@ -57,7 +61,7 @@ class Binding:
         saved, kept = self.saved, np.count_nonzero(self.saved.vertex >= 0)
         if saved.is_plain or kept > 0.9 * len(saved.vertex):
             return False
-        return np.count_nonzero((saved.tagged_parts >= 0) & (saved.slots < 0)) > kept / 2
+        return np.count_nonzero((saved.tagged_parts >= 0) & (saved.template_vertex < 0)) > kept / 2
 
     def _matches(self, estimate: Estimate) -> Iterator[tuple[str, Floats]]:
         """Each part's vertices against the closest points of its template, mostly along the normal.
@@ -78,15 +82,15 @@ class Binding:
                 left = scatter(saved.anchors, theirs, SPACING)[0]
                 anchors = np.concatenate([anchors, left[nearest(points[some], left)[0]]])
                 found = np.append(found, some)
-            form = saved.model.linear_form(part, layout.detail)[triangles[chosen[found]]]
-            rows = np.einsum("nc,ncik->nik", weights[found], form)
+            form = saved.model.bases.form(part, layout.detail)[triangles[chosen[found]]]
+            rows = barycentric(weights[found], form)
             rows[..., -1] -= anchors
             rows = np.concatenate([normals[found, None] @ rows, SLIDING * rows], axis=1)
             yield part.name, rows.reshape(-1, rows.shape[-1])
 
     def decode(self, estimate: Estimate) -> Floats:
         saved, codes = self.saved, estimate.decoded.codes[0]
-        return positions_of(saved.model, saved.arrangement, saved.layout, codes).astype(float)
+        return saved.model.positions(saved.arrangement, saved.layout.detail, codes).astype(float)
 
     @cached_property
     def surface(self) -> Floats:
@@ -106,7 +110,7 @@ class Binding:
     def members(self) -> Ints:
         """For each of the mesh's vertices, its member's first template vertex; or -1."""
         saved, layout = self.saved, self.saved.layout
-        members = np.where(saved.slots >= 0, layout.members[saved.slots], -1)
+        members = np.where(saved.template_vertex >= 0, layout.members[saved.template_vertex], -1)
         if (members >= 0).all():
             return members
         low, high = np.full(len(members), len(layout.members)), np.full(len(members), -1)
@@ -124,11 +128,11 @@ class Binding:
         return members
 
     @cached_property
-    def copies(self) -> Flags:
+    def duplicates(self) -> Flags:
         """The vertices of islands that duplicate a member."""
         saved = self.saved
         has_original = np.isin(saved.islands, saved.islands[saved.vertex[saved.vertex >= 0]])
-        return np.isin(saved.islands, saved.islands[saved.slots >= 0]) & ~has_original
+        return np.isin(saved.islands, saved.islands[saved.template_vertex >= 0]) & ~has_original
 
     @cached_property
     def _attached(self) -> Flags:
@@ -145,8 +149,8 @@ class Binding:
     def along_members(self, change: Floats) -> Floats:
         """A change of the template's vertices, for each of the mesh's where it was made."""
         saved, layout = self.saved, self.saved.layout
-        offsets = np.where(saved.slots[:, None] >= 0, change[saved.slots], 0)
-        between = (saved.slots < 0) & (self.members >= 0)
+        offsets = np.where(saved.template_vertex[:, None] >= 0, change[saved.template_vertex], 0)
+        between = (saved.template_vertex < 0) & (self.members >= 0)
         for member in np.unique(self.members[between]):
             own, asked = layout.members == member, between & (self.members == member)
             offsets[asked] = interpolate(self.surface[own], change[own], saved.anchors[asked])
@@ -157,7 +161,7 @@ class Binding:
         saved, offsets = self.saved, np.zeros_like(self.saved.points)
         if saved.is_plain:
             return offsets
-        moved, copies = self.copies | self._attached, self.copies
+        moved, copies = self.duplicates | self._attached, self.duplicates
         if moved.any():
             points = np.concatenate([saved.points[moved], saved.anchors[copies]])
             field = interpolate(self.surface, change, points, STIFFNESS)

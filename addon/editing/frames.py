@@ -14,33 +14,33 @@ def _affine(rest: Floats, now: Floats) -> Floats:
     for _ in range(8):
         before, after = (np.average(points, axis=0, weights=weights) for points in (rest, now))
         weighted = (rest - before) * (weights / weights.sum())[:, None]
-        spread, cross = weighted.T @ (rest - before), weighted.T @ (now - after)
+        moments, cross = weighted.T @ (rest - before), weighted.T @ (now - after)
         # Flat remains leave one direction open; the nearest rotation and scale fill it.
         left, values, right = np.linalg.svd(cross)
         left[:, 2] *= np.sign(np.linalg.det(left @ right))
-        similar = left @ right * ((values.sum() + 1e-12) / (spread.trace() + 1e-12))
-        linear = np.linalg.solve(spread + 1e-8 * np.eye(3), cross + 1e-8 * similar)
-        misfit = length((rest - before) @ linear + after - now)
-        weights = 1 / (misfit**2 + np.median(misfit) ** 2 + 1e-14)
+        similar = left @ right * ((values.sum() + 1e-12) / (moments.trace() + 1e-12))
+        linear = np.linalg.solve(moments + 1e-8 * np.eye(3), cross + 1e-8 * similar)
+        residual = length((rest - before) @ linear + after - now)
+        weights = 1 / (residual**2 + np.median(residual) ** 2 + 1e-14)
     return np.vstack([linear, after - before @ linear])
 
 
-def _one_of_each(places: Ints, ranks: Floats) -> Ints:
-    """For each place, the vertex that ranks lowest."""
+def _one_of_each(groups: Ints, ranks: Floats) -> Ints:
+    """For each group, the vertex that ranks lowest."""
     order = np.argsort(ranks, kind="stable")
-    return order[np.unique(places[order], return_index=True)[1]]
+    return order[np.unique(groups[order], return_index=True)[1]]
 
 
 def applied_frame(rest: Floats, now: Floats) -> Floats:
-    """[4, 3] from `rest` to `now`, for row vectors. After mirroring, two vertices claim each place,
+    """[4, 3] from `rest` to `now`, for row vectors. After mirroring, two vertices share a `rest`,
     and only those of one side can be believed."""
     if np.mean((rest == now).all(1)) > 0.25:
         return _IDENTITY
-    _, oldest, places = np.unique(rest @ [1, np.e, np.pi], return_index=True, return_inverse=True)
+    _, oldest, groups = np.unique(rest @ [1, np.e, np.pi], return_index=True, return_inverse=True)
     subsets: list[Ints] = [oldest]
-    if (apart := now - now[oldest[places]]).any():
+    if (apart := now - now[oldest[groups]]).any():
         along = now @ np.linalg.eigh(apart.T @ apart)[1][:, -1]
-        subsets += [_one_of_each(places, along), _one_of_each(places, -along)]
+        subsets += [_one_of_each(groups, along), _one_of_each(groups, -along)]
     fitted = (_affine(rest[subset], now[subset]) for subset in subsets)
     frames = [_IDENTITY, *sorted(fitted, key=lambda frame: np.linalg.det(frame[:3]) < 0)]
     errors = [np.quantile(length(rest @ f[:3] + f[3] - now), 0.25) for f in frames]

@@ -11,12 +11,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints, length
 from ..errors import ShapewrightError
-from ..geometry.interpolation import spread
+from ..geometry.interpolation import extrapolate
 from ..geometry.measuring import Measured
 from ..inference import dimensions
 from ..inference.keypoints import STEPS, Keypoints, rows_of
 from ..inference.registration.search import imitate
 from ..inference.solver import Estimate, Observation, solve, start
+from ..model.bases import EVERY_INDEX
 from ..model.description import Arrangement
 from ..model.model import Model
 from .binding import Binding
@@ -41,19 +42,14 @@ def _main_directions(model: Model, arrangement: Arrangement) -> Floats:
     """[L, L] latent directions as columns, by how far they move the vertices. Each points the way
     that makes the shape larger."""
     typical = start(model, "fa", [arrangement]).decoded
-    slots = model.description.styles[arrangement.style].slots_of(arrangement)
-    motions, positions = [], []
-    for name, slot in zip(arrangement.parts, slots, strict=True):
-        form = model.linear_form(model.parts[name])
-        basis = form[..., :-1].reshape(-1, rank := form.shape[-1] - 1)
-        motions.append(basis @ typical.jacobian[0, slot, :rank])
-        positions.append(basis @ typical.codes[0, slot, :rank] + form[..., -1].ravel())
-    motion = np.concatenate(motions).astype(float)
+    vertices = model.vertices(arrangement.style, arrangement.parts, EVERY_INDEX)
+    positions = vertices.positions(typical.codes[0]).ravel()
+    motion = vertices.jacobian(typical.jacobian[0]).reshape(len(positions), -1).astype(float)
     directions = np.linalg.eigh(motion.T @ motion)[1][:, ::-1]
-    return directions * np.where(np.concatenate(positions) @ motion @ directions < 0, -1, 1)
+    return directions * np.where(positions @ motion @ directions < 0, -1, 1)
 
 
-class Steering:
+class LatentEditor:
     """A saved shape with its latents. Parts with a `locked` label never move."""
 
     def __init__(self, saved: SavedShape, decoder: str, locked: Collection[str] = ()) -> None:
@@ -103,7 +99,10 @@ class Steering:
         own = saved.mesh.corners[saved.mesh.fans()][:, [0, 1, 2, 2]]
         missing = holes(self.binding, match_faces(saved, layout, saved.vertex)[0][:, 0] < 0)
         quads = np.concatenate([own, numbered(saved, saved.vertex)[layout.quads[missing]]])
-        used = np.bincount(quads.ravel(), minlength=len(saved.points) + len(layout.places)) > 0
+        used = (
+            np.bincount(quads.ravel(), minlength=len(saved.points) + len(layout.template_indices))
+            > 0
+        )
         parts = np.where(used[len(saved.points) :], layout.vertex_parts, -1)
         return quads, np.append(saved.parts, parts)
 
@@ -148,7 +147,7 @@ class Steering:
         centre = kept + drawn(strength * random.standard_normal(latents.shape))
         return self._move_to(self._towards(centre))
 
-    def blended(self, other: Steering, share: float) -> Move:
+    def blended(self, other: LatentEditor, share: float) -> Move:
         """Part of the way to another shape; if that has another style, to the nearest thing to it
         that this one can be."""
         latents = other.estimate.latents
@@ -171,14 +170,20 @@ class Steering:
         moves, kept = saved.points - saved.tags.rest, saved.vertex >= 0
         drag[kept] = moves[saved.vertex[kept]]
         # Bevelling scatters a vertex's copies round its place, and that is no move.
-        own, scatter = (saved.slots >= 0) & ~self.binding.copies, np.zeros(len(drag))
-        np.maximum.at(scatter, saved.slots[own], length(moves[own] - drag[saved.slots[own]]))
+        own, scatter = (saved.template_vertex >= 0) & ~self.binding.duplicates, np.zeros(len(drag))
+        np.maximum.at(
+            scatter,
+            saved.template_vertex[own],
+            length(moves[own] - drag[saved.template_vertex[own]]),
+        )
         if not (handles := length(drag) > MOVED + np.minimum(scatter, HANDLE_REACH / 4)).any():
             raise ShapewrightError("No vertex has been moved. Move some in Edit Mode first.")
         seen = saved.layout.by_part(handles, self.before + drag)
         pulled = Keypoints(self.model, saved.arrangement.style, rows_of(self.model, seen))
         change = self._change(self._towards(self.estimate.latents, pulled))
-        change += spread(self.before[handles], (drag - change)[handles], self.before, HANDLE_REACH)
+        change += extrapolate(
+            self.before[handles], (drag - change)[handles], self.before, HANDLE_REACH
+        )
         change[self.locked] = 0
         offsets = self._offsets(change * ~handles[:, None])[0]
         return self._move(offsets, self._offsets(np.where(handles[:, None], drag, change))[1])

@@ -99,7 +99,7 @@ def patch_uvs(patch: Patch, saved: SavedShape, uvs: Floats) -> Floats:
     """The UVs [C, 2] of the new faces' corners. One that is not the template's own takes the UV
     of its place in the plane of the template's face."""
     faces, layout = patch.faces, patch.layout
-    sources = faces.sources[faces.polygons.corner_faces]
+    sources = faces.template_faces[faces.polygons.corner_faces]
     others = faces.corners != numbered(saved, patch.vertex)[layout.quads[sources, faces.turns]]
     others &= faces.corners < len(saved.points)
     quads = _template_uvs(patch, saved.mesh, uvs)[layout.uv_quads[sources]]

@@ -7,20 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, components
-from ..geometry.interpolation import spread
+from ..geometry.interpolation import extrapolate
 from ..inference.keypoints import explain
 from ..inference.solver import start
 from ..model.description import Arrangement
 from ..runtime.cores import one_thread
 from ..shapes.layout import Layout, layout_of
-from ..shapes.shape import positions_of
 from .binding import Binding
 from .holes import holes, match_faces
 from .saved import SavedShape
 from .stitching import NewFaces, numbered, stitched
 
 SEAM_REACH = 0.25  # metres over which a hand edit at a seam fades into new geometry
-POINT_REACH = 0.05  # the same for keypoints, whose misfits are partly noise
+POINT_REACH = 0.05  # the same for keypoints, whose residuals are partly noise
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Patch:
     @property
     def added(self) -> Flags:
         """[F] the template's quads that are added, in whole or in part."""
-        return np.bincount(self.faces.sources, minlength=len(self.corners)) > 0
+        return np.bincount(self.faces.template_faces, minlength=len(self.corners)) > 0
 
 
 @one_thread()
@@ -58,59 +57,61 @@ def _positions(
     """Kept vertices where they are, and the others where the model and their neighbours say."""
     saved, decoder, model = binding.saved, binding.decoder, binding.saved.model
     centre = alternative and np.random.default_rng(alternative).standard_normal(
-        model.latent_size(decoder)
+        model.decoder(decoder).sizes.latents
     )
     estimate, keypoints = explain(model, decoder, saved.arrangement, binding.seen(), centre)
     codes = keypoints.refined_codes(start(model, decoder, [target], estimate.latents))[0]
-    decoded = positions_of(model, target, layout, codes).astype(float)
+    decoded = model.positions(target, layout.detail, codes).astype(float)
     kept = vertex >= 0
-    misfit = np.zeros_like(decoded)
-    misfit[kept] = saved.points[vertex[kept]] - decoded[kept]
-    offsets = misfit.copy()
+    residual = np.zeros_like(decoded)
+    residual[kept] = saved.points[vertex[kept]] - decoded[kept]
+    offsets = residual.copy()
     for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
         span = layout.vertex_range(index)
         if not kept[span].any():
-            offsets[span] = spread(decoded[kept], misfit[kept], decoded[span], SEAM_REACH)
+            offsets[span] = extrapolate(decoded[kept], residual[kept], decoded[span], SEAM_REACH)
         elif not len(mesh.quads):
             own, new = (np.flatnonzero(flags) + span.start for flags in (kept[span], ~kept[span]))
-            offsets[new] = spread(decoded[own], misfit[own], decoded[new], POINT_REACH)
+            offsets[new] = extrapolate(decoded[own], residual[own], decoded[new], POINT_REACH)
         elif not kept[span].all():
             offsets[span] = _part_offsets(
                 part.copies,
-                part.sources[mesh.places],
+                part.sources[mesh.template_indices],
                 mesh.edges,
                 kept[span],
                 decoded[span],
-                misfit[span],
+                residual[span],
             )
     return np.asarray(decoded + offsets)
 
 
 def _part_offsets(
-    copies: Floats, sources: Ints, edges: Ints, kept: Flags, decoded: Floats, misfit: Floats
+    copies: Floats, sources: Ints, edges: Ints, kept: Flags, decoded: Floats, residual: Floats
 ) -> Floats:
-    """A missing vertex takes the misfit of its mirror twin, if that is kept; what is then left
+    """A missing vertex takes the residual of its mirror twin, if that is kept; what is then left
     over at the seam is blended in."""
     keypoint, copy = np.divmod(sources, len(copies))
-    rim = _rim(edges, kept)
+    boundary = _boundary(edges, kept)
     shared = np.zeros((keypoint.max() + 1, 3))
-    # The rim goes first, so that its twins overwrite it and any difference shows as a step.
-    for group in (rim, np.setdiff1d(np.flatnonzero(kept), rim)):
-        shared[keypoint[group]] = np.einsum("vji,vj->vi", copies[copy[group]], misfit[group])
+    # The boundary goes first, so that its twins overwrite it and a difference shows as a step.
+    for group in (boundary, np.setdiff1d(np.flatnonzero(kept), boundary)):
+        shared[keypoint[group]] = np.einsum("vji,vj->vi", copies[copy[group]], residual[group])
     offsets = np.einsum("vij,vj->vi", copies[copy], shared[keypoint])
     known = np.isin(keypoint, keypoint[kept])
     copied = known & ~kept
-    offsets[copied] += spread(decoded[rim], (misfit - offsets)[rim], decoded[copied], SEAM_REACH)
-    offsets[kept] = misfit[kept]
+    offsets[copied] += extrapolate(
+        decoded[boundary], (residual - offsets)[boundary], decoded[copied], SEAM_REACH
+    )
+    offsets[kept] = residual[kept]
 
-    piece, rim = components(edges, len(kept)), _rim(edges, known)
+    piece, boundary = components(edges, len(kept)), _boundary(edges, known)
     for label in np.unique(piece[~known]):
-        seam, new = rim[piece[rim] == label], (piece == label) & ~known
-        offsets[new] = spread(decoded[seam], offsets[seam], decoded[new], SEAM_REACH)
+        seam, new = boundary[piece[boundary] == label], (piece == label) & ~known
+        offsets[new] = extrapolate(decoded[seam], offsets[seam], decoded[new], SEAM_REACH)
     return np.asarray(offsets)
 
 
-def _rim(edges: Ints, inside: Flags) -> Ints:
+def _boundary(edges: Ints, inside: Flags) -> Ints:
     """The vertices inside that have a neighbour outside."""
     return np.unique(edges[inside[edges] & ~inside[edges[:, ::-1]]])
 

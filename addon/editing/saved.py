@@ -16,6 +16,7 @@ from ..arrays import Floats, Ints, components, length, pair_keys, starts, unique
 from ..errors import ShapewrightError
 from ..geometry.nearest import nearest
 from ..geometry.polygons import Polygons
+from ..model.bases import EVERY_INDEX
 from ..model.description import Arrangement, Description
 from ..model.model import Model
 from ..model.template import DETAILS, Part
@@ -48,7 +49,7 @@ class Tags:
     """One row for each vertex. The user's own vertices have zeros."""
 
     part: Ints
-    place: Ints
+    template_index: Ints
     detail: Ints
     arrangement: Ints
     rest: Floats  # where the vertex was made, in the model's frame
@@ -56,8 +57,9 @@ class Tags:
     @staticmethod
     def of(arrangement: Arrangement, layout: Layout, rest: Floats) -> Tags:
         return Tags(
-            layout.per_vertex([part_key(part) for part in layout.parts]) * (layout.places >= 0),
-            layout.places,
+            layout.per_vertex([part_key(part) for part in layout.parts])
+            * (layout.template_indices >= 0),
+            layout.template_indices,
             np.full(len(rest), DETAILS.index(layout.detail), np.int32),
             np.full(len(rest), arrangement_key(arrangement), np.int32),
             rest,
@@ -119,8 +121,8 @@ _ACROSS = np.array([-1, 1, 1])
 
 @cache
 def _twins(model: Model, part: Part) -> Ints:
-    """For each of the part's places, the one that mirrors it, or -1."""
-    mean = model.linear_form(part)[..., -1].astype(float)
+    """For each of the part's template indices, the one that mirrors it, or -1."""
+    mean = model.bases.form(part, EVERY_INDEX)[..., -1].astype(float)
     twins, gaps = nearest(mean * _ACROSS, mean)
     return np.where(gaps < 1e-3, twins, -1)
 
@@ -136,7 +138,9 @@ class SavedShape:
         self.layout = layout_of(model, arrangement.parts, self.detail)
         if not (np.isfinite(mesh.positions).all() and np.isfinite(tags.rest).all()):
             raise ShapewrightError("Some of the mesh's vertices are at infinity or not a number.")
-        self.slots = self._slots(self.layout)  # the template's vertex that each one is, or -1
+        self.template_vertex = self._template_vertex(
+            self.layout
+        )  # the template's vertex that each one is, or -1
         self.frame = applied_frame(
             tags.rest[ours].astype(float), mesh.positions[ours].astype(float)
         )
@@ -147,22 +151,27 @@ class SavedShape:
         if not self.is_plain and self._is_several():
             raise ShapewrightError(_JOINED)
 
-    def _slots(self, layout: Layout) -> Ints:
+    def _template_vertex(self, layout: Layout) -> Ints:
         keys = layout.per_vertex([part_key(part) for part in layout.parts])
-        wanted = pair_keys(np.stack([keys, layout.places], 1))
-        have, order = pair_keys(np.stack([self.tags.part, self.tags.place], 1)), wanted.argsort()
+        wanted = pair_keys(np.stack([keys, layout.template_indices], 1))
+        have, order = (
+            pair_keys(np.stack([self.tags.part, self.tags.template_index], 1)),
+            wanted.argsort(),
+        )
         found = order[wanted.searchsorted(have, sorter=order).clip(max=len(order) - 1)]
         return np.where(wanted[found] == have, found, -1)
 
     def find(self, layout: Layout) -> Ints:
         """The mesh's vertex for each of the layout's, or -1. Of duplicates, that which is nearest
         to where it was made counts, and then the oldest."""
-        slots = self.slots if layout is self.layout else self._slots(layout)
-        tagged = np.flatnonzero(slots >= 0)
+        template_vertex = (
+            self.template_vertex if layout is self.layout else self._template_vertex(layout)
+        )
+        tagged = np.flatnonzero(template_vertex >= 0)
         strayed = length(self.points[tagged] - self.tags.rest[tagged]).round(5)
         last_to_first = tagged[np.argsort(strayed, kind="stable")][::-1]
-        vertex = np.full(len(layout.places), -1)
-        vertex[slots[last_to_first]] = last_to_first
+        vertex = np.full(len(layout.template_indices), -1)
+        vertex[template_vertex[last_to_first]] = last_to_first
         return vertex
 
     def _unmirror(self) -> None:
@@ -176,21 +185,32 @@ class SavedShape:
         a, b = self.mesh.sides[across[self.mesh.sides].all(1)].T
         agreement = (points[a, 0] - points[b, 0]) * (tags.rest[a, 0] - tags.rest[b, 0])
         across &= (np.bincount(self.islands[a], agreement, len(points)) < 0)[self.islands]
-        place = tags.place.copy()
+        indices = tags.template_index.copy()
         for index, part in enumerate(self.layout.parts):
-            own = across & (self.slots >= 0) & (self.layout.vertex_parts[self.slots] == index)
-            place[own] = _twins(self.model, part)[place[own]]
+            own = (
+                across
+                & (self.template_vertex >= 0)
+                & (self.layout.vertex_parts[self.template_vertex] == index)
+            )
+            indices[own] = _twins(self.model, part)[indices[own]]
         self.tags = replace(
-            tags, place=place, rest=np.where(across[:, None], tags.rest * _ACROSS, tags.rest)
+            tags,
+            template_index=indices,
+            rest=np.where(across[:, None], tags.rest * _ACROSS, tags.rest),
         )
-        self.slots = self._slots(self.layout)
+        self.template_vertex = self._template_vertex(self.layout)
 
     def _is_several(self) -> bool:
         """Whether most of the parts are there a second time, apart from the first."""
-        tagged = np.flatnonzero(self.slots >= 0)
-        again = self.islands[tagged] != self.islands[self.vertex[self.slots[tagged]]]
-        again &= length(self.points[tagged] - self.points[self.vertex[self.slots[tagged]]]) > 0.05
-        shares = np.bincount(self.layout.vertex_parts[np.unique(self.slots[tagged[again]])])
+        tagged = np.flatnonzero(self.template_vertex >= 0)
+        again = self.islands[tagged] != self.islands[self.vertex[self.template_vertex[tagged]]]
+        again &= (
+            length(self.points[tagged] - self.points[self.vertex[self.template_vertex[tagged]]])
+            > 0.05
+        )
+        shares = np.bincount(
+            self.layout.vertex_parts[np.unique(self.template_vertex[tagged[again]])]
+        )
         whole = shares > 0.75 * np.diff(self.layout.vertex_starts)[: len(shares)]
         return bool(whole.sum() > len(self.layout.parts) / 2)
 
@@ -210,7 +230,7 @@ class SavedShape:
         mesh = self.mesh
         if self.is_plain or not len(mesh.corners):
             return mesh, np.arange(len(mesh.corners))
-        rows = np.column_stack([np.rint(self.points * 1e5), self.slots])
+        rows = np.column_stack([np.rint(self.points * 1e5), self.template_vertex])
         first, same = unique_rows(rows)
         first[same[self.vertex[self.vertex >= 0]]] = self.vertex[self.vertex >= 0]
         corners = first[same][mesh.corners]

@@ -44,7 +44,7 @@ class NewFaces:
 
     corners: Ints  # [C] each corner's vertex
     sizes: Ints  # [F]
-    sources: Ints  # [F] the template's face that each is, or lies on
+    template_faces: Ints  # [F] the template's face that each is, or lies on
     turns: Ints  # [C] which of that face's edges leaves each, or -1
 
     @staticmethod
@@ -87,7 +87,7 @@ def _unclosed(binding: Binding, faces: NewFaces) -> Ints:
     wrong = edges[(uses[inverse] == 1) | is_new & (uses[inverse] > 2), 0]
     if not len(wrong):
         return wrong
-    members = np.append(np.where(binding.copies, -1, binding.members), layout.members)[wrong]
+    members = np.append(np.where(binding.duplicates, -1, binding.members), layout.members)[wrong]
     sheets = layout.members[layout.polygons(binding.surface).open_edges]
     return np.setdiff1d(members, np.append(sheets, -1))
 
@@ -132,7 +132,7 @@ class _Repair:
         self.layout, self.mesh = saved.layout, mesh
         self.vertices = self.layout.members == member
         self.faces = np.flatnonzero(self.vertices[self.layout.quads[:, 0]])
-        self.own = (binding.members == member) & ~binding.copies
+        self.own = (binding.members == member) & ~binding.duplicates
         self.numbers = numbered(saved, saved.vertex)
         label = self.layout.parts[self.layout.vertex_parts[member]].label.replace("_", " ")
         self.refusal = ShapewrightError(

@@ -227,7 +227,9 @@ def _primitives(document: Document, shape: Shape) -> list[dict[str, Any]]:
         triangles = [triangulate(mesh.quads) for mesh in layout.meshes]
         return document.primitives(triangles, layout.vertex_starts, positions)
     picks, triangles = map(list, zip(*map(_split, layout.meshes), strict=True))
-    sizes = np.array([(len(m.places), m.normal_count, len(m.uv_vertices)) for m in layout.meshes])
+    sizes = np.array(
+        [(len(m.template_indices), m.normal_count, len(m.uv_vertices)) for m in layout.meshes]
+    )
     counts = [each.shape[1] for each in picks]
     vertices, normals, points = np.hstack(picks) + np.repeat(
         (sizes.cumsum(0) - sizes).T, counts, axis=1

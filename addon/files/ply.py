@@ -9,7 +9,7 @@ from ..model.finishes import Finish
 from ..shapes.shape import Shape
 from .obj import word
 
-_VERTEX = np.dtype([("place", "<f4", 3), ("colour", "u1", 3), ("part", "<i4")])
+_VERTEX = np.dtype([("position", "<f4", 3), ("colour", "u1", 3), ("part", "<i4")])
 _FACE = np.dtype([("size", "u1"), ("corners", "<i4", 4)])
 
 
@@ -18,7 +18,7 @@ def shape_bytes(shape: Shape, finish: Finish, labels: Sequence[str]) -> bytes:
     layout = shape.layout
     colours = np.array([finish[part.role].srgb for part in layout.parts])
     vertices = np.empty(len(shape.positions), _VERTEX)
-    vertices["place"] = shape.positions
+    vertices["position"] = shape.positions
     vertices["colour"] = np.repeat(np.rint(255 * colours), np.diff(layout.vertex_starts), axis=0)
     vertices["part"] = layout.per_vertex([labels.index(label) for label in shape.parts])
     faces, three = np.empty(len(layout.quads), _FACE), ~real_corners(layout.quads)[:, 2]

@@ -19,19 +19,19 @@ LONGEST_EDGE = 1.5  # metres
 def points_along(edges: Floats, step: float) -> Floats:
     """Points along edges [E, 2, 3], no further apart than `step`."""
     counts = (length(edges[:, 1] - edges[:, 0]) / step).astype(int) + 1
-    edge, place = runs(0, counts)
-    share = place / counts[edge]
+    edge, number = runs(0, counts)
+    share = number / counts[edge]
     return np.asarray(edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0]))
 
 
 @dataclass(frozen=True)
-class Rims:
+class Boundary:
     positions: Floats
     triangles: Ints  # [E, 3] each open edge's two ends, then its triangle's third corner
-    around: Ints  # [T, 3] every triangle that touches a rim
+    around: Ints  # [T, 3] every triangle that touches a boundary
 
     @staticmethod
-    def of(positions: Floats, triangles: Ints, *, weld: bool = True) -> Rims:
+    def of(positions: Floats, triangles: Ints, *, weld: bool = True) -> Boundary:
         """Welded, vertices in one place count as one, as they must in triangle soup."""
         if weld:
             keys = cell_keys(positions + 5e-6, 1e-5)
@@ -41,23 +41,23 @@ class Rims:
         welded = Polygons.of(positions, triangles)
         a = welded.open_corners
         b = welded.following[a]
-        rims = welded.corners[np.stack([a, b, welded.following[b]], axis=1)]
-        on_rim = np.bincount(rims[:, :2].ravel(), minlength=len(positions)) > 0
-        return Rims(positions, rims, triangles[on_rim[triangles].any(1)])
+        boundary = welded.corners[np.stack([a, b, welded.following[b]], axis=1)]
+        on_boundary = np.bincount(boundary[:, :2].ravel(), minlength=len(positions)) > 0
+        return Boundary(positions, boundary, triangles[on_boundary[triangles].any(1)])
 
     def __len__(self) -> int:
         return len(self.triangles)
 
-    def moved(self, positions: Floats) -> Rims:
-        return Rims(positions, self.triangles, self.around)
+    def moved(self, positions: Floats) -> Boundary:
+        return Boundary(positions, self.triangles, self.around)
 
-    def only(self, chosen: Flags | slice) -> Rims:
-        return Rims(self.positions, self.triangles[chosen], self.around)
+    def only(self, chosen: Flags | slice) -> Boundary:
+        return Boundary(self.positions, self.triangles[chosen], self.around)
 
-    def thinned(self, count: int) -> Rims:
+    def thinned(self, count: int) -> Boundary:
         return self.only(slice(None, None, len(self) // count + 1))
 
-    def within(self, plane: Plane) -> Rims:
+    def within(self, plane: Plane) -> Boundary:
         return self.only((np.abs(plane.height(self.edges)) < 2 * FLUSH).all(1))
 
     @cached_property
@@ -85,10 +85,10 @@ class Rims:
         ends = ends.reshape(-1, 2)
         return components(ends, len(used))[ends[:, 0]]
 
-    def loops(self) -> list[Rims]:
+    def loops(self) -> list[Boundary]:
         return [self.only(self._loop == each) for each in np.unique(self._loop)]
 
-    def ends(self) -> Rims:
+    def ends(self) -> Boundary:
         """Those that end a member and so face one way, unlike the border of a sheet."""
         facing = sum_by(self._loop, self.outwards * self.lengths[:, None], 0)
         total = np.bincount(self._loop, self.lengths)
@@ -113,10 +113,10 @@ class Rims:
         What is left of such a triangle is a flat quad, two of whose sides still point at its lost
         corner. Where the quad's own diagonal cannot be told from a side, both answers are given.
         """
-        rims = self.within(cut).thinned(5000).triangles
+        boundary = self.within(cut).thinned(5000).triangles
         keys = pair_keys(sides(self.around))
         order, thirds = np.argsort(keys), np.roll(self.around, 1, axis=1).ravel()
-        p, q, c = rims.T
+        p, q, c = boundary.T
         found = []
         for shared, near, far in (((p, c), p, q), ((c, q), q, p)):
             wanted = pair_keys(np.stack(shared, axis=1))

@@ -34,6 +34,22 @@ def thinned_to(points: Floats, spacing: float) -> Ints:
     return thinned(cell_keys(points, spacing / 1.3))
 
 
+def by_area(normals: Floats, shares: Floats) -> Ints:
+    """The face at each of these `shares` of the total area, for faces with those `area_normals`."""
+    area = np.cumsum(length(normals), dtype=float)
+    return area.searchsorted(area[-1] * shares)
+
+
+def random_on(normals: Floats, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
+    """Uniformly random points on triangles: the triangle of each, and its barycentric weights."""
+    return by_area(normals, random.random(count)), random.dirichlet(np.ones(3), count)
+
+
+def barycentric(weights: Floats, corners: Floats) -> Floats:
+    """Points [N, ...] from their `weights` [N, 3] and their triangles' `corners` [N, 3, ...]."""
+    return np.asarray(np.einsum("nc,nc...->n...", weights, corners))
+
+
 def scatter(
     positions: Floats, triangles: Ints, spacing: float, normals: Floats | None = None
 ) -> tuple[Floats, Ints, Floats, Floats]:
@@ -44,12 +60,9 @@ def scatter(
     """
     if normals is None:
         normals = area_normals(positions, triangles)
-    area = np.cumsum(length(normals), dtype=float)
-    draws = min(int(DRAWS_A_CELL * area[-1] / spacing**2) + 16, 400_000)
-    random = np.random.default_rng(0)
-    chosen = area.searchsorted(area[-1] * random.random(draws))
-    weights = random.dirichlet(np.ones(3), draws)
-    points = np.einsum("nc,nci->ni", weights, positions[triangles[chosen]])
+    draws = min(int(DRAWS_A_CELL * length(normals).sum(dtype=float) / spacing**2) + 16, 400_000)
+    chosen, weights = random_on(normals, draws, np.random.default_rng(0))
+    points = barycentric(weights, positions[triangles[chosen]])
     normals = unit(normals[chosen])
     keys = 2 * cell_keys(points, spacing) + (normals @ [0.41, 0.53, 0.74] > 0)
     kept = thinned(keys)
@@ -80,11 +93,11 @@ def cell_size(points: Floats, least: float) -> float:
 
 def unsigned_normals(points: Floats, size: float) -> Floats:
     """The direction in which each point's neighbours spread least, over eight shifted grids."""
-    spread = np.zeros((len(points), 9))
+    moments = np.zeros((len(points), 9))
     for shift in itertools.product((0, size / 2), repeat=3):
         cell = np.unique(cell_keys(points + shift, size), return_inverse=True)[1]
         count = np.bincount(cell)
         offsets = points - (sum_by(cell, points, len(count)) / count[:, None])[cell]
         squares = (offsets[:, :, None] * offsets[:, None]).reshape(-1, 9)
-        spread += sum_by(cell, squares, len(count))[cell]
-    return np.asarray(np.linalg.eigh(spread.reshape(-1, 3, 3))[1][..., 0])
+        moments += sum_by(cell, squares, len(count))[cell]
+    return np.asarray(np.linalg.eigh(moments.reshape(-1, 3, 3))[1][..., 0])

@@ -15,7 +15,7 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     return squares
 
 
-def spread(anchors: Floats, offsets: Floats, points: Floats, reach: float) -> Floats:
+def extrapolate(anchors: Floats, offsets: Floats, points: Floats, reach: float) -> Floats:
     """Offsets for `points` that equal the anchors' own beside them, and fade over `reach`."""
     if not len(anchors):
         return np.zeros_like(points)

@@ -1,7 +1,7 @@
 """The kinds of dimension. Each is a short function of some parts' vertices.
 
 Each returns the few vertices that decide the value, and how the value changes with them, so that
-the solver can steer it.
+the solver can aim for a value.
 """
 
 import math

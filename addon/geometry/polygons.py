@@ -133,7 +133,7 @@ class Polygons:
 
     @cached_property
     def is_open(self) -> Flags:
-        """Whether each vertex is on the rim of a hole, or in no face at all."""
+        """Whether each vertex is on a boundary, or in no face at all."""
         is_open = np.bincount(self.corners, minlength=len(self.positions)) == 0
         is_open[self.open_edges] = True
         return is_open

@@ -1,4 +1,4 @@
-"""Faces to pixels. Places are (x, y) in pixels, and pixel (row, column) has its middle at
+"""Faces to pixels. Points are (x, y) in pixels, and pixel (row, column) has its middle at
 (column + 0.5, row + 0.5)."""
 
 import numpy as np
@@ -7,8 +7,8 @@ from ..arrays import Floats, Ints, runs
 from .faces import sides
 
 
-def _next_middle(places: Floats, limit: int) -> Ints:
-    return np.ceil(places - 0.5).clip(0, limit).astype(np.int32)
+def _next_middle(positions: Floats, limit: int) -> Ints:
+    return np.ceil(positions - 0.5).clip(0, limit).astype(np.int32)
 
 
 def _crossings(points: Floats, edges: Ints, rows: int) -> tuple[Ints, Ints, Floats]:
@@ -22,7 +22,7 @@ def _crossings(points: Floats, edges: Ints, rows: int) -> tuple[Ints, Ints, Floa
 def windings(points: Floats, edges: Ints, layers: Ints, count: int, shape: tuple[int, ...]) -> Ints:
     """[count, rows, columns] how often each layer's closed loops of edges wind round each pixel.
 
-    For the rim of the faces that look at the camera, that is how many of them cover the pixel.
+    For the contour of the faces that look at the camera, that is how many of them cover the pixel.
     """
     rows, columns = shape
     edge, row, at = _crossings(points, edges, rows)

@@ -108,27 +108,17 @@ def reading(
 ) -> tuple[float, Floats]:
     """One candidate's dimension, and its gradient [L] in the latents."""
     arrangement, decoded = estimate.arrangements[row], estimate.decoded
-    numbers = model.description.styles[arrangement.style].slot_numbers
-    layout = layout_of(model, measured_parts(dimension, arrangement), detail)
-    forms = [model.linear_form(part, detail) for part in layout.parts]
-    slots = [numbers[part.name] for part in layout.parts]
-    points = [
-        form.reshape(-1, form.shape[-1])
-        @ np.append(decoded.codes[row, slot, : form.shape[-1] - 1], np.float32(1))
-        for form, slot in zip(forms, slots, strict=True)
-    ]
-    value, vertices, by_position = Measured(
-        np.concatenate(points).reshape(-1, 3), layout.quads
-    ).reading(dimension.kind)
-    jacobian, gradient = (
-        decoded.jacobian[row % len(decoded.jacobian)],
-        np.zeros(estimate.latents.shape[1]),
-    )
+    layout = layout_of(model, parts := measured_parts(dimension, arrangement), detail)
+    points = model.vertices(arrangement.style, parts, detail)
+    measured = Measured(points.positions(decoded.codes[row]), layout.quads)
+    value, vertices, by_position = measured.reading(dimension.kind)
+    jacobian = decoded.jacobian[row % len(decoded.jacobian)]
+    gradient = np.zeros(estimate.latents.shape[1])
     owner = layout.vertex_starts.searchsorted(vertices, "right") - 1
     for index in np.unique(owner):
-        rows = forms[index][vertices[owner == index] - layout.vertex_starts[index], :, :-1]
+        rows = points.forms[index][vertices[owner == index] - layout.vertex_starts[index], :, :-1]
         by_code = np.tensordot(by_position[owner == index], rows, 2)
-        gradient += by_code @ jacobian[slots[index], : len(by_code)]
+        gradient += by_code @ jacobian[points.slots[index], : len(by_code)]
     return value, gradient
 
 
@@ -139,14 +129,17 @@ class Dimensions:
         self.model, self.wanted, self.detail = model, values, detail
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
-        slopes = np.zeros((len(estimate.latents), len(self.wanted), estimate.latents.shape[1]))
-        gaps = np.zeros(slopes.shape[:2])
+        jacobian = np.zeros((len(estimate.latents), len(self.wanted), estimate.latents.shape[1]))
+        gaps = np.zeros(jacobian.shape[:2])
         for column, (dimension, wanted) in enumerate(self.wanted.items()):
             noise = tolerance(dimension) / 5
-            for row in range(len(slopes)):
+            for row in range(len(jacobian)):
                 value, gradient = reading(self.model, dimension, estimate, row, self.detail)
-                slopes[row, column], gaps[row, column] = gradient / noise, (wanted - value) / noise
-        return slopes.swapaxes(1, 2) @ slopes, np.einsum("bd,bdl->bl", gaps, slopes)
+                jacobian[row, column], gaps[row, column] = (
+                    gradient / noise,
+                    (wanted - value) / noise,
+                )
+        return jacobian.swapaxes(1, 2) @ jacobian, np.einsum("bd,bdl->bl", gaps, jacobian)
 
 
 @lru_cache(maxsize=4096)
@@ -166,7 +159,7 @@ def _ranges(
     """For each dimension in turn, what it can be given those before it, up to the first that
     cannot be met. The range is empty if the arrangement has no such dimension."""
     ranges: list[tuple[Dimension, float, float]] = []
-    size = model.latent_size("fa")
+    size = model.decoder("fa").sizes.latents
     mean, covariance = np.zeros(size), np.eye(size)
     for dimension, wanted in values.items():
         if not (parts := measured_parts(dimension, arrangement)):

@@ -8,16 +8,17 @@ from typing import TypeAlias
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..model.bases import EVERY_INDEX
 from ..model.description import Arrangement
 from ..model.model import Model
 from .solver import Estimate, solve, start
 
-# Misfits of neighbouring vertices are not independent: a part counts as this many measurements.
+# Neighbouring vertices have similar residuals, so a part counts as this many measurements.
 MEASUREMENTS_A_PART = 60
-LEAST_MISFIT = 0.0003  # metres
+LEAST_RESIDUAL = 0.0003  # metres
 STEPS = 8
 
-# For some parts by name: the places of some vertices, and their positions [N, 3].
+# For some parts by name: the template indices of some vertices, and their positions [N, 3].
 Seen: TypeAlias = Mapping[str, tuple[Ints, Floats]]
 # For some parts by name, [M, rank + 1]: times its code followed by 1, these give M residuals.
 Rows: TypeAlias = Mapping[str, Floats]
@@ -25,8 +26,8 @@ Rows: TypeAlias = Mapping[str, Floats]
 
 def rows_of(model: Model, seen: Seen) -> Rows:
     rows = {}
-    for name, (places, positions) in seen.items():
-        form = model.linear_form(model.parts[name])[places].astype(float)
+    for name, (indices, positions) in seen.items():
+        form = model.bases.form(model.parts[name], EVERY_INDEX)[indices].astype(float)
         form[..., -1] -= positions
         rows[name] = form.reshape(-1, form.shape[-1])
     return rows
@@ -46,7 +47,7 @@ class Keypoints:
         numbers = model.description.styles[style].slot_numbers
         self.slots = [numbers[name] for name in rows]
         self.rank = max(model.description.ranks[name] for name in rows)
-        # The mean squared misfit of a code u is [u, 1] M [u, 1].
+        # The mean squared residual of a code u is [u, 1] M [u, 1].
         self.moments = np.zeros((len(rows), self.rank + 1, self.rank + 1))
         self.counts = np.array([min(len(own), MEASUREMENTS_A_PART) for own in rows.values()])
         for moments, own in zip(self.moments, rows.values(), strict=True):
@@ -54,7 +55,7 @@ class Keypoints:
             moments[np.ix_(used, used)] = own.T @ own / len(own)
 
     def _marginal(self, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
-        """Curvature and gradient in each part's mean code, with the part's own noise summed out,
+        """Hessian and gradient in each part's mean code, with the part's own noise summed out,
         and that noise's variance."""
         decoded = estimate.decoded
         codes, variances = (
@@ -62,12 +63,12 @@ class Keypoints:
         )
         variances = self.looseness * variances
         extended = np.concatenate([codes, np.ones_like(codes[..., :1])], axis=-1).astype(float)
-        slope = (self.moments @ extended[..., None])[..., 0]
-        weight = self.counts / (LEAST_MISFIT**2 + np.abs((slope * extended).sum(-1)))
+        half_gradient = (self.moments @ extended[..., None])[..., 0]
+        weight = self.counts / (LEAST_RESIDUAL**2 + np.abs((half_gradient * extended).sum(-1)))
         terms = np.concatenate(
             [
                 weight[..., None, None] * self.moments[:, :-1, :-1],
-                -(weight[..., None] * slope)[..., :-1, None],
+                -(weight[..., None] * half_gradient)[..., :-1, None],
             ],
             axis=-1,
         )
@@ -77,12 +78,12 @@ class Keypoints:
         return blurred[..., :-1], blurred[..., -1], variances
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
-        curvature, gradient, _ = self._marginal(estimate)
+        hessian, gradient, _ = self._marginal(estimate)
         jacobian = estimate.decoded.jacobian[:, self.slots, : self.rank].astype(float)
         transposed = jacobian.swapaxes(-1, -2)
-        return (transposed @ curvature @ jacobian).sum(1), (transposed @ gradient[..., None]).sum(
-            1
-        )[..., 0]
+        return (transposed @ hessian @ jacobian).sum(1), (transposed @ gradient[..., None]).sum(1)[
+            ..., 0
+        ]
 
     def refined_codes(self, estimate: Estimate) -> Floats:
         """[B, S, R] the codes' posterior means, which fit seen parts closer than z alone does."""

@@ -80,7 +80,7 @@ class Sampler:
     def __init__(self, model: Model, request: Request) -> None:
         request.check(model.description)
         self.model, self.request = model, request
-        self._size = model.latent_size(request.decoder)
+        self._size = model.decoder(request.decoder).sizes.latents
         random = np.random.default_rng(request.seed)
         allowed = allowed_by(model.description, request)
         self._wanted = self._values()
@@ -100,13 +100,13 @@ class Sampler:
         return dimensions.wanted(self.model.description, self.request.dimensions)
 
     def arrangement(self, index: int) -> Arrangement:
-        place = (self._phases[0] + GOLDEN * index) % 1
-        return self._arrangements[int(self._cumulative.searchsorted(place))]
+        quantile = (self._phases[0] + GOLDEN * index) % 1
+        return self._arrangements[int(self._cumulative.searchsorted(quantile))]
 
     def _finish(self, index: int, arrangement: Arrangement) -> str:
         finishes = self.model.description.styles[arrangement.style].finishes
-        place = (self._phases[1] + SILVER * index) % 1
-        return self.request.finish or finishes[int(place * len(finishes))]
+        quantile = (self._phases[1] + SILVER * index) % 1
+        return self.request.finish or finishes[int(quantile * len(finishes))]
 
     def latents(self, index: int, arrangement: Arrangement) -> Floats:
         random = np.random.default_rng([self.request.seed, 1, index])

@@ -14,8 +14,9 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Floats
+from ..model.decoder import Decoded
 from ..model.description import Arrangement
-from ..model.model import Decoded, Model
+from ..model.model import Model
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Estimate:
 
 class Observation(Protocol):
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
-        """The Gauss-Newton curvature [B, L + P, L + P] and the gradient [B, L + P] of the
+        """The Gauss-Newton Hessian [B, L + P, L + P] and the gradient [B, L + P] of the
         observation's log likelihood."""
 
 
@@ -43,8 +44,8 @@ def start(
 ) -> Estimate:
     """Candidates at the given unknowns; by default, each arrangement's typical shape."""
     if latents is None:
-        latents = np.zeros((len(arrangements), model.latent_size(decoder)))
-    decoded = model.decode(decoder, arrangements, latents, jacobian=True)
+        latents = np.zeros((len(arrangements), model.decoder(decoder).sizes.latents))
+    decoded = model.decoder(decoder).decode(arrangements, latents, jacobian=True)
     return Estimate(arrangements, latents, latents[:, :0] if pose is None else pose, decoded)
 
 
@@ -70,11 +71,11 @@ def solve(
     for _ in range(steps):
         # The pose has no prior: its 1 only damps a step that the observations leave open.
         gradient = np.concatenate([centre - estimate.latents, 0 * estimate.pose], axis=1)
-        curvature = np.eye(gradient.shape[1])
+        hessian = np.eye(gradient.shape[1])
         for observation in observations:
-            own_curvature, own_gradient = observation.linearise(estimate)
-            curvature, gradient = curvature + own_curvature, gradient + own_gradient
-        step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+            own_hessian, own_gradient = observation.linearise(estimate)
+            hessian, gradient = hessian + own_hessian, gradient + own_gradient
+        step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         latents, pose = estimate.latents + step[:, :size], estimate.pose + step[:, size:]
         estimate = start(model, decoder, estimate.arrangements, latents, pose)
         if np.abs(step).max() < 1e-2:

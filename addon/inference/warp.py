@@ -15,7 +15,7 @@ from ..geometry.planes import FLUSH
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..shapes.layout import layout_of
-from ..shapes.shape import Shape, positions_of
+from ..shapes.shape import Shape
 from .solver import typical_estimate
 
 TERMS = 12  # their weights are in deviations of the prior, and the swelling's comes last
@@ -39,7 +39,9 @@ def typical(model: Model, style: str) -> tuple[float, float]:
     """The waist and the longest side of a style's typical shape."""
     usual = model.description.styles[style].usual
     layout = layout_of(model, usual.parts, "medium")
-    positions = positions_of(model, usual, layout, typical_estimate(model, style).decoded.codes[0])
+    positions = model.positions(
+        usual, layout.detail, typical_estimate(model, style).decoded.codes[0]
+    )
     return waist(positions, layout.quads), float(np.ptp(positions, axis=0).max())
 
 
@@ -61,8 +63,8 @@ def shape_of(
 ) -> Shape:
     """The warped shape, at the highest detail."""
     layout, style = layout_of(model, arrangement.parts, "high"), arrangement.style
-    codes = model.decode(decoder, [arrangement], latents).codes[0]
-    positions = positions_of(model, arrangement, layout, codes)
+    codes = model.decoder(decoder).decode([arrangement], latents).codes[0]
+    positions = model.positions(arrangement, layout.detail, codes)
     normals = layout.polygons(positions).vertex_normals()
     weights = np.append(weights[:-1], max(weights[-1], THINNEST))
     moved = positions + terms(positions, normals, typical(model, style)[0]) @ weights

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -44,7 +44,7 @@ class PartMesh:
     It may have no faces. Its UVs are laid out anew for each shape if it has `islands`.
     """
 
-    places: Ints  # [V] each vertex's index in the part's highest level
+    template_indices: Ints  # [V] each vertex's index in the part's highest level
     quads: Ints  # [F, 4]; a triangle repeats its last corner
     normal_quads: Ints  # [F, 4] corners with the same number share a normal
     uv_quads: Ints  # [F, 4] indices of UV points, which lie island by island, row by row
@@ -52,9 +52,9 @@ class PartMesh:
     uvs: Floats  # [U, 2] the UV points themselves, if there are no islands
 
     @staticmethod
-    def of_points(places: Ints) -> PartMesh:
+    def of_points(indices: Ints) -> PartMesh:
         none = np.empty((0, 4), np.int32)
-        return PartMesh(places, none, none, none, none[:, :3], np.empty((0, 2), np.float32))
+        return PartMesh(indices, none, none, none, none[:, :3], np.empty((0, 2), np.float32))
 
     @cached_property
     def uv_vertices(self) -> Ints:
@@ -115,7 +115,7 @@ class Part:
         return int(self.sources.max()) // len(self.copies) + 1
 
     @cached_property
-    def keypoint_places(self) -> Ints:
+    def keypoint_vertices(self) -> Ints:
         """For each keypoint, the vertex that is its first copy."""
         return np.unique(self.sources, return_index=True)[1][
             np.unique(self.sources) % len(self.copies) == 0
@@ -127,6 +127,11 @@ class Part:
         return copied.reshape(*keypoints.shape[:-2], -1, 3)[..., self.sources, :]
 
 
+def _stored(field: Field[Any]) -> str:
+    """Its name in the file."""
+    return "places" if field.name == "template_indices" else field.name
+
+
 def save_template(parts: list[Part], path: Path) -> None:
     """Each field is one array for all parts, beside the length of each part's share."""
     columns: dict[str, list[Any]] = {
@@ -134,7 +139,7 @@ def save_template(parts: list[Part], path: Path) -> None:
         "sources": [p.sources for p in parts],
     }
     for field in fields(PartMesh):
-        columns[field.name] = [getattr(m, field.name) for p in parts for m in p.meshes]
+        columns[_stored(field)] = [getattr(m, field.name) for p in parts for m in p.meshes]
     arrays: dict[str, Any] = {}
     for name, column in columns.items():
         arrays[name] = np.concatenate(column).astype(
@@ -151,7 +156,7 @@ def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:
             raise DamageError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
         copies, sources, *columns = (
             np.split(file[name], starts(file[f"{name}_lengths"])[1:-1])
-            for name in ("copies", "sources", *(field.name for field in fields(PartMesh)))
+            for name in ("copies", "sources", *map(_stored, fields(PartMesh)))
         )
     meshes = [PartMesh(*arrays) for arrays in zip(*columns, strict=True)]
     levels = [tuple(meshes[i : i + len(DETAILS)]) for i in range(0, len(meshes), len(DETAILS))]

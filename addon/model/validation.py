@@ -83,9 +83,9 @@ def _is_sound(part: Part, mesh: PartMesh) -> bool:
     points = int(mesh.island_sizes.sum()) if len(mesh.islands) else len(mesh.uvs)
     return (
         mesh.quads.shape == mesh.normal_quads.shape == mesh.uv_quads.shape == (len(mesh.quads), 4)
-        and len(mesh.places) > 0
-        and _indexes(mesh.places, len(part.sources))
-        and _indexes(mesh.quads, len(mesh.places))
+        and len(mesh.template_indices) > 0
+        and _indexes(mesh.template_indices, len(part.sources))
+        and _indexes(mesh.quads, len(mesh.template_indices))
         and _indexes(mesh.normal_quads, mesh.quads.size)
         and _indexes(mesh.uv_quads, points)
         and points <= mesh.quads.size

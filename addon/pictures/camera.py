@@ -30,7 +30,7 @@ def project(points: Floats, view: Floats) -> Floats:
     return seen + np.array([view[X], view[Y], 0], np.float32)
 
 
-def slopes(points: Floats, directions: Floats, view: Floats) -> tuple[Floats, Floats]:
+def jacobians(points: Floats, directions: Floats, view: Floats) -> tuple[Floats, Floats]:
     """How far each point's image moves along its direction [N, 2], with the point [N, 3] and with
     the view [N, TERMS]."""
     seen, enlarged = _seen(points, view)

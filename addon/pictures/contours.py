@@ -22,8 +22,8 @@ def _faces_of_edges(layout: Layout) -> Ints:
     return faces
 
 
-def rims(layout: Layout, points: Floats) -> tuple[Ints, Ints]:
-    """For the vertices' places [B, V, 2] in B pictures: each rim edge's picture, and its two
+def contours(layout: Layout, points: Floats) -> tuple[Ints, Ints]:
+    """For the vertices' positions [B, V, 2] in B pictures: each contour edge's picture, and its two
     vertices, numbered through all the pictures. The outside is on the edge's right."""
     x, y = (np.ascontiguousarray(points[..., i]).take(layout.quads.T, axis=1) for i in (0, 1))
     area = (x[:, 2] - x[:, 0]) * (y[:, 3] - y[:, 1]) - (y[:, 2] - y[:, 0]) * (x[:, 3] - x[:, 1])

@@ -11,7 +11,7 @@ from ..files import glb, mtl, obj
 from ..files.atomic import write_all
 from ..files.extending import output_suffix
 from ..model.model import Model
-from ..steps import finish
+from ..steps import run_to_end
 from .fitting import from_picture
 from .mask_model import mask_model_of
 from .reading import read_picture
@@ -26,7 +26,7 @@ def picture_to_file(
         raise ShapewrightError(f"{labels} must be a PNG file other than the picture.")
     if labels and labels.is_dir():
         raise ShapewrightError(f"{labels} is a folder.")
-    found = finish(
+    found = run_to_end(
         from_picture(model, mask_model_of(model), read_picture(source), None, decoder, style)
     )
     materials, files = model.description.finishes[found.shape.finish], {}

@@ -21,7 +21,7 @@ def regions(mask: Flags) -> Ints:
     return components(np.concatenate(pairs), int(runs.max()) + 1)[runs[:, 1:-1]]
 
 
-def spread(values: Pixels, reach: int) -> Pixels:
+def dilated(values: Pixels, reach: int) -> Pixels:
     """The greatest value within that many pixels, across and down."""
     for _ in range(2):
         padded = np.pad(values, ((reach, reach), (0, 0)), mode="edge")

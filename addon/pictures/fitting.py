@@ -26,8 +26,8 @@ from .search import search
 from .silhouettes import silhouette
 from .target import SIDE, Target
 
-FILLED_IN = 0.12  # the trust in what the mask model is sure of, against what the picture shows
-DRAWN = 0.5  # and in what it draws from seeds
+FILLED_IN = 0.12  # the weight of what the mask model is sure of, against what the picture shows
+DRAWN = 0.5  # and of what it draws from seeds
 NOTICEABLE = 0.03  # the share of a mask from which a part is surely there
 # A picture is not of the model's class if its fit is past both of a cost and an overlap.
 UNLIKE = ((170, 0.6), (100, 0.3))
@@ -35,7 +35,7 @@ UNLIKE_DRAWING = 0.4  # and seeds are not, under this overlap
 
 
 @dataclass(frozen=True)
-class Pictured:
+class ImageFit:
     shape: Shape
     title: str  # of its style
     view: Floats  # in the picture's own pixels
@@ -54,14 +54,17 @@ class Pictured:
         parts = np.array(
             [cut(part) for part in (target.parts if len(target.parts) else [target.cover])]
         )
-        colours, guessed = PALETTE[parts.argmax(0)], cut(target.trust < target.trust.max()) > 0.5
+        colours, guessed = (
+            PALETTE[parts.argmax(0)],
+            cut(target.weights < target.weights.max()) > 0.5,
+        )
         colours[guessed] = (1 + colours[guessed]) / 2
         return np.dstack([colours, parts.sum(0).round(4).clip(0, 1)])
 
     @cached_property
     def overlap(self) -> float:
         """Intersection over union with the object, where the picture shows."""
-        shown = self.target.trust == self.target.trust.max()
+        shown = self.target.weights == self.target.weights.max()
         ours, theirs = self.silhouette()[shown], self.target.cover[shown] > 0.5
         return float((ours & theirs).sum() / (ours | theirs).sum())
 
@@ -79,7 +82,7 @@ def _toggles(model: Model, masks: MaskModel) -> list[str]:
     ]
 
 
-def _target(model: Model, masks: MaskModel, parts: Floats, trust: Floats) -> Target:
+def _target(model: Model, masks: MaskModel, parts: Floats, weights: Floats) -> Target:
     about, parts = masks.description, parts.astype(np.float32)
     allowed = {
         part.label: np.isin(about.labels, about.parts.get(part.label, about.labels)).astype("f4")
@@ -87,7 +90,7 @@ def _target(model: Model, masks: MaskModel, parts: Floats, trust: Floats) -> Tar
     }
     shares = dict(zip(about.labels, (parts > 0.6).sum((1, 2)) / parts.sum(), strict=True))
     expected = {group: min(shares[group] / NOTICEABLE, 1) for group in _toggles(model, masks)}
-    return Target(parts.sum(0), trust.astype(np.float32), parts, allowed, expected)
+    return Target(parts.sum(0), weights.astype(np.float32), parts, allowed, expected)
 
 
 @lru_cache(maxsize=8)
@@ -102,7 +105,7 @@ def _styles(
     ]
 
 
-def _fitted(model: Model, decoder: str, target: Target, styles: list[Style]) -> Steps[Pictured]:
+def _fitted(model: Model, decoder: str, target: Target, styles: list[Style]) -> Steps[ImageFit]:
     if not all(len(part.meshes[0].quads) for part in model.parts.values()):
         raise ShapewrightError("That model's shapes are points, which have no outline to fit.")
     if not (target.cover.max() > 0.5 and len(target.edge(SIDE).points)):
@@ -113,7 +116,7 @@ def _fitted(model: Model, decoder: str, target: Target, styles: list[Style]) -> 
     view = pose[: camera.TERMS].copy()
     view[camera.ZOOM] += np.log(frame.side / SIDE)
     view[camera.X :] = frame.corner + view[camera.X :] * frame.side / SIDE
-    return Pictured(shape, model.description.styles[arrangement.style].title, view, target, cost)
+    return ImageFit(shape, model.description.styles[arrangement.style].title, view, target, cost)
 
 
 def _finished_like(model: Model, shape: Shape, colours: Floats) -> Shape:
@@ -138,15 +141,15 @@ def from_picture(
     hidden: Flags | None = None,
     decoder: str = "vae",
     style: str | None = None,
-) -> Steps[Pictured]:
+) -> Steps[ImageFit]:
     """`pixels` [H, W, 4] are as `read_picture` gives them, and `hidden` marks any occluder,
     which by default is what has been painted out."""
     hidden = painted(pixels) if hidden is None else hidden
     mask = silhouette(pixels, hidden)
     if masks:
         parts = masks.complete(mask, hidden)
-        trust = np.where(hidden, FILLED_IN * (0.5 + np.abs(parts.sum(0) - 0.5)), 1)
-        target = _target(model, masks, parts, trust)
+        weights = np.where(hidden, FILLED_IN * (0.5 + np.abs(parts.sum(0) - 0.5)), 1)
+        target = _target(model, masks, parts, weights)
     else:
         target = Target(mask.astype("f4"), (~hidden).astype("f4"), np.empty((0, *mask.shape)))
     found = yield from _fitted(model, decoder, target, _styles(model, style, (), ()))
@@ -165,7 +168,7 @@ def from_seeds(
     seed: int = 0,
     decoder: str = "vae",
     style: str | None = None,
-) -> Steps[Pictured]:
+) -> Steps[ImageFit]:
     """`seeds` and `seed` are as `MaskModel.draw` takes them."""
     if not (masks := mask_model_of(model)):
         raise ShapewrightError(f"The model in {model.folder} has no mask model.")

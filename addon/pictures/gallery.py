@@ -15,9 +15,8 @@ from ..inference.solver import typical_estimate
 from ..model.description import Arrangement, Style
 from ..model.model import Model
 from ..shapes.layout import layout_of
-from ..shapes.shape import positions_of
 from . import camera
-from .contours import rims
+from .contours import contours
 from .outline import USUAL_VIEW
 from .target import Target
 
@@ -53,11 +52,11 @@ def _drawn(model: Model, arrangement: Arrangement) -> tuple[Floats, Floats]:
     """Its cells from each angle, stretched to fill the picture, and the log of each aspect."""
     layout = layout_of(model, arrangement.parts, "low")
     codes = typical_estimate(model, arrangement.style).decoded.codes[0]
-    positions = positions_of(model, arrangement, layout, codes)
+    positions = model.positions(arrangement, layout.detail, codes)
     flat = np.array([camera.project(positions, np.append(a, [0, 0, 0])).T[:2] for a in ANGLES])
     low, spans = flat.min(2, keepdims=True), np.ptp(flat, axis=2, keepdims=True) + 1e-6
     points = (SIDE * (flat - low) / spans).swapaxes(1, 2)
-    pictures, ends = rims(layout, points)
+    pictures, ends = contours(layout, points)
     covers = windings(points.reshape(-1, 2), ends, pictures, len(ANGLES), (SIDE, SIDE)) > 0
     return _cells(covers.astype(np.float32)), np.log(spans[:, 0, 0] / spans[:, 1, 0])
 
@@ -76,12 +75,12 @@ def _style(model: Model, style: Style) -> tuple[list[Arrangement], Floats, Float
 class Gallery:
     def __init__(self, model: Model, target: Target) -> None:
         self.model, box = model, tuple(target.box.ravel().tolist())
-        cover, trust = (
+        cover, pixel_weights = (
             np.asarray(Image.fromarray(image).resize((SIDE, SIDE), Image.Resampling.BOX, box))
-            for image in (target.cover, target.trust)
+            for image in (target.cover, target.weights)
         )
         self.aspect = -np.diff(np.log(np.ptp(target.box, axis=0)))[0]
-        both = np.array([[cover, trust], [cover[:, ::-1], trust[:, ::-1]]])
+        both = np.array([[cover, pixel_weights], [cover[:, ::-1], pixel_weights[:, ::-1]]])
         weights = _cells(both[:, 1]) ** 2 + 1e-6
         self.cells = _cells(both[:, 0] * both[:, 1]) / np.sqrt(weights)
         self.weights = weights / weights.sum(1, keepdims=True)

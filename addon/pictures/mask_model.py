@@ -14,7 +14,7 @@ from ..arrays import Flags, Floats, Ints
 from ..errors import DamageError, ShapewrightError, reading
 from ..model.model import Model
 from ..runtime.choice import on_device
-from ..runtime.folder_files import read_member
+from ..runtime.folder_files import read_model_file
 from ..runtime.sessions import Runtime
 from . import evidence
 from .colours import MOST_PARTS
@@ -64,7 +64,7 @@ class MaskDescription:
         if not (path := folder / "masks.json").is_file():
             raise ShapewrightError(f"The model in {folder} has no mask model.")
         with reading(path):
-            data = json.loads(read_member(folder, path.name))
+            data = json.loads(read_model_file(folder, path.name))
             if (found := data.pop("format")) != FORMAT:
                 raise ShapewrightError(
                     f"The mask model has format {found}, and this version of Shapewright reads "
@@ -121,8 +121,8 @@ class MaskModel:
             raise ShapewrightError(f"No part {min(unknown)!r}. Seed: {', '.join(about.labels)}.")
         if not seeds or not all(0 <= value <= 1 for seed in seeds.values() for value in seed):
             raise ShapewrightError("Give at least one seed, and keep each within the frame.")
-        places = about.side * np.array([[seeds.get(name, (np.nan,) * 2) for name in about.labels]])
-        return evidence.of_seeds(places, (about.side,) * 2, about.sigma, np.array(about.spreads))
+        pixels = about.side * np.array([[seeds.get(name, (np.nan,) * 2) for name in about.labels]])
+        return evidence.of_seeds(pixels, (about.side,) * 2, about.sigma, np.array(about.spreads))
 
     def draw(self, seeds: Mapping[str, tuple[float, float]], seed: int = 0) -> Floats:
         """[P, side, side] a mask, given an x and a y from 0 to 1 for each part that is present.

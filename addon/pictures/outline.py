@@ -13,13 +13,13 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, length, unit
 from ..geometry.nearest import factors, least
 from ..geometry.raster import windings
-from ..inference import warp
+from ..inference import icp, warp
 from ..inference.solver import Estimate, typical_estimate
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..shapes.layout import Layout, layout_of
 from . import camera
-from .contours import rims
+from .contours import contours
 from .target import SIDE, WAYS, Target, at
 
 DETAIL = "medium"
@@ -28,8 +28,8 @@ OVERLAP = 120  # the cost of a silhouette that misses the object altogether
 LACKING = 25  # and of a shape without a part that the mask model sees
 FACING = 2.0  # in spacings: what it costs to match edges that face different ways
 MISLABELLED = 1.5  # and edges of different parts
-SLIDING = 0.1  # the weight of a misfit along the outline, against one across it
-SHARP = 0.6  # in spacings: the misfit at which a match is half believed
+SLIDING = 0.1  # the weight of a residual along the outline, against one across it
+SCALE = 0.6  # in spacings: that of the robust loss
 EXTENT, EXTENT_REACH = 40, 8.0  # the cost of a side of the bounding box that is out by far more
 RARITY, STYLE_RARITY = 1.5, 1.5
 STIFFNESS = 2.0  # the precision of the warp's prior: a picture leaves one direction unseen
@@ -40,26 +40,21 @@ FURTHEST_ROUND = np.radians(100)  # past this a silhouette is better explained f
 
 @dataclass(frozen=True)
 class _Member:
-    form: Floats  # [3 V, rank]
-    mean: Floats  # [V, 3]
     by_warp: Floats  # [V, 3, terms]
-    slopes: Floats  # [V, 3, L + terms]; ShapeFA's, which ShapeVAE's are near enough to steer by
+    jacobian: Floats  # [V, 3, L + terms]; ShapeFA's, which is near enough to ShapeVAE's
 
 
 @lru_cache(maxsize=512)
 def _member(model: Model, style: str, name: str) -> _Member:
-    decoded, slot = (
+    decoded, vertices = (
         typical_estimate(model, style).decoded,
-        model.description.styles[style].slot_numbers[name],
+        model.vertices(style, [name], DETAIL),
     )
-    whole = model.linear_form(model.parts[name], DETAIL)
-    rank = whole.shape[-1] - 1
-    form, mean = np.ascontiguousarray(whole[..., :-1]).reshape(-1, rank), whole[..., -1].copy()
-    points = mean + (form @ decoded.codes[0, slot, :rank]).reshape(-1, 3)
+    points = vertices.positions(decoded.codes[0])
     normals = layout_of(model, [name], DETAIL).polygons(points).vertex_normals()
     by_warp = warp.terms(points, normals, warp.typical(model, style)[0])
-    by_latents = (form @ decoded.jacobian[0, slot, :rank]).reshape(len(mean), 3, -1)
-    return _Member(form, mean, by_warp, np.concatenate([by_latents, by_warp], axis=2))
+    by_latents = vertices.jacobian(decoded.jacobian[0])
+    return _Member(by_warp, np.concatenate([by_latents, by_warp], axis=2))
 
 
 @dataclass(frozen=True)
@@ -68,11 +63,7 @@ class _Match:
     ends: Ints  # [M, 2] for each point of the shape's outline, the vertices that it lies between
     spots: Floats  # [M, 3] and where it is on the shape
     normals: Floats  # [M, 2]
-    ours: Ints  # [K] that point, for each pair of matched points
-    gaps: Floats  # [K] along its normal
-    misfits: Floats  # [K] squared, in units of the scale
-    weights: Floats  # [K]
-    scales: Floats  # [K] the misfit at which a match is half believed
+    pairs: icp.Pairs  # with their gaps along those normals
 
 
 class Outline:
@@ -84,20 +75,12 @@ class Outline:
         self.weight = MEASUREMENTS / 2 / len(self.edge.points)
         self._theirs = np.hstack([self.edge.points, FACING * spacing * self.edge.normals])
 
-    def _members(self, arrangement: Arrangement) -> list[_Member]:
-        return [_member(self.model, arrangement.style, name) for name in arrangement.parts]
-
     def positions(self, estimate: Estimate, row: int, arrangement: Arrangement) -> Floats:
-        slots = self.model.description.styles[arrangement.style].slots_of(arrangement)
-        codes = estimate.decoded.codes[row]
         weights = estimate.pose[row, camera.TERMS :].astype(np.float32)
-        moves = [
-            m.form @ codes[slot, : m.form.shape[1]]
-            + m.by_warp.reshape(-1, warp.TERMS) @ weights
-            + m.mean.ravel()
-            for m, slot in zip(self._members(arrangement), slots, strict=True)
-        ]
-        return np.concatenate(moves).reshape(-1, 3)
+        members = (_member(self.model, arrangement.style, name) for name in arrangement.parts)
+        moves = np.concatenate([m.by_warp.reshape(-1, warp.TERMS) @ weights for m in members])
+        unwarped = self.model.positions(arrangement, DETAIL, estimate.decoded.codes[row])
+        return unwarped + moves.reshape(-1, 3)
 
     def _pairs(self, layout: Layout, vertices: Ints, ours: Floats) -> tuple[Ints, Ints, Floats]:
         """Each of the target's points with the nearest of ours, and then the reverse: our index,
@@ -110,15 +93,14 @@ class Outline:
             left = np.hstack([left, self.edge.parts], dtype=np.float32)
             right = np.hstack([right, costs], dtype=np.float32)
         device = self.model.runtime.device.name
-        mine = np.concatenate([least(left, right, device), np.arange(len(right))])
-        theirs = np.concatenate([np.arange(len(left)), least(right, left, device)])
+        mine, theirs = icp.both_ways(least(left, right, device), least(right, left, device))
         return mine, theirs, np.einsum("pi,pi->p", left.take(theirs, 0), right.take(mine, 0))
 
     def _match(self, estimate: Estimate, row: int, arrangement: Arrangement) -> _Match:
         layout, edge = layout_of(self.model, arrangement.parts, DETAIL), self.edge
         positions = self.positions(estimate, row, arrangement)
         flat = camera.project(positions, estimate.pose[row])[:, :2]
-        layers, ends = rims(layout, flat[None])
+        layers, ends = contours(layout, flat[None])
         silhouette = windings(flat, ends, layers, 1, (SIDE, SIDE))[0] > 0
 
         strides = flat[ends[:, 1]] - flat[ends[:, 0]]
@@ -141,24 +123,27 @@ class Outline:
         facing = np.hstack([points, FACING * self.spacing * normals])
         ours, theirs, squares = self._pairs(layout, ends[:, 0], facing)
         gaps = np.einsum("pi,pi->p", edge.points[theirs] - points[ours], normals[ours])
-        otherwise = np.maximum(squares - gaps**2 - self.spacing**2 / 2, 0)
-        misfits = (gaps**2 + SLIDING * otherwise) / (SHARP * self.spacing) ** 2
-        weights = self.weight * np.concatenate([edge.trust, at(self.target.framed[1], points)])
+        excess, scale = squares - gaps**2 - self.spacing**2 / 2, SCALE * self.spacing
+        squared = icp.squared_residuals(gaps, excess, SLIDING, scale)
+        weights = self.weight * np.concatenate([edge.weights, at(self.target.framed[1], points)])
         spots = positions[ends[:, 0]] * (1 - shares) + positions[ends[:, 1]] * shares
 
         # Along a leg every point finds a partner, so only its extent shows one that is too short.
-        tips, (reaches, trust) = (WAYS @ flat.T).argmax(1), self.target.extent
+        tips, (reaches, pixel_weights) = (WAYS @ flat.T).argmax(1), self.target.extent
         short = reaches - (flat[tips] * WAYS).sum(1)
+        pairs = icp.Pairs(
+            np.concatenate([ours, len(points) + np.arange(len(WAYS))]),
+            np.concatenate([gaps, short])[:, None],
+            np.concatenate([squared, (short / EXTENT_REACH) ** 2]),
+            np.concatenate([weights, EXTENT * pixel_weights]),
+            np.repeat([scale, EXTENT_REACH], [len(gaps), len(WAYS)]),
+        )
         return _Match(
             silhouette,
             np.concatenate([ends, np.column_stack([tips, tips])]),
             np.concatenate([spots, positions[tips]]),
             np.concatenate([normals, WAYS]),
-            np.concatenate([ours, len(points) + np.arange(len(WAYS))]),
-            np.concatenate([gaps, short]),
-            np.concatenate([misfits, (short / EXTENT_REACH) ** 2]),
-            np.concatenate([weights, EXTENT * trust]),
-            np.repeat([SHARP * self.spacing, EXTENT_REACH], [len(gaps), len(WAYS)]),
+            pairs,
         )
 
     def _prior(self, pose: Floats) -> tuple[Floats, Floats]:
@@ -180,47 +165,48 @@ class Outline:
 
     def _jacobian(self, match: _Match, arrangement: Arrangement, pose: Floats) -> Floats:
         """[M, unknowns] of the contour's points, along their normals."""
-        by_point, by_view = camera.slopes(match.spots, match.normals, pose)
-        slopes = _slopes(self.model, arrangement)
-        between = slopes.take(match.ends[:, 0], axis=0) + slopes.take(match.ends[:, 1], axis=0)
+        by_point, by_view = camera.jacobians(match.spots, match.normals, pose)
+        jacobian = _shape_jacobian(self.model, arrangement)
+        between = jacobian.take(match.ends[:, 0], axis=0) + jacobian.take(match.ends[:, 1], axis=0)
         by_shape = np.einsum("pi,pil->pl", by_point.astype(np.float32) / 2, between)
         return np.hstack([by_shape[:, : -warp.TERMS], by_view, by_shape[:, -warp.TERMS :]])
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
-        curvatures, gradients, size = [], [], estimate.latents.shape[1]
+        hessians, gradients, size = [], [], estimate.latents.shape[1]
         for row, arrangement in enumerate(estimate.arrangements):
             match, pose = self._match(estimate, row, arrangement), estimate.pose[row]
-            # The weights that make least squares minimise the Geman-McClure loss of `cost`.
-            weights = 2 * match.weights / (match.scales * (1 + match.misfits)) ** 2
-            total, pull = (np.bincount(match.ours, w) for w in (weights, weights * match.gaps))
             jacobian = self._jacobian(match, arrangement, pose)
-            curvature, gradient = jacobian.T @ (total[:, None] * jacobian), pull @ jacobian
+            hessian, gradient = match.pairs.linearise(jacobian[:, None])
             precision, offsets = self._prior(pose)
-            curvature[size:, size:] += np.diag(precision.clip(max=1e3))
+            hessian[size:, size:] += np.diag(precision.clip(max=1e3))
             gradient[size:] -= precision.clip(max=1e3) * offsets
-            curvatures.append(curvature)
+            hessians.append(hessian)
             gradients.append(gradient)
-        return np.array(curvatures), np.array(gradients)
+        return np.array(hessians), np.array(gradients)
 
     def overlap(self, silhouette: Flags) -> float:
-        """Intersection over union, where the picture is trusted."""
-        cover, trust = self.target.framed
-        shared = float((trust * cover)[silhouette].sum())
-        return shared / (float(trust[silhouette].sum() + np.vdot(trust, cover)) - shared)
+        """Intersection over union, with each pixel's weight."""
+        cover, pixel_weights = self.target.framed
+        shared = float((pixel_weights * cover)[silhouette].sum())
+        return shared / (
+            float(pixel_weights[silhouette].sum() + np.vdot(pixel_weights, cover)) - shared
+        )
 
     def cost(self, estimate: Estimate, row: int, arrangement: Arrangement) -> float:
         """Minus the log posterior of one candidate's unknowns, in any arrangement of its style."""
         match, latents = self._match(estimate, row, arrangement), estimate.latents[row]
-        misfit = match.weights @ (match.misfits / (1 + match.misfits))
-        misfit += OVERLAP * self.target.framed[1].max() * (1 - self.overlap(match.silhouette))
+        total = match.pairs.cost()
+        total += OVERLAP * self.target.framed[1].max() * (1 - self.overlap(match.silhouette))
         expected = self.target.expected.items()
-        misfit += LACKING * sum(sure for group, sure in expected if not arrangement.has(group))
+        total += LACKING * sum(sure for group, sure in expected if not arrangement.has(group))
         precision, offsets = self._prior(estimate.pose[row])
         share = self.model.description.styles[arrangement.style].share
         rarity = -RARITY * np.log(arrangement.probability) - STYLE_RARITY * np.log(share)
-        return float(misfit + (latents @ latents + precision @ offsets**2) / 2 + rarity)
+        return float(total + (latents @ latents + precision @ offsets**2) / 2 + rarity)
 
 
 @lru_cache(maxsize=16)
-def _slopes(model: Model, arrangement: Arrangement) -> Floats:
-    return np.concatenate([_member(model, arrangement.style, n).slopes for n in arrangement.parts])
+def _shape_jacobian(model: Model, arrangement: Arrangement) -> Floats:
+    return np.concatenate(
+        [_member(model, arrangement.style, n).jacobian for n in arrangement.parts]
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Flags, Floats
-from .filters import margin, regions, spread
+from .filters import dilated, margin, regions
 
 PAINT = (1.0, 0.0, 1.0)
 
@@ -16,6 +16,6 @@ def painted(pixels: Floats) -> Flags:
     if not (full := tinge > 0.85).any() or full[margin(full.shape)].mean() > 0.5:
         return np.zeros_like(full)
     pieces = regions(tinge > 0.03)
-    hidden = spread(np.isin(pieces, np.unique(pieces[full])), 1)
+    hidden = dilated(np.isin(pieces, np.unique(pieces[full])), 1)
     rest = pixels[~hidden]
     return hidden & bool(len(rest) and np.ptp(rest, axis=0).max() > 0.2)

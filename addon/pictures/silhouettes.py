@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, length
 from ..errors import ShapewrightError
-from .filters import blurred, carried, margin, regions, spread
+from .filters import blurred, carried, dilated, margin, regions
 from .frames import bounds
 
 NEEDED = "It needs one whole object, on a plain or transparent ground."
@@ -43,20 +43,20 @@ def _ground(colours: Floats, sample: Flags) -> tuple[Floats, Floats]:
     terms = np.stack([x * 0 + 1, x, y, x * x, y * y, x * y], axis=-1)
     usual = np.median(colours[sample], axis=0)
     rows, seen = terms[sample], colours[sample] - usual
-    misfit, stiffness = length(seen), 1e-4 * len(seen) * np.diag([1e-6, 1, 1, 1, 1, 1])
+    residual, stiffness = length(seen), 1e-4 * len(seen) * np.diag([1e-6, 1, 1, 1, 1, 1])
     for _ in range(4):
-        near = misfit <= max(4 * float(np.median(misfit)), 0.01)
+        near = residual <= max(4 * float(np.median(residual)), 0.01)
         weights = np.linalg.solve(rows[near].T @ rows[near] + stiffness, rows[near].T @ seen[near])
-        misfit = length(seen - rows @ weights)
-    return usual + terms @ weights.astype(np.float32), misfit
+        residual = length(seen - rows @ weights)
+    return usual + terms @ weights.astype(np.float32), residual
 
 
 def _apart(colours: Floats, ground: Floats, faintest: Floats | float) -> Flags:
     contrast = length(colours - ground)
     # An edge lies halfway to the object's colour beside it, which also drops JPEG's ripples.
-    mask = (contrast > faintest) & (contrast > 0.45 * spread(contrast, 2))
+    mask = (contrast > faintest) & (contrast > 0.45 * dilated(contrast, 2))
     # Beside a darker piece, a pale one falls under that bar along their border.
-    between = ~spread(~spread(mask, 2), 2) & ~spread(contrast < faintest, 1)
+    between = ~dilated(~dilated(mask, 2), 2) & ~dilated(contrast < faintest, 1)
     return np.asarray(mask | between & (contrast > 1.5 * faintest))
 
 
@@ -69,11 +69,14 @@ def _without_shadows(mask: Flags, colours: Floats, ground: Floats, faintest: flo
     squares = np.maximum(np.einsum("...i,...i->...", ground, ground), 0.05)
     dark = -np.einsum("...i,...i->...", colours - ground, ground) / squares
     tint = length(colours - (1 - dark[..., None]) * ground)
-    neutral, slopes = blurred(tint, 1) < 0.05, spread(np.hypot(*np.gradient(blurred(dark, 1))), 1)
+    neutral, gradients = (
+        blurred(tint, 1) < 0.05,
+        dilated(np.hypot(*np.gradient(blurred(dark, 1))), 1),
+    )
     low = np.arange(len(mask))[:, None] > bounds(mask)[:, 1] @ [0.55, 0.45]
     if not (upper := mask & ~low).any():
         return mask
-    soft = low & neutral & (dark > -0.05) & (slopes < SOFT * np.quantile(slopes[upper], 0.95))
+    soft = low & neutral & (dark > -0.05) & (gradients < SOFT * np.quantile(gradients[upper], 0.95))
     # A grey object must not pass for its own shadow.
     grey = np.quantile(dark[upper & neutral], 0.4) if neutral[upper].mean() > 0.3 else np.inf
     soft &= dark < 0.75 * grey
@@ -81,12 +84,12 @@ def _without_shadows(mask: Flags, colours: Floats, ground: Floats, faintest: flo
     bare = soft & np.isin(pieces, np.unique(pieces[soft & ~mask]))
     if (bare & mask).sum() < 0.02 * mask.sum():
         return mask
-    solid = (tint > np.maximum(0.06, 0.5 * spread(tint, 3))) | (blurred(dark, 1) > max(grey, 0.3))
+    solid = (tint > np.maximum(0.06, 0.5 * dilated(tint, 3))) | (blurred(dark, 1) > max(grey, 0.3))
     for _ in range(2):
         shade = carried(dark, bare, 3).clip(0) * low
         shaded, least = ground * (1 - shade[..., None]), faintest + SHADOW * shade**0.5
         mask = mask & (solid | _apart(colours, shaded, least))
-        bare = neutral & ~spread(mask, 1)
+        bare = neutral & ~dilated(mask, 1)
     # What is left lying loose in the shadow is its darkest part.
     pieces = regions(mask)
     return np.asarray(mask & np.isin(pieces, np.unique(pieces[shade < 0.05])))
@@ -98,8 +101,8 @@ def _against_ground(colours: Floats, hidden: Flags) -> Flags:
         raise ShapewrightError(
             "The picture's whole border is painted out, so its ground is unknown."
         )
-    ground, misfit = _ground(colours, _bare(colours, border))
-    noise = float(np.quantile(misfit, 0.6))
+    ground, residual = _ground(colours, _bare(colours, border))
+    noise = float(np.quantile(residual, 0.6))
     if noise > 0.06:
         raise ShapewrightError(f"The picture's background is cluttered. {NEEDED}")
     faintest = max(FAINTEST * 3**0.5, 4 * noise)
@@ -121,7 +124,7 @@ def _one_object(mask: Flags, hidden: Flags) -> Flags:
     areas = np.bincount(pieces.ravel())
     mask = mask & (areas >= SPECK * areas[1:].max())[pieces]
     reach = round(NEARBY / 2 * np.ptp(bounds(mask), axis=0).max())
-    groups = regions(spread(mask | hidden, reach)) * mask
+    groups = regions(dilated(mask | hidden, reach)) * mask
     own = groups == 1 + np.bincount(groups.ravel())[1:].argmax()
     within = _within(own)
     own[within] = mask[within]

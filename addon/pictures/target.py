@@ -22,7 +22,7 @@ class Edge:
 
     points: Floats  # [N, 2]
     normals: Floats  # [N, 2] outwards
-    trust: Floats  # [N]
+    weights: Floats  # [N]
     parts: Floats  # [N, P] the probabilities of the labels just inside
 
 
@@ -35,7 +35,7 @@ def at(image: Floats | Flags, points: Floats) -> Floats:
 @dataclass(frozen=True, eq=False)
 class Target:
     cover: Floats  # [H, W] how likely the object is at each pixel of the picture
-    trust: Floats  # [H, W] from 1 where the picture shows that, to 0 where nothing is known
+    weights: Floats  # [H, W] from 1 where the picture shows that, to 0 where nothing is known
     parts: Floats  # [P, H, W] the labels' probabilities; P may be 0
     allowed: Mapping[str, Floats] = field(default_factory=dict)  # the labels [P] of a shape's parts
     expected: Mapping[str, float] = field(default_factory=dict)  # toggle groups, from 0 to 1
@@ -50,16 +50,16 @@ class Target:
 
     @cached_property
     def framed(self) -> tuple[Floats, Floats]:
-        """The cover and the trust, in the frame."""
-        return self.frame.cut(self.cover, SIDE), 1 - self.frame.cut(1 - self.trust, SIDE)
+        """The cover and the weights, in the frame."""
+        return self.frame.cut(self.cover, SIDE), 1 - self.frame.cut(1 - self.weights, SIDE)
 
     @cached_property
     def _outline(self) -> Edge:
         """A point wherever the cover passes a half between two neighbouring pixels."""
         cover = self.frame.cut(self.cover, FINER * SIDE)
-        slopes = np.array(np.gradient(cover))[::-1]
+        gradients = np.array(np.gradient(cover))[::-1]
         for axis in (1, 2):
-            slopes = 2 * slopes + np.roll(slopes, 1, axis) + np.roll(slopes, -1, axis)
+            gradients = 2 * gradients + np.roll(gradients, 1, axis) + np.roll(gradients, -1, axis)
         points, normals = [], []
         for step in np.eye(2, dtype=int):
             beside = np.roll(cover, -step[::-1], (0, 1))
@@ -67,20 +67,20 @@ class Target:
             rise = (beside - cover)[row, column]
             share = (0.5 - cover[row, column]) / rise
             points.append(np.column_stack([column, row]) + 0.5 + share[:, None] * step)
-            # Across a line one pixel wide the slopes cancel, and the step alone says which way.
-            normals.append(slopes[:, row, column].T + 4 * rise[:, None] * step)
-        places = (np.concatenate(points) / FINER).astype(np.float32)
+            # Across a line one pixel wide the gradients cancel, and the step alone says which way.
+            normals.append(gradients[:, row, column].T + 4 * rise[:, None] * step)
+        crossings = (np.concatenate(points) / FINER).astype(np.float32)
         outwards = -unit(np.concatenate(normals)).astype(np.float32)
         parts = np.array([self.frame.cut(part, SIDE) for part in self.parts]).reshape(
             -1, SIDE, SIDE
         )
-        inside = at(parts, places - 0.4 * outwards).T.astype(np.float32) + np.float32(1e-4)
-        trust = np.minimum(*(at(self.framed[1], places + way * outwards) for way in (-1, 1)))
-        return Edge(places, outwards, trust, inside / inside.sum(1, keepdims=True))
+        inside = at(parts, crossings - 0.4 * outwards).T.astype(np.float32) + np.float32(1e-4)
+        weights = np.minimum(*(at(self.framed[1], crossings + way * outwards) for way in (-1, 1)))
+        return Edge(crossings, outwards, weights, inside / inside.sum(1, keepdims=True))
 
     @cached_property
     def extent(self) -> tuple[Floats, Floats]:
-        """How far the object reaches in each of the four WAYS, and the least trust out there."""
+        """How far the object reaches in each of the four WAYS, and the least weight out there."""
         reaches = (self._outline.points @ WAYS.T).max(0)
         middles = np.indices((SIDE, SIDE))[::-1] + 0.5
         past = np.tensordot(WAYS, middles, 1) > reaches[:, None, None] - 2
@@ -91,4 +91,4 @@ class Target:
         whole = self._outline
         cells = (whole.points // spacing).astype(int) @ [2, 2 * SIDE]
         kept = np.unique(cells + (whole.normals @ [0.8, 0.6] > 0), return_index=True)[1]
-        return Edge(whole.points[kept], whole.normals[kept], whole.trust[kept], whole.parts[kept])
+        return Edge(whole.points[kept], whole.normals[kept], whole.weights[kept], whole.parts[kept])

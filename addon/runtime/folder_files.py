@@ -5,8 +5,8 @@ from pathlib import Path
 from ..errors import MOST_BYTES, ShapewrightError
 
 
-def read_member(folder: Path, name: str) -> bytes:
-    """One of a model's files. Through a link, a stranger's model could put any of the user's files
+def read_model_file(folder: Path, name: str) -> bytes:
+    """One of a model's files. Through a link, a downloaded model could put any of the user's files
     into the shapes that they publish, so links may only lead to where the description is."""
     path = folder / name
     if path.resolve().parent not in (folder.resolve(), (folder / "model.json").resolve().parent):

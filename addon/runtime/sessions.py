@@ -12,7 +12,7 @@ from threading import RLock
 from typing import Any
 
 from ..errors import ShapewrightError
-from .folder_files import read_member
+from .folder_files import read_model_file
 from .providers import PROVIDERS, Provider, UnusableError, first_line, open_session
 
 PLAIN_GRAPHS = Path(__file__).resolve().parent / "graphs"  # those that have no weights
@@ -55,7 +55,7 @@ class Device:
 
 
 @dataclass(frozen=True)
-class Held:
+class DeviceTensor:
     """A result that stays on the device, where other graphs can take it, until it is fetched."""
 
     value: Any
@@ -71,14 +71,14 @@ class Runtime:
     """The graphs of one folder, all on one device."""
 
     def __init__(self, folder: Path, device: Device) -> None:
-        self.device, self._folder = device, folder
+        self.device, self.folder = device, folder
         self._sessions: dict[str, Any] = {}
 
     def session(self, graph: str) -> Any:
         if graph not in self._sessions:
-            path = self._folder / f"{graph}.onnx"
+            path = self.folder / f"{graph}.onnx"
             # A tensor with this key takes its data from another file, even if read from bytes.
-            if b"location" in (content := read_member(self._folder, path.name)):
+            if b"location" in (content := read_model_file(self.folder, path.name)):
                 raise ShapewrightError(f"{path} refers to other files. Save it as one.")
             try:
                 with alone_on(self.device.name):
@@ -111,17 +111,19 @@ class Runtime:
         with self._running(graph):
             return list(session.run(None, inputs))
 
-    def queue(self, graph: str, inputs: Mapping[str, Any], output: str) -> Held:
+    def queue(self, graph: str, inputs: Mapping[str, Any], output: str) -> DeviceTensor:
         """Nothing is copied back, so WebGPU works on while the next graph is being queued."""
         session = self.session(graph)
         with self._running(graph):
             if not (memory := self.device.provider.memory):
-                given = {k: v.value if isinstance(v, Held) else v for k, v in inputs.items()}
+                given = {
+                    k: v.value if isinstance(v, DeviceTensor) else v for k, v in inputs.items()
+                }
                 (result,) = session.run([output], given)
-                return Held(result, lambda: result)
+                return DeviceTensor(result, lambda: result)
             binding = session.io_binding()
             for name, value in inputs.items():
-                if isinstance(value, Held):
+                if isinstance(value, DeviceTensor):
                     binding.bind_ortvalue_input(name, value.value)
                 else:
                     binding.bind_cpu_input(name, value)
@@ -134,7 +136,7 @@ class Runtime:
             with self._running(graph):
                 return binding.copy_outputs_to_cpu()[0]
 
-        return Held(value, fetch)
+        return DeviceTensor(value, fetch)
 
 
 @cache

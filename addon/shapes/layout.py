@@ -22,7 +22,7 @@ class Layout:
         """`meshes` stand in for the parts' own, once those are subdivided."""
         self.parts, self.detail = parts, detail
         self.meshes = meshes or [part.meshes[DETAILS.index(detail)] for part in parts]
-        self.vertex_starts = starts([len(mesh.places) for mesh in self.meshes])
+        self.vertex_starts = starts([len(mesh.template_indices) for mesh in self.meshes])
         self.face_starts = starts([len(mesh.quads) for mesh in self.meshes])
 
     def _joined(self, field: str, offsets: Ints | None = None) -> Ints:
@@ -32,8 +32,8 @@ class Layout:
         return np.concatenate(arrays, dtype=np.int32)
 
     @cached_property
-    def places(self) -> Ints:
-        return self._joined("places")
+    def template_indices(self) -> Ints:
+        return self._joined("template_indices")
 
     @cached_property
     def quads(self) -> Ints:
@@ -95,7 +95,7 @@ class Layout:
         return self.per_vertex(np.arange(len(self.parts)))
 
     def per_vertex(self, values: Sequence[int] | Ints | Flags) -> Ints:
-        """Spread one value for each part over that part's vertices."""
+        """Repeat one value for each part over that part's vertices."""
         return np.repeat(np.asarray(values, np.int32), np.diff(self.vertex_starts))
 
     def per_face(self, values: Sequence[int] | Ints | Flags) -> Ints:
@@ -108,10 +108,10 @@ class Layout:
         return slice(int(self.face_starts[index]), int(self.face_starts[index + 1]))
 
     def by_part(self, chosen: Flags, positions: Floats) -> dict[str, tuple[Ints, Floats]]:
-        """The chosen vertices' places and positions, for each part that has any."""
+        """The chosen vertices' template indices and positions, for each part that has any."""
         spans = map(self.vertex_range, range(len(self.parts)))
         return {
-            part.name: (self.places[span][chosen[span]], positions[span][chosen[span]])
+            part.name: (self.template_indices[span][chosen[span]], positions[span][chosen[span]])
             for part, span in zip(self.parts, spans, strict=True)
             if chosen[span].any()
         }

@@ -19,13 +19,6 @@ from .uvs import unwrap
 UNWRAPPED = 512  # shapes at once, since callers show progress only between them
 
 
-def positions_of(model: Model, arrangement: Arrangement, layout: Layout, codes: Floats) -> Floats:
-    """The vertices [V, 3] of one shape with codes [S, R]."""
-    slots = model.description.styles[arrangement.style].slots_of(arrangement)
-    parts = zip(layout.parts, slots, layout.meshes, strict=True)
-    return np.concatenate([model.vertices(p, codes[None, s], m.places)[0] for p, s, m in parts])
-
-
 @dataclass(frozen=True, eq=False)
 class Shape:
     """In metres, with Z up, the front towards -Y and the origin on the floor."""

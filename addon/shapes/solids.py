@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, components, length, unit
 from ..errors import ShapewrightError
+from ..geometry.clouds import barycentric, by_area
 from ..geometry.faces import area_normals, halves, triangulate
 from ..model.finishes import Finish
 from ..model.model import Model
@@ -24,7 +25,7 @@ SPLITS = 4  # deep, so a member has at most 16 pieces
 def _members(mesh: PartMesh) -> list[Ints]:
     """The triangles of each connected piece."""
     triangles = triangulate(mesh.quads)
-    owners = components(mesh.edges, len(mesh.places))[triangles[:, 0]]
+    owners = components(mesh.edges, len(mesh.template_indices))[triangles[:, 0]]
     return [triangles[owners == owner] for owner in np.unique(owners)]
 
 
@@ -73,7 +74,7 @@ def _split(positions: Floats, triangles: Ints, depth: int) -> list[Ints]:
 @lru_cache(maxsize=1024)
 def _pieces(model: Model, part: Part, detail: str) -> list[Ints]:
     """Every shape's part is split as the mean one is."""
-    mean = model.linear_form(part, detail)[..., -1].astype(float)
+    mean = model.bases.form(part, detail)[..., -1].astype(float)
     members = _members(part.meshes[DETAILS.index(detail)])
     return [piece for triangles in members for piece in _split(mean, triangles, SPLITS)]
 
@@ -108,9 +109,9 @@ def inertia(shape: Shape, finish: Finish) -> Inertia:
         raise ShapewrightError("That model's shapes enclose no volume, so they have no mass.")
     sums = corners.sum(1)
     centre, rows = masses @ sums / (4 * mass), np.concatenate([corners, sums[:, None]], axis=1)
-    spread = (rows * masses[:, None, None]).reshape(-1, 3).T @ rows.reshape(-1, 3) / 20
-    spread -= mass * np.outer(centre, centre)
-    return Inertia(mass, centre, spread.trace() * np.eye(3) - spread)
+    moments = (rows * masses[:, None, None]).reshape(-1, 3).T @ rows.reshape(-1, 3) / 20
+    moments -= mass * np.outer(centre, centre)
+    return Inertia(mass, centre, moments.trace() * np.eye(3) - moments)
 
 
 def _outside(shape: Shape) -> tuple[Floats, Ints]:
@@ -145,9 +146,6 @@ def outer_points(
     """Points spread by area, none of them buried in a joint, with their normals and their parts."""
     corners, parts = _outside(shape)
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    area = np.cumsum(length(normals), dtype=float)
-    chosen = area.searchsorted(
-        area[-1] * (random.permutation(count) + random.random(count)) / count
-    )
-    points = np.einsum("nc,nci->ni", random.dirichlet(np.ones(3), count), corners[chosen])
+    chosen = by_area(normals, (random.permutation(count) + random.random(count)) / count)
+    points = barycentric(random.dirichlet(np.ones(3), count), corners[chosen])
     return points.astype(np.float32), unit(normals[chosen]).astype(np.float32), parts[chosen]

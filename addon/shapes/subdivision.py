@@ -50,13 +50,13 @@ class _Grid:
         first, numbers = edge_table(old)
         count, steps = int(old.max()) + 1, np.arange(cuts)
         forwards = (ends[:, :1] == ends[first[numbers.ravel()], :1]).reshape(-1, 4, 1)
-        rims = count + cuts * numbers[..., None] + np.where(forwards, steps, steps[::-1])
+        edge_points = count + cuts * numbers[..., None] + np.where(forwards, steps, steps[::-1])
         grid = np.empty((len(old), cuts + 2, cuts + 2), np.int32)
         inner = count + cuts * len(first) + np.arange(len(old) * cuts**2)
         grid[:, 1:-1, 1:-1] = inner.reshape(-1, cuts, cuts)
         for side in range(4):
             top = np.rot90(grid, side, (1, 2))[:, 0]
-            top[:, 0], top[:, 1:-1] = old[:, side], rims[:, side]
+            top[:, 0], top[:, 1:-1] = old[:, side], edge_points[:, side]
         corners = (grid[:, :-1, :-1], grid[:, :-1, 1:], grid[:, 1:, 1:], grid[:, 1:, :-1])
         quads = np.stack(corners, axis=-1).reshape(-1, 4)
         return _Grid(cuts, old, ends[first], numbers, quads)
@@ -74,16 +74,20 @@ class _Grid:
 
 @lru_cache(maxsize=256)
 def _cut(mesh: PartMesh, cuts: int) -> tuple[PartMesh, _Grid, _Grid]:
-    """New vertices have no place on their part."""
+    """New vertices have no template index."""
     if not (len(mesh.quads) and mesh.all_quads):
         raise ShapewrightError("Only a model whose faces are all quads can be subdivided.")
     space, shading, flat = (
         _Grid.of(q, cuts) for q in (mesh.quads, mesh.normal_quads, mesh.uv_quads)
     )
-    places = np.full(space.quads.max() + 1, -1, np.int32)
-    places[: len(mesh.places)] = mesh.places
+    indices = np.full(space.quads.max() + 1, -1, np.int32)
+    indices[: len(mesh.template_indices)] = mesh.template_indices
     finer = replace(
-        mesh, places=places, quads=space.quads, normal_quads=shading.quads, uv_quads=flat.quads
+        mesh,
+        template_indices=indices,
+        quads=space.quads,
+        normal_quads=shading.quads,
+        uv_quads=flat.quads,
     )
     return finer, space, flat
 

@@ -128,7 +128,7 @@ def session():
     record["mode"] = window.view_layer.objects.active.mode
     yield from press("TAB")
     yield from dialogs()
-    yield from stranger()
+    yield from external()
     yield from long_work()
     yield from pictures()
 
@@ -149,7 +149,7 @@ def dialogs():
         yield from press("ESC")
 
 
-def stranger():
+def external():
     """Without its tags, the cut chair is anyone's mesh."""
     mesh = window.view_layer.objects.active.data
     for name in [a.name for a in mesh.attributes if a.name.startswith("shapewright")]:

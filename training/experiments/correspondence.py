@@ -9,12 +9,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from shapewright.arrays import Floats, Ints, length
+from shapewright.geometry.clouds import barycentric, random_on
 from shapewright.geometry.faces import area_normals, triangulate
 from shapewright.shapes.layout import Layout
 
 from ..corpus.catalogue import HELD_OUT, Catalogue, Corpus
 from ..own.correspondence import REACHES, keypoints
-from ..own.labelled import Digest, Surface, digest
+from ..own.labelled import Digest, LabelledPart, digest
 from ..shapes import StyleShapes, vertices_of
 
 FAMILIES = ("slat_back", "windsor", "club", "shell", "cantilever", "office_task")
@@ -27,7 +28,7 @@ LABELS = {
 SHAPES, KEYPOINTS, DENSE = 30, 2048, 60_000
 
 
-def remeshed(positions: Floats, quads: Ints, random: np.random.Generator) -> Surface:
+def remeshed(positions: Floats, quads: Ints, random: np.random.Generator) -> LabelledPart:
     """The same surface as triangles, a random half of them split at a random point, and with its
     vertices and faces shuffled."""
     triangles = triangulate(quads)
@@ -40,21 +41,21 @@ def remeshed(positions: Floats, quads: Ints, random: np.random.Generator) -> Sur
     faces = random.permutation(np.concatenate([triangles[~split], *fans]))
     order = random.permutation(len(positions) + len(inner))
     faces = np.argsort(order)[faces][:, [0, 1, 2, 2]]
-    return Surface(np.concatenate([positions, inner])[order], faces, np.zeros((*faces.shape, 2)))
+    return LabelledPart(
+        np.concatenate([positions, inner])[order], faces, np.zeros((*faces.shape, 2))
+    )
 
 
 def _errors(found: Floats, truth: Floats, quads: Ints) -> Floats:
-    """[K] how far apart each keypoint's true places are, once carried to the mean shape, from their
+    """[K] how far each keypoint's true positions are, once carried to the mean shape, from their
     own mean. `found` is [N, K, 3], and `truth` [N, V, 3]."""
     random, triangles, mean = np.random.default_rng(0), triangulate(quads), truth.mean(0)
-    area = length(area_normals(mean, triangles)).astype(float)
-    corners = triangles[random.choice(len(area), DENSE, p=area / area.sum())]
-    mix = random.dirichlet(np.ones(3), DENSE)
-    dense = [np.einsum("pc,pci->pi", mix, vertices[corners]) for vertices in (mean, *truth)]
-    places = np.array(
+    chosen, weights = random_on(area_normals(mean, triangles), DENSE, random)
+    dense = [barycentric(weights, vertices[triangles[chosen]]) for vertices in (mean, *truth)]
+    positions = np.array(
         [dense[0][KDTree(own).query(k)[1]] for own, k in zip(dense[1:], found, strict=True)]
     )
-    return np.asarray(length(places - places.mean(0)).mean(0))
+    return np.asarray(length(positions - positions.mean(0)).mean(0))
 
 
 def measure(corpus: Corpus, shapes: StyleShapes) -> dict[str, Floats]:

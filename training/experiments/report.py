@@ -8,7 +8,8 @@ from tqdm import tqdm
 
 from shapewright.arrays import Floats
 from shapewright.inference.sampling import Request, Sampler
-from shapewright.model.model import DECODERS, Model
+from shapewright.model.decoder import DECODERS
+from shapewright.model.model import Model
 
 from ..corpus.catalogue import HELD_OUT, TRAINING
 from ..sheets import as_shape, draw_sheet
@@ -22,7 +23,7 @@ FIGURE_COLUMNS = 8
 
 def report(model: Model, recipe: Recipe, figure: Path) -> str:
     """`recipe` is the one that the model was trained by."""
-    corpus, lessons, random = recipe.corpus, recipe.learnt[1], np.random.default_rng(0)
+    corpus, augmentations, random = recipe.corpus, recipe.learnt[1], np.random.default_rng(0)
     errors: dict[str, list[Floats]] = {decoder: [] for decoder in DECODERS}
     distances: dict[str, list[float]] = {name: [] for name in ("held out", *DECODERS)}
     unpicked, pairs = list(Sampler(model, Request()).shapes(range(FIGURE_COLUMNS))), []
@@ -31,10 +32,10 @@ def report(model: Model, recipe: Recipe, figure: Path) -> str:
         odds = [variant.probability for variant in corpus.variants[family.name]]
         chosen = random.choice(len(odds), SHAPES_A_STYLE, p=odds)
         held_out, rows = corpus.draw_variants(family, chosen, HELD_OUT), list(range(SHAPES_A_STYLE))
-        if lesson := lessons.get(family.name):
+        if augmentation := augmentations.get(family.name):
             training, held_out = (
-                lesson.taught(training, TRAINING),
-                lesson.taught(held_out, HELD_OUT),
+                augmentation.augmented(training, TRAINING),
+                augmentation.augmented(held_out, HELD_OUT),
             )
 
         tried = {

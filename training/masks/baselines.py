@@ -151,7 +151,7 @@ def _nearest(queries: Flags | Floats, among: Flags | Floats) -> Ints:
     return np.asarray(squared_distances(_flat(queries), _flat(among)).argmin(1))
 
 
-def floors(data: MaskSet) -> dict[str, Scores]:
+def trivial_scores(data: MaskSet) -> dict[str, Scores]:
     """The mean mask, the nearest neighbour, and for samples, the test masks themselves."""
     train, test = data.train > 0, data.test > 0
     mean, filled = train.mean(0), np.zeros_like(test)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..checkpoints import Checkpoints, source_digest
 from ..parallel import each
-from .baselines import METHODS, SHOWN, Pictures, Scores, Trial, floors
+from .baselines import METHODS, SHOWN, Pictures, Scores, Trial, trivial_scores
 from .datasets import MaskSet
 from .learning import Plan
 from .machine import Sizes
@@ -58,7 +58,7 @@ def _report(data: MaskSet, done: Sequence[tuple[Trial, tuple[Scores, Pictures]]]
         rows[trial.method.title].append(scores)
         for task, masks in pictures.items():
             sheets[task].setdefault(trial.method.title, masks)
-    for title, scores in floors(data).items():
+    for title, scores in trivial_scores(data).items():
         rows[title].append(scores)
     truth = one_hot(data.test[:SHOWN], int(data.test.max()))
     for task, sheet in sheets.items():

@@ -1,4 +1,4 @@
-"""Part seeds: found without labels, taken from labels, and spread into labels."""
+"""Part seeds: found without labels, taken from labels, and grown into labels."""
 
 from __future__ import annotations
 
@@ -37,9 +37,9 @@ class Detector:
         """[B, P, 2] each part's best place on each object."""
         side = self.templates.shape[-1]
         features, ones = _features(masks, side // 2), torch.ones(1, 1, side, side)
-        misfit = conv2d(features**2, ones) - 2 * conv2d(features, self.templates)
+        residual = conv2d(features**2, ones) - 2 * conv2d(features, self.templates)
         strain = squared_reach(self.anchors[None], masks.shape[1:]) / masks[0].size
-        costs = misfit.numpy() / side**2 + SPRING * strain + ~masks[:, None]
+        costs = residual.numpy() / side**2 + SPRING * strain + ~masks[:, None]
         row, column = np.divmod(costs.reshape(*costs.shape[:2], -1).argmin(2), masks.shape[2])
         return np.stack([column, row], axis=-1) + 0.5
 

@@ -51,7 +51,7 @@ class FactorAnalyser:
             return evidence @ covariance[0], covariance, pattern
         return (covariance[pattern] @ evidence[..., None])[..., 0], covariance, pattern
 
-    def em_step(self, x: Tensor, known: Tensor, floor: Tensor) -> FactorAnalyser:
+    def em_step(self, x: Tensor, known: Tensor, least_variance: Tensor) -> FactorAnalyser:
         """One step of parameter-expanded EM, which never lowers the likelihood.
 
         The step also fits z's mean and covariance and folds them back into W and mu. Plain EM
@@ -69,11 +69,11 @@ class FactorAnalyser:
         Psi = ((seen**2).sum(0) - (fitted * cross).sum(-1)) / weight.sum(0)[:, None]
 
         centre = mean.mean(0)
-        spread = (mean - centre).T @ (mean - centre)
-        spread += torch.einsum("p,plm->lm", pattern.bincount().to(x.dtype), covariance)
+        covariance_sum = (mean - centre).T @ (mean - centre)
+        covariance_sum += torch.einsum("p,plm->lm", pattern.bincount().to(x.dtype), covariance)
         W = fitted[..., :size]
-        root = torch.linalg.cholesky(spread / len(x))
-        return FactorAnalyser(W @ root, fitted[..., size] + W @ centre, Psi.maximum(floor))
+        root = torch.linalg.cholesky(covariance_sum / len(x))
+        return FactorAnalyser(W @ root, fitted[..., size] + W @ centre, Psi.maximum(least_variance))
 
     def rotated(self) -> FactorAnalyser:
         """The same model, with its factors in order of how much of x they move."""
@@ -83,21 +83,23 @@ class FactorAnalyser:
         )
 
 
-def em(x: Tensor, known: Tensor, size: int, floor: Tensor) -> Iterator[FactorAnalyser]:
-    """Ever better analysers with `size` factors and no noise variance below `floor` [S, D].
+def em(x: Tensor, known: Tensor, size: int, least_variance: Tensor) -> Iterator[FactorAnalyser]:
+    """Ever better analysers with `size` factors, and noise of at least `least_variance` [S, D].
 
-    The first holds the principal components, in units of the floor.
+    The first holds the principal components, in units of that noise.
     """
     weight = known[..., None].to(x.dtype)
     mu = (x * weight).sum(0) / weight.sum(0)
-    centred = ((x - mu) * weight / floor.sqrt()).flatten(1)
+    centred = ((x - mu) * weight / least_variance.sqrt()).flatten(1)
     with torch.random.fork_rng():
         torch.manual_seed(0)
         _, values, vectors = torch.svd_lowrank(centred, min(size + 8, *centred.shape), niter=3)
     W = x.new_zeros(centred.shape[1], size)
     W[:, : len(values)] = (vectors * values)[:, :size] / math.sqrt(len(x))
     left = ((centred**2).mean(0) - (W**2).sum(1)).view_as(mu).clamp(min=1)
-    analyser = FactorAnalyser(W.unflatten(0, mu.shape) * floor.sqrt()[..., None], mu, left * floor)
+    analyser = FactorAnalyser(
+        W.unflatten(0, mu.shape) * least_variance.sqrt()[..., None], mu, left * least_variance
+    )
     while True:
         yield analyser
-        analyser = analyser.em_step(x, known, floor)
+        analyser = analyser.em_step(x, known, least_variance)

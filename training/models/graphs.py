@@ -50,7 +50,7 @@ class Graph:
     def reshape(self, x: str, *shape: int) -> str:
         return self.op("Reshape", x, self.raw(np.array(shape, np.int64)))
 
-    def spread(self, x: str, axis: int) -> str:
+    def unsqueeze(self, x: str, axis: int) -> str:
         return self.op("Unsqueeze", x, self.raw(np.array([axis], np.int64)))
 
     def model(self, name: str, inputs: Signature, outputs: Signature) -> onnx.ModelProto:
@@ -88,13 +88,13 @@ def _decoder(graph: Graph, name: str, vae: ShapeVAE, rows: int | str) -> onnx.Mo
 
 def _linear(graph: Graph, vae: ShapeVAE, *names: str) -> tuple[str, str, str]:
     """The styles' factor analysers: their mean, noise and derivatives."""
-    mean, noise, slope = names or ("", "", "")
+    mean, noise, derivative = names or ("", "", "")
     W = graph.pick(vae.W.flatten(0, 1), "slots")
     moved = graph.op("MatMul", graph.op("Gather", "latents", "tiles"), W)
     return (
         graph.op("Add", moved, graph.pick(vae.mu.flatten(0, 1), "slots"), name=mean),
         graph.op("Gather", graph.constant(vae.Psi.flatten(0, 1)), "slots", name=noise),
-        graph.op("MatMul", "directions", graph.spread(W, 1), name=slope),
+        graph.op("MatMul", "directions", graph.unsqueeze(W, 1), name=derivative),
     )
 
 
@@ -112,8 +112,8 @@ def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
 
     def dense(x: Sequence[str], weight: str, bias: str) -> tuple[str, str]:
         """Values are [N, C, width], and their derivatives [N, C, directions, width]."""
-        slope = op("MatMul", x[1], graph.spread(weight, -3))
-        return op("Add", op("MatMul", x[0], weight), bias), slope
+        derivative = op("MatMul", x[1], graph.unsqueeze(weight, -3))
+        return op("Add", op("MatMul", x[0], weight), bias), derivative
 
     def by_part(x: Sequence[str], layers: Layers) -> tuple[str, str]:
         return dense(x, graph.pick(layers.weight, "parts"), graph.pick(layers.bias, "parts"))
@@ -121,12 +121,12 @@ def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
     def activate(x: Sequence[str]) -> tuple[str, str]:
         if vae.architecture.activation == "tanh":
             y = op("Tanh", x[0])
-            slope = op("Sub", one, op("Mul", y, y))
+            derivative = op("Sub", one, op("Mul", y, y))
         else:
             gate = op("Sigmoid", x[0])
             y = op("Mul", x[0], gate)
-            slope = op("Add", gate, op("Mul", y, op("Sub", one, gate)))
-        return y, op("Mul", x[1], graph.spread(slope, 2))
+            derivative = op("Add", gate, op("Mul", y, op("Sub", one, gate)))
+        return y, op("Mul", x[1], graph.unsqueeze(derivative, 2))
 
     entry, trunk = vae.entry, vae.decoder_trunk
     presence = op("MatMul", "exists", graph.pick(entry.weight[:, latents:], "styles"))
@@ -137,18 +137,18 @@ def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
     x = activate(dense(x, graph.constant(trunk.weight.T), graph.constant(trunk.bias)))
     x = op("Gather", x[0], "tiles"), op("Gather", x[1], "tiles")
     x = activate(by_part(activate(by_part(x, vae.split)), vae.part_decoder))
-    mean, noise, slope = _linear(graph, vae)
+    mean, noise, derivative = _linear(graph, vae)
     deviation = op("Sqrt", noise)
-    correction, correction_slope = by_part(x, vae.mean_head)
+    correction, correction_derivative = by_part(x, vae.mean_head)
     op("Add", mean, op("Mul", correction, deviation), name="codes")
-    correction_slope = op("Mul", correction_slope, graph.spread(deviation, 2))
-    op("Add", slope, correction_slope, name="derivatives")
+    correction_derivative = op("Mul", correction_derivative, graph.unsqueeze(deviation, 2))
+    op("Add", derivative, correction_derivative, name="derivatives")
     weight, bias = (
         graph.pick(p, "parts") for p in (vae.variance_head.weight, vae.variance_head.bias)
     )
     scale = op("Exp", op("Add", op("MatMul", x[0], weight), bias))
-    floor = graph.pick(vae.floor.flatten(0, 1), "slots")
-    op("Add", floor, op("Mul", noise, scale), name="variances")
+    least_variance = graph.pick(vae.least_variance.flatten(0, 1), "slots")
+    op("Add", least_variance, op("Mul", noise, scale), name="variances")
     return _decoder(graph, "shape_vae", vae, "rows")
 
 

@@ -25,7 +25,7 @@ class StyleCodes:
     u: Tensor  # [N, S, R]
     known: Tensor  # [N, S]
     exists: Tensor  # [N, S] the paper's e
-    floor: Tensor  # [S, R] the variance of a code that stands for the noise floor
+    least_variance: Tensor  # [S, R] the variance of a code that stands for the least noise
 
 
 def existences(style: Style, arrangements: Sequence[Arrangement]) -> Tensor:
@@ -48,12 +48,15 @@ def fit_parts(
     for name in tqdm(shapes.parts, "part analysers", disable=None):
         examples = [s.keypoints[name] for s in shapes.styles if name in s.keypoints]
         x = torch.from_numpy(np.concatenate(examples)).flatten(1)[:, None].double()
-        known, floor = torch.ones(len(x), 1, dtype=torch.bool), torch.full_like(x[0], noise**2)
-        first = next(em(x, known, rank, floor))
+        known, least_variance = (
+            torch.ones(len(x), 1, dtype=torch.bool),
+            torch.full_like(x[0], noise**2),
+        )
+        first = next(em(x, known, rank, least_variance))
         needed = max(1, int((first.W[0].square().mean(0).sqrt() > noise / 10).sum()))
         analyser = FactorAnalyser(first.W[..., :needed], first.mu, first.Psi)
         for _ in range(steps):
-            analyser = analyser.em_step(x, known, floor)
+            analyser = analyser.em_step(x, known, least_variance)
         analysers[name] = _storable(analyser.rotated())
     return analysers
 
@@ -64,7 +67,7 @@ def encode(
     """The posterior mean of each part's code, which the top level then takes as its data."""
     slots = shapes.style.slots
     u = torch.zeros(len(shapes), len(slots), rank, dtype=torch.float64)
-    known, floor = torch.zeros(u.shape[:2], dtype=torch.bool), torch.ones_like(u[0])
+    known, least_variance = torch.zeros(u.shape[:2], dtype=torch.bool), torch.ones_like(u[0])
     for slot, name in enumerate(slots):
         analyser, rows = parts[name], torch.from_numpy(shapes.rows[name])
         x = torch.from_numpy(shapes.keypoints[name]).flatten(1)[:, None].double()
@@ -73,14 +76,18 @@ def encode(
             u[rows, slot, :size] = analyser.posterior(x, torch.ones(len(x), 1, dtype=torch.bool))[0]
         known[rows, slot] = True
         # A part that never varies has no loadings to speak of.
-        floor[slot, :size] = noise**2 / analyser.W[0].square().mean(0).clamp(min=noise**2 / 100)
+        least_variance[slot, :size] = noise**2 / analyser.W[0].square().mean(0).clamp(
+            min=noise**2 / 100
+        )
     exists = existences(shapes.style, shapes.style.arrangements)[shapes.arrangements]
-    return StyleCodes(u, known, exists, floor)
+    return StyleCodes(u, known, exists, least_variance)
 
 
 def fit_top(codes: StyleCodes, size: int, steps: int) -> FactorAnalyser:
     """p(u_v | z, e), shared by a style's arrangements. With only one, it is the paper's."""
-    return _storable(next(islice(em(codes.u, codes.known, size, codes.floor), steps, None)))
+    return _storable(
+        next(islice(em(codes.u, codes.known, size, codes.least_variance), steps, None))
+    )
 
 
 def arrangement_prior(top: FactorAnalyser, codes: StyleCodes) -> Floats:
@@ -89,8 +96,10 @@ def arrangement_prior(top: FactorAnalyser, codes: StyleCodes) -> Floats:
     e = codes.exists.double()
     shifts = torch.linalg.solve(e.T @ e + 0.05 * torch.eye(e.shape[1]), e.T @ z)
     left = z - e @ shifts
-    spread = left.T @ left + torch.einsum("p,plm->lm", pattern.bincount().double(), covariance)
-    return np.asarray(torch.cat([shifts, torch.linalg.cholesky(spread / len(z)).T]).numpy())
+    covariance_sum = left.T @ left + torch.einsum(
+        "p,plm->lm", pattern.bincount().double(), covariance
+    )
+    return np.asarray(torch.cat([shifts, torch.linalg.cholesky(covariance_sum / len(z)).T]).numpy())
 
 
 @dataclass(frozen=True)

@@ -61,18 +61,26 @@ class ShapeVAE(nn.Module):
     W: Tensor  # [G, S, L, D] the analysers' loadings,
     mu: Tensor  # [G, S, 1, D] means
     Psi: Tensor  # and noise
-    floor: Tensor  # [G, S, 1, D] the least variance of a coordinate
+    least_variance: Tensor  # [G, S, 1, D] the least variance of a coordinate
     part: Tensor  # [G, S] which part fills each slot
 
     def __init__(
-        self, architecture: Architecture, analysers: FactorAnalyser, floor: Tensor, part: Tensor
+        self,
+        architecture: Architecture,
+        analysers: FactorAnalyser,
+        least_variance: Tensor,
+        part: Tensor,
     ) -> None:
         """`analysers` has one for each style, stacked."""
         super().__init__()
         self.architecture = architecture
         self.activation = ACTIVATIONS[architecture.activation]
         self.register_buffer("W", analysers.W.mT.float().contiguous())
-        for name, value in (("mu", analysers.mu), ("Psi", analysers.Psi), ("floor", floor)):
+        for name, value in (
+            ("mu", analysers.mu),
+            ("Psi", analysers.Psi),
+            ("least_variance", least_variance),
+        ):
             self.register_buffer(name, value[:, :, None].float())
         self.register_buffer("part", part)
         styles, slots, latents, coordinates = self.W.shape
@@ -97,8 +105,8 @@ class ShapeVAE(nn.Module):
         `style` is [G], `x` [G, S, B, D] and `e` [G, S, B].
         """
         part, act = self.part[style], self.activation
-        spread = (self.W[style].square().sum(2, keepdim=True) + self.Psi[style]).sqrt()
-        present = act(self.part_encoder((x - self.mu[style]) / spread, part))
+        deviation = (self.W[style].square().sum(2, keepdim=True) + self.Psi[style]).sqrt()
+        present = act(self.part_encoder((x - self.mu[style]) / deviation, part))
         u = torch.where(e[..., None], present, self.missing[part])  # equation 4
         hidden = act(self.encoder_trunk(act(self.merge(u, part).sum(1))))
         mean, log_variance = self.posterior(hidden, style).chunk(2, -1)
@@ -108,15 +116,15 @@ class ShapeVAE(nn.Module):
         self, style: Tensor, z: Tensor, e: Tensor, slots: Tensor | slice = ALL
     ) -> tuple[Tensor, Tensor]:
         """The mean and variance [G, S, B, D] of those slots' coordinates, given `z` [G, B, L]."""
-        part, W, mu, Psi, floor = (
-            a[style][:, slots] for a in (self.part, self.W, self.mu, self.Psi, self.floor)
+        part, W, mu, Psi, least_variance = (
+            a[style][:, slots] for a in (self.part, self.W, self.mu, self.Psi, self.least_variance)
         )
         act = self.activation
         hidden = act(self.entry(torch.cat([z, e.mT.to(z)], -1), style))
         u = act(self.split(act(self.decoder_trunk(hidden))[:, None], part))
         h = act(self.part_decoder(u, part))
         mean = torch.addcmul(z[:, None] @ W + mu, Psi.sqrt(), self.mean_head(h, part))
-        return mean, torch.addcmul(floor, Psi, self.variance_head(h, part).exp())
+        return mean, torch.addcmul(least_variance, Psi, self.variance_head(h, part).exp())
 
     def propose(self, x: Tensor, e: Tensor, centre: Tensor, root: Tensor) -> tuple[Tensor, Tensor]:
         """The mean [G, B, L] of q(z | x) and a triangular root of its covariance, for all styles.

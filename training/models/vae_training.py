@@ -47,10 +47,12 @@ def make_vae(
         stack([a.Psi for a in analysers], 1.0),
     )
     # The networks may halve the analyser's least deviation, and no more.
-    floor = stack([c.floor / 4 for c in codes], 1.0)
+    least_variance = stack([c.least_variance / 4 for c in codes], 1.0)
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        return ShapeVAE(architecture, stacked, floor, stack([torch.tensor(p) for p in slot_parts]))
+        return ShapeVAE(
+            architecture, stacked, least_variance, stack([torch.tensor(p) for p in slot_parts])
+        )
 
 
 class Batches:

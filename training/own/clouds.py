@@ -13,7 +13,7 @@ from shapewright.arrays import Floats
 from shapewright.errors import DamageError
 from shapewright.files.meshes import read_bytes, suffix_of
 
-from .labelled import Surface, by_label
+from .labelled import LabelledPart, by_label
 
 CLOUDS = (".txt", ".pts")
 # The words that tell a folder of clouds from its twin with the labels.
@@ -40,18 +40,18 @@ def _table(path: Path) -> tuple[list[str], Floats]:
         raise DamageError("its lines are not all numbers, as many on each") from error
 
 
-def _split(points: Floats, numbers: Floats) -> dict[str, Surface]:
+def _split(points: Floats, numbers: Floats) -> dict[str, LabelledPart]:
     if len(numbers) != len(points):
         raise DamageError(f"it has {len(points):,} points and {len(numbers):,} labels")
     if (numbers % 1).any():
         raise DamageError("each point needs x, y, z and a whole number for its label")
     return {
-        f"part{number:.0f}": Surface.of_points(points[numbers == number], in_order=False)
+        f"part{number:.0f}": LabelledPart.of_points(points[numbers == number], in_order=False)
         for number in np.unique(numbers)
     }
 
 
-def read_cloud(path: Path, labels: Mapping[str, Path]) -> dict[str, Surface]:
+def read_cloud(path: Path, labels: Mapping[str, Path]) -> dict[str, LabelledPart]:
     """`labels` are one file for all parts, under ""; or for each part, one of zeros and ones; or
     none, if the cloud has its own."""
     names, table = _table(path)

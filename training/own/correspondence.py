@@ -60,7 +60,7 @@ def find_types(parts: Sequence[Digest], most: int, least_examples: int) -> list[
     return [rows[np.argsort(length(forms[rows] - forms[rows].mean(0)))] for rows in ordered]
 
 
-def _spread_out(points: Floats, count: int) -> Ints:
+def _farthest_points(points: Floats, count: int) -> Ints:
     """Farthest points first, so that any leading share of them covers the part."""
     nearest, chosen = np.full(len(points), np.inf), [int(points[:, 2].argmin())]
     while len(chosen) < min(count, len(points)):
@@ -104,7 +104,7 @@ def _deformed(x: Tensor, facing: Tensor, y: Tensor, n: Tensor, kernels: Sequence
 def keypoints(parts: Sequence[Digest], count: int, reaches: Floats = REACHES) -> Floats:
     """[N, K, 3] for the examples of one type, of which the first is the template."""
     device, template = best_device(), parts[0]
-    chosen = _spread_out(template.points, count)
+    chosen = _farthest_points(template.points, count)
 
     def tensor(values: object) -> Tensor:
         return torch.tensor(np.array(values), dtype=torch.float32, device=device)

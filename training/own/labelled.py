@@ -15,7 +15,7 @@ import numpy as np
 
 from shapewright.arrays import Floats, Ints, length, runs, starts, unit
 from shapewright.errors import DamageError
-from shapewright.geometry.clouds import cell_size, unsigned_normals
+from shapewright.geometry.clouds import barycentric, by_area, cell_size, unsigned_normals
 from shapewright.geometry.faces import area_normals, triangulate
 from shapewright.geometry.polygons import Polygons
 
@@ -38,7 +38,7 @@ def label_of(name: str, *, numbered: bool = False) -> str:
 
 
 @dataclass(frozen=True)
-class Surface:
+class LabelledPart:
     """One part of one shape."""
 
     positions: Floats  # [V, 3]
@@ -47,24 +47,24 @@ class Surface:
     in_order: bool = True  # whether its vertices may correspond to another shape's
 
     @staticmethod
-    def of_points(points: Floats, *, in_order: bool) -> Surface:
-        return Surface(points, np.empty((0, 4), int), np.empty((0, 4, 2)), in_order)
+    def of_points(points: Floats, *, in_order: bool) -> LabelledPart:
+        return LabelledPart(points, np.empty((0, 4), int), np.empty((0, 4, 2)), in_order)
 
     @staticmethod
-    def of_faces(mesh: Polygons, uvs: Floats, faces: Ints) -> Surface:
+    def of_faces(mesh: Polygons, uvs: Floats, faces: Ints) -> LabelledPart:
         """Some of a mesh's faces. One with more than four corners becomes a fan of quads."""
         counts = (mesh.face_sizes[faces] - 1) // 2
-        run, place = runs(0, counts)
-        face, turn = faces[run], 2 * place
+        run, step = runs(0, counts)
+        face, turn = faces[run], 2 * step
         around = np.minimum(turn[:, None] + [0, 1, 2, 3], mesh.face_sizes[face, None] - 1)
         corners = mesh.face_starts[face, None] + around * [0, 1, 1, 1]
         used, quads = np.unique(mesh.corners[corners], return_inverse=True)
-        return Surface(mesh.positions[used], quads.reshape(-1, 4), uvs[corners])
+        return LabelledPart(mesh.positions[used], quads.reshape(-1, 4), uvs[corners])
 
     @staticmethod
-    def joined(surfaces: list[Surface]) -> Surface:
+    def joined(surfaces: list[LabelledPart]) -> LabelledPart:
         offsets = starts([len(surface.positions) for surface in surfaces])
-        return Surface(
+        return LabelledPart(
             np.concatenate([surface.positions for surface in surfaces]),
             np.concatenate([s.quads + o for s, o in zip(surfaces, offsets, strict=False)]),
             np.concatenate([surface.uvs for surface in surfaces]),
@@ -97,18 +97,16 @@ class Surface:
             return points, unsigned_normals(points, cell_size(points, least))
         triangles = triangulate(self.quads)
         faces = area_normals(self.positions, triangles)
-        area, index = np.cumsum(length(faces)), np.arange(count) + 0.5
-        chosen = area.searchsorted(area[-1] * index / count)
+        index = np.arange(count) + 0.5
+        chosen = by_area(faces, index / count)
         # Steps of these irrational sizes cover a square more evenly than random points do.
         u, v = index * 0.7548776662 % 1, index * 0.5698402910 % 1
         u, v = np.where(u + v > 1, [1 - u, 1 - v], [u, v])
         weights = np.stack([1 - u - v, u, v], axis=1)
-        return np.einsum("nc,nci->ni", weights, self.positions[triangles[chosen]]), unit(
-            faces[chosen]
-        )
+        return barycentric(weights, self.positions[triangles[chosen]]), unit(faces[chosen])
 
 
-def by_label(named: Iterable[tuple[str, Surface]]) -> dict[str, Surface]:
+def by_label(named: Iterable[tuple[str, LabelledPart]]) -> dict[str, LabelledPart]:
     """Surfaces whose names mean one label are joined, in the order of those names."""
     groups, pairs = defaultdict(list), sorted(named, key=lambda pair: pair[0])
     if any(re.search("[\ud800-\udfff]", name) for name, _ in pairs):
@@ -117,7 +115,7 @@ def by_label(named: Iterable[tuple[str, Surface]]) -> dict[str, Surface]:
     numbered = len({label_of(name) for name, _ in pairs}) == 1 < len(pairs)
     for name, surface in pairs:
         groups[label_of(name, numbered=numbered)].append(surface)
-    return {label: Surface.joined(surfaces) for label, surfaces in groups.items()}
+    return {label: LabelledPart.joined(surfaces) for label, surfaces in groups.items()}
 
 
 @dataclass(frozen=True)
@@ -126,9 +124,9 @@ class Source:
 
     name: str
     path: Path
-    read: Callable[[], dict[str, Surface]]
+    read: Callable[[], dict[str, LabelledPart]]
 
-    def surfaces(self, frame: Floats) -> dict[str, Surface]:
+    def surfaces(self, frame: Floats) -> dict[str, LabelledPart]:
         return {k: replace(s, positions=s.positions @ frame) for k, s in self.read().items()}
 
 
@@ -144,7 +142,9 @@ class Digest:
     vertices: Floats
 
 
-def digest(surfaces: dict[str, Surface], samples: int, most_vertices: int) -> dict[str, Digest]:
+def digest(
+    surfaces: dict[str, LabelledPart], samples: int, most_vertices: int
+) -> dict[str, Digest]:
     """Raises DamageError with the reason, for a shape that cannot be learnt from."""
     if not all(np.isfinite(surface.positions).all() for surface in surfaces.values()):
         raise DamageError("some vertices are at infinity or not a number")

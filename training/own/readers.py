@@ -15,19 +15,22 @@ from shapewright.files.meshes import parse, read_bytes, read_mesh, suffix_of
 from shapewright.geometry.polygons import Polygons
 
 from .clouds import CLOUDS, LabelFiles, read_cloud
-from .labelled import Source, Surface, by_label, label_of
+from .labelled import LabelledPart, Source, by_label, label_of
 
-Surfaces = dict[str, Surface]
+LabelledParts = dict[str, LabelledPart]
 
 
-def _mesh(path: Path) -> Surfaces:
+def _mesh(path: Path) -> LabelledParts:
     contents = parse(path, read_bytes(path))
     mesh, parts = contents.mesh, contents.parts(label_of)
     if len({label_of(parts.names[number]) for number in np.unique(parts.faces)}) == 1:
         parts = contents.parts(partial(label_of, numbered=True))
     uvs = np.zeros((len(mesh.corners), 2)) if contents.uvs is None else np.nan_to_num(contents.uvs)
     return by_label(
-        (parts.names[number], Surface.of_faces(mesh, uvs, np.flatnonzero(parts.faces == number)))
+        (
+            parts.names[number],
+            LabelledPart.of_faces(mesh, uvs, np.flatnonzero(parts.faces == number)),
+        )
         for number in np.unique(parts.faces)
     )
 
@@ -38,7 +41,7 @@ def _leaves(node: dict[str, Any]) -> list[str]:
     ]
 
 
-def _partnet(path: Path) -> Surfaces:
+def _partnet(path: Path) -> LabelledParts:
     """The first level of the hierarchy at which it branches names the parts."""
     nodes = json.loads(read_bytes(path))
     while len(nodes) == 1 and "children" in nodes[0]:
@@ -48,7 +51,7 @@ def _partnet(path: Path) -> Surfaces:
         files = (path.parent / "objs" / f"{Path(name).name}.obj" for name in _leaves(node))
         mesh = Polygons.joined([read_mesh(file) for file in files])
         uvs, faces = np.zeros((len(mesh.corners), 2)), np.arange(len(mesh.face_sizes))
-        named.append((node["name"], Surface.of_faces(mesh, uvs, faces)))
+        named.append((node["name"], LabelledPart.of_faces(mesh, uvs, faces)))
     return by_label(named)
 
 
@@ -69,22 +72,22 @@ def _parts_of(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     return parts, {name: arrays.get(f"{name}_faces") for name in parts}
 
 
-def _row(path: Path, row: int) -> Surfaces:
+def _row(path: Path, row: int) -> LabelledParts:
     parts, faces = _parts_of(path)
     named = []
     for name, points in parts.items():
         if np.isnan(points[row]).all():
             continue
-        surface = Surface.of_points(points[row], in_order=True)
+        surface = LabelledPart.of_points(points[row], in_order=True)
         if faces[name] is not None:
             mesh = Polygons.of(points[row], faces[name])
             uvs = np.zeros((len(mesh.corners), 2))
-            surface = Surface.of_faces(mesh, uvs, np.arange(len(mesh.face_sizes)))
+            surface = LabelledPart.of_faces(mesh, uvs, np.arange(len(mesh.face_sizes)))
         named.append((name, surface))
     return by_label(named)
 
 
-def _unreadable(error: Exception) -> Surfaces:
+def _unreadable(error: Exception) -> LabelledParts:
     raise error
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from shapewright.arrays import Floats
 from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.decoder import DECODERS
 from shapewright.model.loading import load_model
-from shapewright.model.model import DECODERS
 
 from ..experiments import completion
 from ..experiments.generalisation import nearest_training

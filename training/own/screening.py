@@ -90,12 +90,12 @@ def _misaligned(shapes: Shapes) -> list[str]:
     boxes = shapes.boxes
     centres, sizes = boxes.mean(1), length(boxes[:, 1] - boxes[:, 0])
     labels = sorted({label for shape in shapes.digests for label in shape})
-    places = np.full((len(boxes), len(labels), 3), np.nan)
+    positions = np.full((len(boxes), len(labels), 3), np.nan)
     for row, shape in enumerate(shapes.digests):
         for label, part in shape.items():
-            places[row, labels.index(label)] = (part.points.mean(0) - centres[row]) / sizes[row]
-    usual = np.nanmedian(places, axis=0)
-    astray = np.array([np.nanmean(length(places @ turn - usual), axis=1) for turn in TURNS])
+            positions[row, labels.index(label)] = (part.points.mean(0) - centres[row]) / sizes[row]
+    usual = np.nanmedian(positions, axis=0)
+    astray = np.array([np.nanmean(length(positions @ turn - usual), axis=1) for turn in TURNS])
     ratios = sizes / np.median(sizes)
     away = length(centres - np.median(centres, axis=0)) / np.median(sizes)
     turned = (astray[0] > ASTRAY) & (astray.min(0) < 0.45 * astray[0])

@@ -18,7 +18,7 @@ from shapewright.model.template import DETAILS, Part, PartMesh, normal_quads
 
 from ..shapes import ShapeSet, StyleShapes
 from .correspondence import find_types, keypoints
-from .labelled import Digest, Surface
+from .labelled import Digest, LabelledPart
 from .screening import LEAST_EXAMPLES, Shapes
 
 MOST_MESHES = 24  # for one label
@@ -102,7 +102,7 @@ def with_shared_meshes(shapes: Shapes) -> Shapes | None:
             return shapes
 
 
-def _mesh(surface: Surface) -> PartMesh:
+def _mesh(surface: LabelledPart) -> PartMesh:
     """Its own faces and UVs, shaded smoothly except across sharp edges."""
     quads = surface.quads
     keys, normals = pair_keys(np.sort(sides(quads))), unit(area_normals(surface.positions, quads))

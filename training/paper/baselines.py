@@ -1,4 +1,4 @@
-"""The models that are compared. All see the same coordinates, and have the same noise floor."""
+"""The models that are compared. All see the same coordinates, and have the same least noise."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def _groups(shapes: StyleShapes) -> Iterator[tuple[Arrangement, Tensor, list[int
 
 def _select(codes: StyleCodes, rows: Tensor, slots: list[int]) -> StyleCodes:
     u, known, exists = (a[rows][:, slots] for a in (codes.u, codes.known, codes.exists))
-    return StyleCodes(u, known, exists, codes.floor[slots])
+    return StyleCodes(u, known, exists, codes.least_variance[slots])
 
 
 def _independent(codes: StyleCodes, latents: int) -> FactorAnalyser:
@@ -57,10 +57,10 @@ def _independent(codes: StyleCodes, latents: int) -> FactorAnalyser:
     weight = codes.known[..., None].double()
     mu = (codes.u * weight).sum(0) / weight.sum(0)
     Psi = (((codes.u - mu) * weight) ** 2).sum(0) / weight.sum(0)
-    return FactorAnalyser(mu.new_zeros(*mu.shape, latents), mu, Psi.maximum(codes.floor))
+    return FactorAnalyser(mu.new_zeros(*mu.shape, latents), mu, Psi.maximum(codes.least_variance))
 
 
-class Contender(Protocol):
+class Baseline(Protocol):
     def log_likelihood(self, shapes: StyleShapes, samples: int) -> Tensor:
         """[N] log p(x_v | e)."""
 
@@ -135,7 +135,7 @@ class Linear:
         (training,) = shapes.styles
         self.style, size = training.style, coordinates(training).u.shape[-1]
         parts = fit_parts(shapes, size // CODE_SHARE, NOISE, steps=30)
-        # The parts' analysers hold the noise floor, so the codes need none to speak of.
+        # The parts' analysers hold the least noise, so the codes need none to speak of.
         codes = encode(parts, training, size // CODE_SHARE, NOISE / size)
         styles, tops = {"": self.style}, {"": fit_top(codes, latents, 100)}
         for arrangement, rows, slots in _groups(training):
@@ -189,15 +189,15 @@ class Ours:
             mean, loading, noise = self.fa.gaussian(arrangement)
             residual = x[rows][:, slots].flatten(1) - mean
             for column, scale in enumerate(SCALES):
-                floored = (scale * noise).clamp(min=NOISE**2)
-                scores[rows, column] = low_rank_log_density(residual, loading, floored)
+                raised = (scale * noise).clamp(min=NOISE**2)
+                scores[rows, column] = low_rank_log_density(residual, loading, raised)
         return scores
 
     def log_likelihood(self, shapes: StyleShapes, samples: int) -> Tensor:
         return (self._by_scale(shapes) + self.odds).logsumexp(1)
 
     def complete(self, shapes: StyleShapes, visible: Tensor) -> Tensor:
-        """Neighbouring keypoints' misfits are not independent, so the noise is taken larger."""
+        """Neighbouring keypoints' residuals are not independent, so the noise is taken larger."""
         return _completed(shapes, visible, self.fa.gaussian, CAUTION)
 
     def decode(self, arrangement: Arrangement, random: torch.Generator) -> Tensor:
@@ -214,9 +214,9 @@ class Neural:
         self.slots, self.analyser = splits[0].style.slots, _independent(training, latents)
         architecture = Architecture(256, training.u.shape[-1] // CODE_SHARE, "tanh", head_gain=1.0)
         schedule = Schedule(-(-epochs * len(training.u) // 256), 256, 1e-3, every=1000, tuned=False)
-        # `make_vae` lets the networks go down to a quarter of the floor that it is given.
-        floored = replace(training, floor=4 * training.floor)
-        self.vae = make_vae(architecture, [self.analyser], [floored], [range(len(self.slots))])
+        # `make_vae` lets the networks go down to a quarter of the variance that it is given.
+        raised = replace(training, least_variance=4 * training.least_variance)
+        self.vae = make_vae(architecture, [self.analyser], [raised], [range(len(self.slots))])
         batches = (Batches([self.analyser], [codes]) for codes in (training, validation))
         train(self.vae, next(batches), next(batches), schedule, run)
         self.vae.to(best_device())

@@ -13,7 +13,7 @@ from shapewright.errors import ShapewrightError
 from shapewright.geometry.axes import Y_UP
 
 from ..own import templates
-from ..own.labelled import Source, Surface, by_label
+from ..own.labelled import LabelledPart, Source, by_label
 from ..own.screening import read_all
 from ..shapes import ShapeSet
 
@@ -26,9 +26,9 @@ FACES = np.array(
 )
 
 
-def _chair(corners: Floats, labels: Ints) -> dict[str, Surface]:
+def _chair(corners: Floats, labels: Ints) -> dict[str, LabelledPart]:
     return by_label(
-        (LABELS[label], Surface(box, FACES, np.zeros((6, 4, 2)), in_order=False))
+        (LABELS[label], LabelledPart(box, FACES, np.zeros((6, 4, 2)), in_order=False))
         for box, label in zip(corners, labels, strict=True)
     )
 

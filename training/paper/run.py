@@ -25,7 +25,7 @@ from ..parallel import each
 from ..shapes import ShapeSet, StyleShapes
 from ..sheets import as_shape, draw_sheet
 from . import baselines
-from .baselines import Contender, coordinates
+from .baselines import Baseline, coordinates
 from .boxes import LABELS, read_boxes
 
 OURS, DIAGONAL, NEIGHBOUR = "Ours", "Diagonal Gaussian", "Nearest neighbour"
@@ -67,7 +67,7 @@ def _data(boxes: Path) -> Data:
     return Data(ShapeSet(shapes.parts, [training]), validation, test)
 
 
-def _contender(name: str, data: Data, epochs: int, run: Checkpoints) -> Contender:
+def _baseline(name: str, data: Data, epochs: int, run: Checkpoints) -> Baseline:
     kind, _, latents = name.partition("-")
     if name == DIAGONAL:
         return baselines.Diagonal(data.training)
@@ -83,7 +83,7 @@ def _result(folder: Path, epochs: int, samples: int, name: str) -> Result:
     run = Checkpoints(folder / f"{name}-{epochs}-epochs")
 
     def measure() -> Result:
-        model, test = _contender(name, data, epochs, run), data.test
+        model, test = _baseline(name, data, epochs, run), data.test
         sizes = coordinates(test).exists.sum(1) * data.visible.shape[1]
         style, random = test.style, torch.Generator().manual_seed(0)
         drawn = np.random.default_rng(0).choice(data.training.arrangements, 3 * COLUMNS)

@@ -103,19 +103,19 @@ class _Typical:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Augmentation:
     """For one style."""
 
     mean: Keypoints
     real: Sequence[Keypoints]
     waist: float
-    bias: Floats  # [T] a warp is `bias + spread @ N(0, I)`
-    spread: Floats  # [T, T]
+    bias: Floats  # [T] a warp is `bias + root @ N(0, I)`
+    root: Floats  # [T, T]
 
-    def taught(self, shapes: StyleShapes, stream: int) -> StyleShapes:
+    def augmented(self, shapes: StyleShapes, stream: int) -> StyleShapes:
         random = np.random.default_rng([stream, zlib.crc32(shapes.style.name.encode()), 1])
         normal = random.standard_normal((len(shapes), len(self.bias))).clip(-FURTHEST, FURTHEST)
-        warps = (self.bias + normal @ self.spread.T).astype(np.float32)
+        warps = (self.bias + normal @ self.root.T).astype(np.float32)
         drawn = random.random(len(shapes)) < min(SHARE * len(self.real), MOST_SHARE)
         towards = random.integers(max(len(self.real), 1), size=len(shapes))
         keypoints = {}
@@ -129,10 +129,12 @@ class Lesson:
         return replace(shapes, keypoints=keypoints)
 
 
-def taught(shapes: ShapeSet, lessons: Mapping[str, Lesson], stream: int) -> ShapeSet:
-    if not lessons:
+def augmented(shapes: ShapeSet, augmentations: Mapping[str, Augmentation], stream: int) -> ShapeSet:
+    if not augmentations:
         return shapes
-    return replace(shapes, styles=[lessons[s.style.name].taught(s, stream) for s in shapes.styles])
+    return replace(
+        shapes, styles=[augmentations[s.style.name].augmented(s, stream) for s in shapes.styles]
+    )
 
 
 def _relaxed(fit: RealFit, typical: _Typical, limits: Floats) -> Keypoints:
@@ -148,7 +150,7 @@ def _relaxed(fit: RealFit, typical: _Typical, limits: Floats) -> Keypoints:
     return {name: points * ours / theirs for name, points in shape.items()}
 
 
-def learn(corpus: ShapeSet, fits: Sequence[RealFit]) -> dict[str, Lesson]:
+def learn(corpus: ShapeSet, fits: Sequence[RealFit]) -> dict[str, Augmentation]:
     """`corpus` has been taught nothing."""
     typical = {s.style.name: _Typical(s, corpus.parts) for s in corpus.styles}
     limits = {name: style.limits() for name, style in typical.items()}
@@ -165,14 +167,14 @@ def learn(corpus: ShapeSet, fits: Sequence[RealFit]) -> dict[str, Lesson]:
         ours += [own.T @ own / len(own)] * len(real[shapes.style.name])
     bias = np.mean(theirs, axis=0)
     values, vectors = np.linalg.eigh(np.cov(theirs, rowvar=False, bias=True) - np.mean(ours, 0))
-    spread = vectors * np.sqrt(np.maximum(values, 0))
-    lessons = {}
+    root = vectors * np.sqrt(np.maximum(values, 0))
+    augmentations = {}
     for name, style in typical.items():
-        share = np.minimum(limits[name] / (np.abs(bias) + FURTHEST * length(spread) + 1e-9), 1)
-        lessons[name] = Lesson(
-            style.mean, real[name], style.waist, share * bias, share[:, None] * spread
+        share = np.minimum(limits[name] / (np.abs(bias) + FURTHEST * length(root) + 1e-9), 1)
+        augmentations[name] = Augmentation(
+            style.mean, real[name], style.waist, share * bias, share[:, None] * root
         )
-    return lessons
+    return augmentations
 
 
 def _with_usual_parts(shapes: StyleShapes) -> list[int]:

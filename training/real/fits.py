@@ -11,12 +11,13 @@ from shapewright.arrays import Floats
 from shapewright.files.meshes import read_mesh
 from shapewright.geometry.axes import Y_UP
 from shapewright.inference.registration.pose import RIGID
-from shapewright.inference.registration.register import Recognised
+from shapewright.inference.registration.register import Registration
 from shapewright.inference.registration.scan import MeshScan
 from shapewright.inference.registration.search import search
 from shapewright.inference.warp import typical
+from shapewright.model.bases import EVERY_INDEX
 from shapewright.model.loading import load_model
-from shapewright.steps import finish
+from shapewright.steps import run_to_end
 
 from ..parallel import each
 from .listing import Listed
@@ -47,13 +48,13 @@ class RealFit:
 def _fit(folder: Path, listed: Listed) -> RealFit:
     model, mesh = load_model(folder, "cpu"), read_mesh(listed.path)
     scan = MeshScan(mesh, mesh.fans(), Y_UP, model.runtime.device.name).as_whole()
-    estimate, cost = finish(search(model, "fa", scan, THOROUGH))
+    estimate, cost = run_to_end(search(model, "fa", scan, THOROUGH))
     style = model.description.styles[estimate.arrangements[0].style]
     keypoints = {}
-    for name, codes in zip(style.slots, estimate.decoded.codes[0], strict=False):
-        part = model.parts[name]
-        keypoints[name] = model.vertices(part, codes[None], part.keypoint_places)[0]
-    error = Recognised(model, "fa", scan, estimate).error
+    for name in style.slots:
+        every = model.vertices(style.name, [name], EVERY_INDEX).positions(estimate.decoded.codes[0])
+        keypoints[name] = every[model.parts[name].keypoint_vertices]
+    error = Registration(model, "fa", scan, estimate).error
     warp = estimate.pose[0, RIGID:]
     return RealFit(listed, style.name, keypoints, typical(model, style.name)[0], warp, cost, error)
 

@@ -1,4 +1,4 @@
-"""Recognise a stranger's mesh: its units, its pose, and the shape that fits it."""
+"""Register an external mesh: find its units, its pose, and the shape that fits it."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ LEAST_LOSS = 0.08  # metres
 
 
 @dataclass(frozen=True)
-class Recognised:
+class Registration:
     model: Model
     decoder: str
     scan: Scan
@@ -87,8 +87,8 @@ class Recognised:
         that it lies on."""
         shape = self.shape
         points, faces = surface_points(self.placed(shape), SPACING)
-        spread = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
-        parts = spread(np.arange(len(shape.layout.parts)))
+        repeat = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
+        parts = repeat(np.arange(len(shape.layout.parts)))
         labels = [part.label for part in shape.layout.parts]
         mesh = self.scan.mesh
         theirs = mesh.face_centres() if len(mesh.corners) else mesh.positions
@@ -110,10 +110,10 @@ def _scaled(steps: Steps[T], start: float, share: float) -> Steps[T]:
         return done.value
 
 
-def _fitted(model: Model, decoder: str, scan: Scan) -> Steps[tuple[float, Recognised]]:
+def _fitted(model: Model, decoder: str, scan: Scan) -> Steps[tuple[float, Registration]]:
     """A doubtful opening that the best fit does not go on past was none."""
     estimate, cost = yield from search(model, decoder, scan)
-    found = Recognised(model, decoder, scan, estimate)
+    found = Registration(model, decoder, scan, estimate)
     if not scan.opening or scan.is_surely_open:
         return cost, found
     if scan.opening.height(found.placed(found.shape).positions).max() > LEAST_LOSS:
@@ -121,9 +121,9 @@ def _fitted(model: Model, decoder: str, scan: Scan) -> Steps[tuple[float, Recogn
     return (yield from _scaled(_fitted(model, decoder, scan.as_whole()), 1, 0))
 
 
-def recognise(
+def register(
     model: Model, decoder: str, mesh: Polygons, triangles: Ints, *, y_up: bool = False
-) -> Steps[Recognised]:
+) -> Steps[Registration]:
     """`triangles` [T, 3] are corners of the mesh, and cover its faces.
 
     Every unit that makes the mesh life-size is tried; the other way up only if the first does not
@@ -137,7 +137,7 @@ def recognise(
             f"The mesh is {rounded(size)} units across, which is not life size in metres, "
             "centimetres, millimetres or inches. Scale it."
         )
-    found: list[tuple[float, Recognised]] = []
+    found: list[tuple[float, Registration]] = []
     ups = (Y_UP, np.eye(3)) if y_up else (np.eye(3), Y_UP)
     for up in ups:
         for unit in units:

@@ -1,4 +1,4 @@
-"""What can be read from a stranger's mesh before any model is fitted."""
+"""What can be read from an external mesh before any model is fitted."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ import numpy as np
 
 from ...arrays import Flags, Floats, Ints, length, unit
 from ...errors import ShapewrightError
-from ...geometry.boundaries import Rims
-from ...geometry.clouds import scatter
+from ...geometry.boundaries import Boundary
+from ...geometry.clouds import by_area, scatter
 from ...geometry.faces import area_normals
 from ...geometry.interpolation import squared_distances
 from ...geometry.nearest import nearest
@@ -21,9 +21,9 @@ from ...geometry.planes import FLUSH, UP, Plane, compass
 from ...geometry.polygons import Polygons, check_count
 
 LEAST_POINTS = 500
-LEAST_RIM = 0.06  # metres; less is a flaw in the mesh, not a cut
+LEAST_BOUNDARY = 0.06  # metres; less is a flaw in the mesh, not a cut
 RAGGED = 0.15  # how deep a tear may be
-SURE_RIM = 0.5
+SURE_BOUNDARY = 0.5
 SPACING = 0.014  # metres between the points that say where there is surface
 
 
@@ -57,8 +57,8 @@ def _main_vertices(mesh: Polygons, triangles: Ints) -> Flags:
     positions, faces = mesh.positions, mesh.corners[triangles]
     drawn = positions[:: len(positions) // 20_000 + 1]
     if len(faces):
-        area = np.cumsum(length(area_normals(positions, faces)), dtype=float)
-        drawn = positions[faces[area.searchsorted(area[-1] * np.linspace(0.001, 0.999, 2000))]]
+        shares = np.linspace(0.001, 0.999, 2000)
+        drawn = positions[faces[by_area(area_normals(positions, faces), shares)]]
     low, high = np.quantile(drawn.reshape(-1, 3), [0.01, 0.99], axis=0)
     reach = (high - low) / 2 + 0.6 * (high - low).max()
     near: Flags = (np.abs(positions - (low + high) / 2) <= reach).all(1)
@@ -71,7 +71,7 @@ class Scan(ABC):
     """Geometry turned and scaled by `frame` to metres with Z up, and centred above the origin."""
 
     area: float
-    rims: Rims
+    boundary: Boundary
     is_whole = False  # whether it is taken to have lost no side
 
     def __init__(self, mesh: Polygons, triangles: Ints, frame: Floats, device: str) -> None:
@@ -117,11 +117,11 @@ class Scan(ABC):
     @cached_property
     def is_surely_open(self) -> bool:
         """Whole chairs have open tubes and tenons too, which may happen to look like an opening."""
-        if not (opening := self.opening) or not len(self.rims):
+        if not (opening := self.opening) or not len(self.boundary):
             return False
-        there = opening.height(self.rims.edges).min(1) > -2 * FLUSH
-        least = LEAST_RIM if self.cut and not opening.is_upright else SURE_RIM
-        return bool(self.rims.lengths[there].sum() >= least)
+        there = opening.height(self.boundary.edges).min(1) > -2 * FLUSH
+        least = LEAST_BOUNDARY if self.cut and not opening.is_upright else SURE_BOUNDARY
+        return bool(self.boundary.lengths[there].sum() >= least)
 
     def as_whole(self) -> Self:
         """The same, taken to have lost no side."""
@@ -167,7 +167,7 @@ class MeshScan(Scan):
         middles = self.mesh.positions[self._triangles[:, 0]] - self.vertices.mean(0)
         if np.einsum("ti,ti->", middles, self._normals) < 0:  # it is inside out
             self._normals = -self._normals
-        self.rims = Rims.of(self.mesh.positions, self._triangles)
+        self.boundary = Boundary.of(self.mesh.positions, self._triangles)
 
     def _scatter(self, spacing: float) -> Cloud:
         points, chosen, _, normals = scatter(
@@ -180,13 +180,13 @@ class MeshScan(Scan):
         return tear or flush, not tear
 
     def _tear(self, plane: Plane | None) -> Plane | None:
-        """Deleting vertices leaves rims at several depths, which all face the same way."""
-        if not len(self.rims) or not len(ends := self.rims.ends()):
+        """Deleting vertices leaves boundary loops at several depths, all facing one way."""
+        if not len(self.boundary) or not len(ends := self.boundary.ends()):
             return None
-        rims = ends.thinned(2000)
-        middles, outwards, cloud = rims.edges.mean(1), rims.outwards, self.cloud().points
-        # A rim that faces more surface is only the hidden end of a member.
-        lengths = rims.lengths * len(ends) / len(rims)
+        boundary = ends.thinned(2000)
+        middles, outwards, cloud = boundary.edges.mean(1), boundary.outwards, self.cloud().points
+        # A loop that faces more surface is only the hidden end of a member.
+        lengths = boundary.lengths * len(ends) / len(boundary)
         lengths *= nearest(middles + 0.03 * outwards, cloud, self.device)[1] > 0.02
         normal = max(self._sides, key=lambda n: lengths @ (outwards @ n))
         facing = (lengths > 0) & (outwards @ normal > 0.5)
@@ -195,30 +195,30 @@ class MeshScan(Scan):
         in_line = squared_distances(flat(middles[facing]), flat(cloud[::2])) < SPACING**2
         covered = (in_line & (depths[::2] > (middles[facing] @ normal)[:, None] + 0.02)).any(1)
         facing[facing] = ~covered
-        if lengths[facing].sum() < max(LEAST_RIM, 0.4 * lengths.sum()):
+        if lengths[facing].sum() < max(LEAST_BOUNDARY, 0.4 * lengths.sum()):
             return None
         along = middles @ normal
         facing &= along > along[facing].max() - RAGGED
-        if plane and self.rims.within(plane).lengths.sum() > 0.7 * lengths[facing].sum():
+        if plane and self.boundary.within(plane).lengths.sum() > 0.7 * lengths[facing].sum():
             return None
         low, high = np.quantile(along[facing], [0.05, 0.95])
         return Plane(normal, float(low)) if np.mean(depths > high + 0.05) < 0.1 else None
 
     def _flush_plane(self) -> Plane | None:
-        """The level or upright plane that has the whole mesh behind it and most rim in it."""
-        if not len(rims := self.rims.thinned(20_000)):
+        """The level or upright plane that has the whole mesh behind it and most boundary in it."""
+        if not len(boundary := self.boundary.thinned(20_000)):
             return None
-        # An upright plane that only touches the rims holds a side of their outline from above.
-        ends = rims.edges[:, 0]
+        # An upright plane that only touches the loops holds a side of their outline from above.
+        ends = boundary.edges[:, 0]
         outline = ends[np.unique((ends @ compass(np.radians(np.arange(360))).T).argmax(0))]
         outline = outline[np.argsort(np.arctan2(*(outline - outline.mean(0)).T[1::-1]))]
         outwards = np.cross(np.roll(outline, -1, axis=0) - outline, UP)
         outwards = outwards[np.argsort(-length(outwards))]
-        best, most = None, LEAST_RIM
+        best, most = None, LEAST_BOUNDARY
         for normal in [*self._ends, *unit(outwards[length(outwards) > 0.005])]:
-            depths = (rims.edges @ normal).min(1)
-            if rims.lengths[depths > depths.max() - FLUSH].sum() > most:
+            depths = (boundary.edges @ normal).min(1)
+            if boundary.lengths[depths > depths.max() - FLUSH].sum() > most:
                 plane = Plane(normal, float((self.vertices @ normal).max()))
-                if (total := rims.lengths[depths > plane.offset - FLUSH].sum()) > most:
+                if (total := boundary.lengths[depths > plane.offset - FLUSH].sum()) > most:
                     best, most = plane, total
         return best

@@ -25,7 +25,7 @@ from ..solver import Estimate, solve, start
 from .point_scan import scan_of
 from .pose import plane_to_model, turn
 from .scan import Scan
-from .surface import Surface
+from .surface import SurfaceObservation
 from .symmetry import own_mirror
 
 COARSE = 0.1  # metres between points
@@ -60,7 +60,9 @@ def _headings(scan: Scan, mirror: Plane, mismatch: float) -> list[float]:
     return [half - angle for angle in angles for half in (0, np.pi)]
 
 
-def _first_pose(surface: Surface, heading: float, floor: float, points: Floats) -> Floats:
+def _first_pose(
+    surface: SurfaceObservation, heading: float, floor: float, points: Floats
+) -> Floats:
     """Line the bounding boxes up: by their middles, or by the side away from the cut."""
     rotation, opening = turn(heading), surface.scan.opening
     targets = surface.targets @ rotation
@@ -74,7 +76,7 @@ def _first_pose(surface: Surface, heading: float, floor: float, points: Floats) 
 
 
 @one_thread()
-def _coarse_fits(surface: Surface, style: Style, headings: list[float]) -> list[Fit]:
+def _coarse_fits(surface: SurfaceObservation, style: Style, headings: list[float]) -> list[Fit]:
     model, scan, usual = surface.model, surface.scan, style.usual
     points = surface.points(start(model, "fa", [usual]), 0, usual.parts)
     floors = [0.0] if scan.opening and scan.opening.normal[2] < -0.5 else scan.floors
@@ -84,7 +86,7 @@ def _coarse_fits(surface: Surface, style: Style, headings: list[float]) -> list[
     return [_best_arrangement(surface, estimate, row) for row in range(len(poses))]
 
 
-def _best_arrangement(surface: Surface, estimate: Estimate, row: int) -> Fit:
+def _best_arrangement(surface: SurfaceObservation, estimate: Estimate, row: int) -> Fit:
     first = estimate.arrangements[row]
     style = surface.model.description.styles[first.style]
     best, cost = style.cheapest(first, surface.costs(estimate, row))
@@ -92,7 +94,7 @@ def _best_arrangement(surface: Surface, estimate: Estimate, row: int) -> Fit:
 
 
 @one_thread()
-def _refined(surface: Surface, fit: Fit, steps: int) -> Fit:
+def _refined(surface: SurfaceObservation, fit: Fit, steps: int) -> Fit:
     for _ in range(2):
         estimate = solve(surface.model, "fa", fit.estimate(surface.model, "fa"), [surface], steps)
         fit = _best_arrangement(surface, estimate, 0)
@@ -108,13 +110,13 @@ def search(
     plane, mismatch = own_mirror(scan)
     mirror, headings = plane if mismatch <= SYMMETRIC else None, _headings(scan, plane, mismatch)
     styles = model.description.styles
-    surface = Surface(model, scan, thinning * COARSE, mirror)
+    surface = SurfaceObservation(model, scan, thinning * COARSE, mirror)
     progress, fits = iter(np.linspace(0, 1, len(styles) + sum(r[1] for r in rounds))), []
     for style in styles.values():
         yield next(progress)
         fits += _coarse_fits(surface, style, headings)
     for spacing, count, steps in rounds:
-        surface = Surface(model, scan, thinning * spacing, mirror)
+        surface = SurfaceObservation(model, scan, thinning * spacing, mirror)
         entrants, fits = sorted(fits, key=lambda fit: fit.cost)[:count], []
         for fit in entrants:
             yield next(progress)
@@ -122,7 +124,7 @@ def search(
     best = min(fits, key=lambda fit: fit.cost)
     with one_thread():
         estimate = solve(model, decoder, best.estimate(model, decoder), [surface], 3)
-    return estimate, best.cost / surface.trust
+    return estimate, best.cost / surface.weight_share
 
 
 @one_thread()
@@ -134,6 +136,6 @@ def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> 
         model, decoder, estimate.arrangements, estimate.latents, np.append(0, scan.centre)[None]
     )
     for spacing in (0.22, 0.11, 0.055):
-        estimate = solve(model, decoder, estimate, [Surface(model, scan, spacing)], 5)
-    spread = np.sqrt(np.mean(estimate.latents**2))
-    return estimate.latents / max(spread, 1.0)
+        estimate = solve(model, decoder, estimate, [SurfaceObservation(model, scan, spacing)], 5)
+    deviation = np.sqrt(np.mean(estimate.latents**2))
+    return estimate.latents / max(deviation, 1.0)

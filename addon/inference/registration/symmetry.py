@@ -1,4 +1,4 @@
-"""Find the planes in which a stranger's mesh is, or was, its own mirror image."""
+"""Find the planes in which an external mesh is, or was, its own mirror image."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .scan import SPACING, Scan
 TWIN = 0.003  # metres within which a vertex is another's reflection
 TWINLESS = 0.4  # the share of vertices that have none
 MOST_VERTICES = 100_000  # among more, any vertex has one by chance
-TRUST = 0.025  # how far a fitted shape's plane usually is from the true one
+PLANE_DEVIATION = 0.025  # how far a fitted shape's plane usually is from the true one
 FURTHEST = 0.12  # and how far it may be
 STEP = 0.004
 HALVED = 1.0  # nats for a cut along the middle itself, which is how people delete a half
@@ -63,7 +63,7 @@ def _twins(scan: Scan, normal: Floats, offsets: Floats) -> tuple[Floats, Floats]
     """
     vertices, lost, end = scan.vertices, scan.vertices[:0], offsets[0] + 4 * FURTHEST
     if cut := scan.cut:
-        vertices, lost = vertices[cut.height(vertices) < -FLUSH], scan.rims.lost_corners(cut)
+        vertices, lost = vertices[cut.height(vertices) < -FLUSH], scan.boundary.lost_corners(cut)
         end = cut.offset
     vertices = vertices[thinned(cell_keys(vertices, TWIN / 4))]
     if not (len(scan.mesh.corners) and 0 < len(vertices) < MOST_VERTICES):
@@ -122,7 +122,7 @@ def mirror_near(scan: Scan, fitted: Plane) -> Plane:
     twins, middles = _twins(scan, normal, offsets)
     evidence = twins + np.interp(offsets, grid, _dips(scan, normal, grid), 0, 0)
     evidence[-1] += HALVED
-    doubt = np.minimum(2 * np.log1p(((offsets - guess) / TRUST) ** 2), 6)
+    doubt = np.minimum(2 * np.log1p(((offsets - guess) / PLANE_DEVIATION) ** 2), 6)
     # Past the cut the middle itself is gone, and less would be left to go by.
     best = offsets[(evidence - doubt - 1.5 * (offsets > end)).argmax()]
     exact = middles[np.abs(middles - best) < TWIN]
