@@ -2,12 +2,35 @@
 
 from typing import TYPE_CHECKING, Any
 
+from . import api
 from .errors import ShapewrightError
 
 if TYPE_CHECKING:
-    from .api import generate, remake, sample
+    from .api.edits import blend, explore, follow, measure, reroll, set_dimensions, toggle_part
+    from .api.images import from_image, from_seeds
+    from .api.meshes import add_part, complete, label_parts, rebuild
+    from .api.sampling import generate, remake, sample, save
 
-__all__ = ["ShapewrightError", "generate", "remake", "sample"]
+__all__ = [
+    "ShapewrightError",
+    "add_part",
+    "blend",
+    "complete",
+    "explore",
+    "follow",
+    "from_image",
+    "from_seeds",
+    "generate",
+    "label_parts",
+    "measure",
+    "rebuild",
+    "remake",
+    "reroll",
+    "sample",
+    "save",
+    "set_dimensions",
+    "toggle_part",
+]
 __version__ = "0.1.0"
 
 
@@ -15,6 +38,8 @@ def __getattr__(name: str) -> Any:
     """Blender imports this package on enabling the add-on, which must not wait for numpy."""
     if name not in __all__:
         raise AttributeError(name)
-    from . import api
-
     return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -9,12 +9,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from . import __version__
-from .api import generate
+from . import __version__, api
 from .batches.formats import FORMATS
 from .batches.job import Output
 from .batches.progress import Progress
 from .errors import EXPECTED, ShapewrightError, explained, print_any_name
+from .files.meshes import output_suffix
 from .inference.sampling import Request, Sampler
 from .model.decoder import DECODERS
 from .model.description import MOST_ADVENTUROUS, Description
@@ -40,11 +40,17 @@ def _shard(text: str) -> tuple[int, int]:
     return int(number), int(shards)
 
 
+def _mesh_path(text: str) -> Path:
+    """Checked before the seconds that a fit takes."""
+    output_suffix(path := Path(text))
+    return path
+
+
 def _generate(model: Model, args: argparse.Namespace) -> None:
     options = {k: v for k, v in vars(args).items() if k != "run"}
     try:
         with closing(Progress()) as progress:
-            written = generate(**options, progress=progress)
+            written = api.generate(**options, progress=progress)
     except KeyboardInterrupt:
         print("The same command goes on from here.", file=sys.stderr)
         raise
@@ -53,15 +59,18 @@ def _generate(model: Model, args: argparse.Namespace) -> None:
 
 
 def _complete(model: Model, args: argparse.Namespace) -> None:
-    from .completion.files import complete_file
+    print(api.complete(args.mesh, model=model, decoder=args.decoder).save(args.out))
 
-    print(complete_file(model, args.decoder, args.mesh, args.out))
+
+def _rebuild(model: Model, args: argparse.Namespace) -> None:
+    print(api.rebuild(args.mesh, model=model, decoder=args.decoder).save(args.out))
 
 
 def _from_image(model: Model, args: argparse.Namespace) -> None:
-    from .pictures.files import picture_to_file
-
-    print(picture_to_file(model, args.decoder, args.image, args.out, args.style, args.labels))
+    if args.labels and args.labels.resolve() == args.image.resolve():
+        raise ShapewrightError(f"{args.labels} must be a PNG file other than the picture.")
+    found = api.from_image(args.image, style=args.style, model=model, decoder=args.decoder)
+    print(found.save(args.out, args.labels))
 
 
 def _check(_model: Model, args: argparse.Namespace) -> None:
@@ -129,16 +138,22 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     add("--views", type=int, default=Output.views, metavar="N", help="renders of each shape")
     add("--pixels", type=int, default=Output.pixels, metavar="N", help="along a render's side")
 
-    command = commands.add_parser("complete", parents=[decoding], help="add what a mesh lacks")
-    command.set_defaults(run=_complete)
-    command.add_argument("mesh", type=Path, help="OBJ, glTF, PLY or STL")
-    command.add_argument("--out", type=Path, required=True, metavar="MESH")
+    for name, run, purpose in (
+        ("complete", _complete, "add what a mesh lacks"),
+        ("rebuild", _rebuild, "fit clean quads to a mesh"),
+    ):
+        command = commands.add_parser(name, parents=[decoding], help=purpose)
+        command.set_defaults(run=run)
+        command.add_argument("mesh", type=Path, help="OBJ, glTF, PLY or STL")
+        command.add_argument(
+            "--out", type=_mesh_path, required=True, metavar="MESH", help="OBJ or GLB"
+        )
 
     command = commands.add_parser("from-image", parents=[decoding], help="fit a shape to a picture")
     command.set_defaults(run=_from_image)
     add = command.add_argument
     add("image", type=Path, help="one object on a plain ground; paint any occluder magenta")
-    add("--out", type=Path, required=True, metavar="MESH")
+    add("--out", type=_mesh_path, required=True, metavar="MESH", help="OBJ or GLB")
     add("--style", metavar="NAME", help="by default, the one that fits best")
     add("--labels", type=Path, metavar="PNG", help="also write the mask, coloured by part")
 

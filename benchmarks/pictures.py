@@ -33,7 +33,8 @@ from shapewright.pictures.paint import PAINT
 from shapewright.pictures.reading import read_picture
 from shapewright.shapes.thumbnail import thumbnail
 from shapewright.steps import run_to_end
-from shapewright_training.real.listing import KINDS, read_listing
+from shapewright_training.corpus.chairs import CHAIRS
+from shapewright_training.real.listing import read_listing
 
 SIDE, COMPARED, POINTS = 384, 96, 4000
 VIEWS = {"side": (90, 5), "front": (0, 10), "three-quarters": (-35, 18)}  # heading and elevation
@@ -167,7 +168,7 @@ def main() -> None:
     )
     parser.add_argument("--split", default="test", help="train, while tuning")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth seat")
-    args, kinds = parser.parse_args(), set(KINDS) - {"table"}
+    args, kinds = parser.parse_args(), CHAIRS.kinds
     args.out.mkdir(parents=True, exist_ok=True)
     others = [Seat(listed.path) for listed in read_listing(args.listing, kinds)]
     outlines = {view: [other.outline(view) for other in others] for view in VIEWS}

@@ -46,8 +46,7 @@ EVER_NEW = """
 import numpy as np, psutil
 from shapewright.model.decoding import decode_vertices
 from shapewright.model.loading import load_model
-from shapewright.inference.sampling import Request
-from shapewright.inference.sampling import Sampler
+from shapewright.inference.sampling import Request, Sampler
 model = load_model("chair", "cpu")
 chosen = list(map(Sampler(model, Request()).arrangement, range(2000)))
 latents = np.zeros((300, model.decoder("vae").sizes.latents), np.float32)
@@ -59,10 +58,9 @@ for turn, count in enumerate(range(300, 100, -1), 1):
 WORK = """
 import json, sys
 import numpy as np
-from shapewright.editing import editing
+from shapewright.editing import patches
 from shapewright.model.loading import load_model
-from shapewright.inference.sampling import Request
-from shapewright.inference.sampling import Sampler
+from shapewright.inference.sampling import Request, Sampler
 from shapewright_training.experiments.completion import remains
 
 model, arrays = load_model("chair", sys.argv[1]), []
@@ -70,7 +68,7 @@ for decoder in ("vae", "fa"):
     shapes = list(Sampler(model, Request(2, decoder, style="windsor")).shapes(range(3)))
     points, arrangement = shapes[0].positions, shapes[0].arrangement
     half = remains(model, arrangement, points, np.arange(len(points)) % 1000 < 600)
-    arrays += [shape.positions for shape in shapes] + [editing.complete(half, decoder).rest]
+    arrays += [shape.positions for shape in shapes] + [patches.complete(half, decoder).rest]
 np.save(sys.argv[2], np.concatenate(arrays))
 sessions = [model.runtime.session(graph) for graph in ("parts", "vae", "fa")]
 print(json.dumps([model.runtime.device.title, *(s.get_providers()[0] for s in sessions)]))

@@ -111,7 +111,9 @@ def test_training_leaves_a_loss_curve_and_a_model_that_samples(trained):
 def test_an_untrained_vae_has_its_analysers_exact_likelihood():
     data = curved_data()
     top = fit_top(data, 2, 30)
-    vae = make_vae(Architecture(), [top], [replace(data, floor=0 * data.floor)], [[0, 1]])
+    vae = make_vae(
+        Architecture(), [top], [replace(data, least_variance=0 * data.least_variance)], [[0, 1]]
+    )
     x, e, centre, root = Batches([top], [data]).draw(4000, "cpu")
     whole = e[0, 1]
     residual = (x[0].transpose(0, 1)[whole] - top.mu).flatten(1)

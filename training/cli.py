@@ -17,13 +17,11 @@ if TYPE_CHECKING:
 
 
 def _recipe(args: argparse.Namespace, kind: str, names: Iterable[str]) -> Recipe:
-    from .corpus.chairs import CHAIRS
-    from .corpus.tables import TABLES
+    from .corpus.classes import catalogue_of
     from .real.listing import read_listing
     from .shipped import Recipe
 
-    if not (catalogue := {each.name: each for each in (CHAIRS, TABLES)}.get(kind)):
-        raise ShapewrightError(f"There is no procedural corpus of the class {kind!r}.")
+    catalogue = catalogue_of(kind)
     families = {family.name: family for family in catalogue.families}
     if unknown := set(names) - families.keys():
         raise ShapewrightError(f"No family {min(unknown)!r}. Choose from: {', '.join(families)}.")
@@ -191,7 +189,7 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(run=_corpus)
     add = command.add_argument
     add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
-    add("--class", dest="kind", default="chair", help="chair or table")
+    add("--class", dest="kind", default="chair", help="one that has a corpus, such as table")
     add("--families", nargs="+", default=[], metavar="NAME", help="by default, all")
     add("--steps", type=int, default=2500, help="of ShapeVAE's training")
 

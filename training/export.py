@@ -83,7 +83,7 @@ def _write(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: Shap
 def _write_thumbnails(folder: Path) -> None:
     """Each style's typical shape, and four of them together for the choice of any style."""
     model, pictures = (
-        Model(folder, load_description(folder), read_template(folder), Device("cpu")),
+        Model(folder, load_description(folder), read_template(folder), "cpu", Device("cpu")),
         [],
     )
     typical = np.zeros((1, model.decoder("vae").sizes.latents))

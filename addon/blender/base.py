@@ -12,8 +12,10 @@ import bpy
 from ..errors import EXPECTED, ShapewrightError, explained
 from ..steps import Steps, T, run_to_end
 from . import settings
+from .deferred import patching
 
 if TYPE_CHECKING:
+    from ..editing.saved import SavedShape
     from ..model.model import Model
 
 TIME_SLICE = 0.05  # seconds of work between redraws
@@ -64,15 +66,14 @@ class MeshOperator(Operator):
         return True
 
     def model_of(self, context: Any, target: Any) -> Model:
-        from . import patching
-
         name = patching.model_name(target.data, context.scene.shapewright.model)
         return settings.running_model(context, name)
 
+    def sampled_shape(self, context: Any, target: Any) -> SavedShape:
+        return patching.sampled_shape(self.model_of(context, target), target)
+
     def others_selected(self, context: Any) -> list[Any]:
         """The other sampled shapes that can be changed; of those that share a mesh, only one."""
-        from . import patching
-
         selected = (o for o in context.selected_objects if o.type == "MESH" and not o.data.library)
         others = {o.data: o for o in selected if patching.is_ours(o.data)}
         return [target for mesh, target in others.items() if mesh != context.object.data]

@@ -17,6 +17,7 @@ from ..errors import ShapewrightError
 from ..files.atomic import staging
 from ..steps import Steps
 from .base import LongOperator
+from .deferred import meshes, np, obj, scene
 
 if TYPE_CHECKING:
     from ..geometry.pieces import Piece
@@ -40,10 +41,6 @@ def _shapes(collection: Any) -> Iterator[tuple[str, Any, list[Any]]]:
 
 def _parts(target: Any, graph: Any, frame: Any, metres: float) -> Iterator[tuple[str, Piece]]:
     """By its vertex groups, if it has any; else it is one part, with the object's name."""
-    import numpy as np
-
-    from . import meshes
-
     mesh = (evaluated := target.evaluated_get(graph)).to_mesh()
     try:
         piece = meshes.read_piece(mesh, np.array(frame @ target.matrix_world)[:3] * metres)
@@ -68,11 +65,8 @@ def _placement(root: Any) -> Any:
 
 
 def _text(context: Any, root: Any, members: list[Any]) -> str:
-    from ..files import obj
-    from .scene import units_a_metre
-
     frame = _placement(root) if root else Matrix()
-    graph, metres = context.evaluated_depsgraph_get(), 1 / units_a_metre(context)
+    graph, metres = context.evaluated_depsgraph_get(), 1 / scene.units_a_metre(context)
     groups = (
         (name, piece.mesh, piece.uvs)
         for target in members

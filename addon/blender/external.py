@@ -6,13 +6,15 @@ import numpy as np
 
 from ..arrays import Floats, Ints, starts
 from ..errors import ShapewrightError
+from ..files.contents import Contents
+from ..files.meshes import ExternalMesh
 from ..geometry.pieces import Piece
 from ..geometry.polygons import SMOOTH_WITHIN, Polygons, check_count
 from . import meshes
 from .scene import units_a_metre
 
 
-class ExternalMesh:
+class SelectedMeshes:
     """The selected meshes as one, in world space and metres. Additions go to the active one."""
 
     def __init__(self, context: Any) -> None:
@@ -25,10 +27,11 @@ class ExternalMesh:
             sum(len(o.data.loops) - 2 * len(o.data.polygons) for o in self.objects), "triangles"
         )
         pieces, triangles = zip(*map(self._read, self.objects), strict=True)
-        self.mesh = Polygons.joined([piece.mesh for piece in pieces])
-        self.uvs = np.concatenate([piece.uvs for piece in pieces])
+        mesh = Polygons.joined([piece.mesh for piece in pieces])
+        uvs = np.concatenate([piece.uvs for piece in pieces])
         offsets = starts([len(piece.uvs) for piece in pieces])
         self.triangles = np.concatenate([t + o for t, o in zip(triangles, offsets, strict=False)])
+        self.as_one = ExternalMesh(Contents(mesh, uvs), self.triangles)
         self.face_starts = starts([len(piece.origins) for piece in pieces])
 
     def _matrix(self, target: Any) -> Floats:

@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import FloatProperty, FloatVectorProperty, IntProperty
 
+from .. import api
 from ..errors import EXPECTED, ShapewrightError, explained
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, MeshOperator, object_mode
+from .deferred import np, patching, scene, sizes
+from .draft import Draft
 
 if TYPE_CHECKING:
-    from ..editing.latent_editing import LatentEditor, Move
+    from ..editing.latent_editing import Move
+    from ..editing.saved import SavedShape
 
 SEED = IntProperty(name="Seed", description="Each seed gives another result", min=0)
 
@@ -26,15 +30,13 @@ def _share(name: str, description: str, default: float) -> Any:
 class _LatentEdit(MeshOperator):
     decoder: Any
 
-    def editor(self, context: Any, target: Any) -> LatentEditor:
-        """A part is locked by its vertex group's lock."""
-        from ..editing.latent_editing import LatentEditor
-        from . import patching
-
-        saved = patching.sampled_shape(self.model_of(context, target), target)
-        return LatentEditor(
-            saved, self.decoder, [g.name for g in target.vertex_groups if g.lock_weight]
-        )
+    def read(self, context: Any, target: Any) -> tuple[SavedShape, dict[str, Any]]:
+        """The shape, and the options of an edit. A part is locked by its vertex group's lock."""
+        with object_mode(context):
+            shape = self.sampled_shape(context, target)
+        locked = {group.name for group in target.vertex_groups if group.lock_weight}
+        locked &= {part.label for part in shape.layout.parts}
+        return shape, {"locked": locked, "decoder": self.decoder}
 
 
 class _Random(_LatentEdit):
@@ -52,34 +54,13 @@ class SetDimensions(LongOperator, _LatentEdit):
     bl_label = "Set Dimensions"
     __annotations__ = settings.dimension_properties("SKIP_SAVE") | {"decoder": settings.DECODER}
 
-    def _scale(self, context: Any, target: Any, editor: LatentEditor) -> Any:
-        """Metres in the world for one along each of the model's axes."""
-        import numpy as np
-
-        from . import scene
-
-        linear = editor.saved.frame[:3] @ np.array(target.matrix_world)[:3, :3].T
-        return np.linalg.norm(linear, axis=1) / scene.units_a_metre(context)
-
     def invoke(self, context: Any, _event: Any) -> set[str]:
-        from ..inference import dimensions
-
         try:
-            with object_mode(context):
-                editor = self.editor(context, context.object)
+            shape, _ = self.read(context, context.object)
+            self._now = sizes.shown_in_world(context, context.object, shape, api.measure(shape))
         except EXPECTED as error:
             self.report({"ERROR"}, explained(error))
             return {"CANCELLED"}
-        scale, description = (
-            self._scale(context, context.object, editor),
-            editor.model.description,
-        )
-        self._now = {
-            name: dimensions.shown(
-                d := dimensions.named(description, name), dimensions.scaled(d, value, scale)
-            )
-            for name, value in editor.measured().items()
-        }
         return context.window_manager.invoke_props_dialog(self)
 
     def draw(self, _context: Any) -> None:
@@ -91,9 +72,6 @@ class SetDimensions(LongOperator, _LatentEdit):
             row.label(text=f"now {now[name]}" if name in now else "")
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..inference import dimensions
-        from . import patching, scene
-
         if not (wanted := settings.dimension_values(self, 1 / scene.units_a_metre(context))):
             raise ShapewrightError("Give at least one dimension.")
         context.view_layer.update()
@@ -101,18 +79,10 @@ class SetDimensions(LongOperator, _LatentEdit):
         moves: dict[Any, Move] = {}
         for target in targets:
             yield len(moves) / len(targets)
-            with object_mode(context):
-                editor = self.editor(context, target)
-            scale, description = (
-                1 / self._scale(context, target, editor),
-                editor.model.description,
-            )
-            own = {
-                n: dimensions.scaled(dimensions.named(description, n), v, scale)
-                for n, v in wanted.items()
-            }
+            shape, options = self.read(context, target)
+            options |= sizes.in_model_frame(context, target, shape, wanted)
             try:
-                moves[target.data] = editor.resized(own)
+                moves[target.data] = api.set_dimensions.plan(shape, **options)
             except ShapewrightError as error:
                 raise ShapewrightError(f"{target.name}: {error}") from error
         with object_mode(context):
@@ -133,16 +103,12 @@ class Reroll(_Random, LongOperator):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        import numpy as np
-
-        from . import patching
-
         def plan(target: Any) -> Move:
-            return self.editor(context, target).varied(random, self.strength)
+            shape, options = self.read(context, target)
+            return api.reroll.plan(shape, random, strength=self.strength, **options)
 
         random = np.random.default_rng(self.seed)
-        with object_mode(context):
-            first = plan(context.object)
+        first = plan(context.object)
         moves, refusals = yield from self.plan_for_others(context, plan)
         with object_mode(context):
             for target, move in ({context.object: first} | moves).items():
@@ -163,16 +129,12 @@ class MoreLikeThis(_Random, LongOperator):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        import numpy as np
-
-        from . import draft, patching, scene
-
         target, made = context.object, []
-        with object_mode(context):
-            editor = self.editor(context, target)
-        with draft.Draft(target.users_collection) as copies:
+        shape, options = self.read(context, target)
+        with Draft(target.users_collection) as copies:
             for index in range(self.count):
-                move = editor.varied(np.random.default_rng([self.seed, index]), self.strength)
+                random = np.random.default_rng([self.seed, index])
+                move = api.reroll.plan(shape, random, strength=self.strength, **options)
                 made.append(copies.copy_of(target))
                 patching.apply_move(made[-1].data, move)
                 yield index / self.count
@@ -196,13 +158,13 @@ class Blend(_LatentEdit):
     }
 
     def run(self, context: Any) -> str:
-        from . import patching
-
         others = [o for o in context.selected_objects if o.type == "MESH" and o != context.object]
         if len(others) != 1:
             raise ShapewrightError("Select two shapes, and the one to change last.")
-        ours, theirs = (self.editor(context, target) for target in (context.object, *others))
-        patching.apply_move(context.object.data, ours.blended(theirs, self.share))
+        (ours, options), (theirs, _) = (self.read(context, o) for o in (context.object, *others))
+        patching.apply_move(
+            context.object.data, api.blend.plan(ours, theirs, self.share, **options)
+        )
         return "Blended"
 
 
@@ -231,10 +193,9 @@ class Explore(_LatentEdit):
         self.layout.column().prop(self, "amounts", slider=True)
 
     def run(self, context: Any) -> str:
-        from . import patching
-
+        shape, options = self.read(context, context.object)
         patching.apply_move(
-            context.object.data, self.editor(context, context.object).slid(self.amounts[:])
+            context.object.data, api.explore.plan(shape, self.amounts[:], **options)
         )
         return "Explored"
 
@@ -247,7 +208,7 @@ class Follow(_LatentEdit):
     __annotations__ = {"decoder": settings.DECODER}
 
     def run(self, context: Any) -> str:
-        from . import patching
-
-        patching.apply_move(context.object.data, self.editor(context, context.object).followed())
+        shape, options = self.read(context, context.object)
+        move = api.follow.plan(shape, shape.mesh.positions, **options)
+        patching.apply_move(context.object.data, move)
         return "The shape has followed"

@@ -7,7 +7,9 @@ import bpy
 
 from ..errors import ShapewrightError
 from ..model.description import NONE, Arrangement, Style, label_of
+from ..model.toggles import can_drop
 from . import settings
+from .deferred import meshes, patching, saved
 from .materials import MARK
 
 
@@ -66,18 +68,16 @@ class OptionsPanel(_Sidebar):
 
 
 def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
-    from ..editing.saved import tagged_arrangement
-    from ..model.loading import load_description
-    from . import meshes, patching
-
     target = context.object
     if not target or target.type != "MESH" or MARK not in target.data:
         return None
     try:
-        description = load_description(settings.model_folder(patching.model_name(target.data, "")))
+        description = settings.description_of(patching.model_name(target.data, ""))
     except ShapewrightError:  # Complete reports it
         return None
-    arrangement = tagged_arrangement(description, meshes.first_tags(target.data, "arrangement"))
+    arrangement = saved.tagged_arrangement(
+        description, meshes.first_tags(target.data, "arrangement")
+    )
     return (description.styles[arrangement.style], arrangement) if arrangement else None
 
 
@@ -113,11 +113,9 @@ class AddPartMenu(bpy.types.Menu):
     bl_label = "Add Part"
 
     def draw(self, context: Any) -> None:
-        from ..model.loading import load_description
-
         self.layout.operator_context = "INVOKE_DEFAULT"
         try:
-            groups = load_description(settings.model_folder(context.scene.shapewright.model)).groups
+            groups = settings.description_of(context.scene.shapewright.model).groups
         except ShapewrightError as error:
             self.layout.label(text=str(error))
             return
@@ -130,8 +128,6 @@ class EditPanel(_Sidebar):
     bl_label = "Edit"
 
     def draw(self, context: Any) -> None:
-        from ..model.toggles import can_drop
-
         row = self.layout.row()
         row.scale_y = 1.5
         _button(row, context, "complete", icon="MOD_BUILD")

@@ -2,33 +2,63 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from bpy.props import IntProperty, StringProperty
 
+from .. import api
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, MeshOperator, object_mode
+from .deferred import external, objects, patching, scene
 
 if TYPE_CHECKING:
     from ..editing.patches import Patch
     from ..editing.saved import SavedShape
-    from ..inference.registration.register import Registration
-    from ..model.model import Model
-    from .external import ExternalMesh
+    from .external import SelectedMeshes
 
 
 class _Fitting(LongOperator, MeshOperator):
     decoder: Any
 
-    def fit(self, context: Any, model: Model) -> Steps[tuple[ExternalMesh, Registration]]:
-        from ..inference.registration.register import register
-        from .external import ExternalMesh
+    def arguments(self, context: Any) -> dict[str, Any]:
+        return {"model": self.model_of(context, context.object), "decoder": self.decoder}
 
+    def selected(self, context: Any) -> SelectedMeshes:
         with object_mode(context):
-            external = ExternalMesh(context)
-        found = yield from register(model, self.decoder, external.mesh, external.triangles)
-        return external, found
+            return external.SelectedMeshes(context)
+
+    def active_shape(self, context: Any) -> SavedShape | None:
+        """None, if Shapewright did not make the active mesh."""
+        with object_mode(context):
+            return patching.read_saved(self.model_of(context, context.object), context.object)
+
+    def add_to_external(self, context: Any, feature: Any, *part: str) -> Steps[str]:
+        meshes = self.selected(context)
+        result = yield from feature.steps(meshes.as_one, *part, **self.arguments(context))
+        with object_mode(context):
+            meshes.add(result.added)
+        return result.report
+
+    def patch_all(
+        self, context: Any, first: tuple[SavedShape, Patch], plan: Callable[[SavedShape], Patch]
+    ) -> Steps[tuple[list[tuple[int, int]], str]]:
+        """The active shape by the `first` plan, and the other selected ones by their own. Returns
+        the vertices and the faces that each changed one gained, and a sentence on refusals."""
+
+        def planned(target: Any) -> tuple[SavedShape, Patch]:
+            return (shape := self.sampled_shape(context, target)), plan(shape)
+
+        plans, refusals = yield from self.plan_for_others(context, planned)
+        with object_mode(context):
+            gains = [
+                (patching.apply_patch(target, shape, patch), len(patch.faces.sizes))
+                for target, (shape, patch) in ({context.object: first} | plans).items()
+                if not patch.is_empty
+            ]
+        return gains, refusals
 
 
 class Complete(_Fitting):
@@ -47,33 +77,14 @@ class Complete(_Fitting):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..completion import additions
-        from ..editing import patches
-        from . import patching
-
-        def plan(target: Any) -> tuple[SavedShape, Patch]:
-            saved = patching.sampled_shape(self.model_of(context, target), target)
-            return saved, patches.complete(saved, self.decoder, self.alternative)
-
-        model = self.model_of(context, context.object)
-        with object_mode(context):
-            saved = patching.read_saved(model, context.object)
-        if saved:
-            first = saved, patches.complete(saved, self.decoder, self.alternative)
-            plans, refusals = yield from self.plan_for_others(context, plan)
-            plans = {
-                o: p for o, p in ({context.object: first} | plans).items() if not p[1].is_empty
-            }
-            with object_mode(context):
-                vertices = sum(patching.apply_patch(target, *plans[target]) for target in plans)
-            faces = sum(len(patch.faces.sizes) for _, patch in plans.values())
-            done = f"Added {vertices} vertices and {faces} faces" if plans else "Nothing is missing"
-            return done + refusals
-        external, found = yield from self.fit(context, model)
-        added = additions.missing(found, external.uvs)
-        with object_mode(context):
-            external.add(added)
-        return additions.report(found, added)
+        if not (shape := self.active_shape(context)):
+            return (yield from self.add_to_external(context, api.complete))
+        plan = partial(api.plan_completion, alternative=self.alternative, decoder=self.decoder)
+        gains, refusals = yield from self.patch_all(context, (shape, plan(shape)), plan)
+        if not gains:
+            return f"Nothing is missing{refusals}"
+        vertices, faces = map(sum, zip(*gains, strict=True))
+        return f"Added {vertices} vertices and {faces} faces{refusals}"
 
 
 class TogglePart(_Fitting):
@@ -100,40 +111,19 @@ class TogglePart(_Fitting):
         return f"Add or remove the {properties.part}; if it must be there, go to its next kind"
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..completion import additions
-        from ..editing import patches
-        from ..model.toggles import matching, toggled
-        from . import patching
-
-        model = self.model_of(context, context.object)
-        group, option = model.description.parse_toggle(f"{self.part}={self.option}")
-
-        def plan(target: Any) -> tuple[SavedShape, Patch]:
-            other = patching.sampled_shape(self.model_of(context, target), target)
-            style = other.model.description.styles[other.arrangement.style]
-            same = matching(style, other.arrangement, group, wanted.option(group), any_kind=adds)
-            return other, patches.rearrange(other, self.decoder, same)
-
-        with object_mode(context):
-            saved = patching.read_saved(model, context.object)
-        if saved:
-            now = saved.arrangement
-            wanted = toggled(model.description.styles[now.style], now, group, option)
-            adds, first = (
-                not (option or now.has(group)),
-                patches.rearrange(saved, self.decoder, wanted),
-            )
-            plans, refusals = yield from self.plan_for_others(context, plan)
-            with object_mode(context):
-                for target, (shape, patch) in ({context.object: (saved, first)} | plans).items():
-                    if not patch.is_empty:
-                        patching.apply_patch(target, shape, patch)
-            return f"{settings.titled(group)}: {settings.titled(wanted.option(group))}{refusals}"
-        external, found = yield from self.fit(context, model)
-        added = additions.extra_part(found, group, option)
-        with object_mode(context):
-            external.add(added)
-        return additions.report(found, added)
+        part = f"{self.part}={self.option}"
+        if not (shape := self.active_shape(context)):
+            return (yield from self.add_to_external(context, api.add_part, part))
+        patch = api.toggle_part.plan(shape, part, decoder=self.decoder)
+        group, asked = shape.model.description.parse_toggle(part)
+        option, any_kind = (
+            patch.arrangement.option(group),
+            not (asked or shape.arrangement.has(group)),
+        )
+        options = {"group": group, "option": option, "any_kind": any_kind, "decoder": self.decoder}
+        plan = partial(api.plan_same_toggle, **options)
+        _, refusals = yield from self.patch_all(context, (shape, patch), plan)
+        return f"{settings.titled(group)}: {settings.titled(option)}{refusals}"
 
 
 class LabelParts(_Fitting):
@@ -144,11 +134,11 @@ class LabelParts(_Fitting):
     __annotations__ = {"decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
-        external, found = yield from self.fit(context, self.model_of(context, context.object))
-        labels = found.face_labels()
+        meshes = self.selected(context)
+        labels = yield from api.label_parts.steps(meshes.as_one, **self.arguments(context))
         with object_mode(context):
-            external.label(*labels)
-        return f"Labelled the parts ({found.summary})"
+            meshes.label(labels.parts, labels.face_parts)
+        return labels.report
 
 
 class Rebuild(_Fitting):
@@ -159,15 +149,14 @@ class Rebuild(_Fitting):
     __annotations__ = {"decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
-        from . import objects, patching, scene
-
+        meshes, options = self.selected(context), self.arguments(context)
+        found = yield from api.rebuild.steps(meshes.as_one, **options)
         name = patching.model_name(context.object.data, context.scene.shapewright.model)
-        _, found = yield from self.fit(context, model := settings.running_model(context, name))
-        with object_mode(context), objects.ObjectMaker(context, model, name) as maker:
+        with object_mode(context), objects.ObjectMaker(context, options["model"], name) as maker:
             made = maker.make(found.shape, f"{context.object.name} rebuilt")
             maker.link()
-            matrix = found.matrix()
+            matrix = found.matrix
             matrix[:3, 3] *= maker.scale
             made.matrix_world = matrix.T.tolist()  # Blender takes a list of columns
             scene.select_only(context, [made])
-        return f"Rebuilt ({found.summary})"
+        return found.report

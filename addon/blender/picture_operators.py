@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import StringProperty
 
+from .. import api
 from ..errors import ShapewrightError
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, Operator, object_mode
+from .deferred import images, mask_model, np, objects, paint, scene
+from .draft import Draft
 from .materials import MARK
 
 if TYPE_CHECKING:
     from ..arrays import Floats
-    from ..model.model import Model
     from ..pictures.fitting import ImageFit
 
 SEED, BOARD = "shapewright_seed", "shapewright_seeds"
@@ -35,37 +37,31 @@ def _upright(name: str, size: float, image: Any = None) -> Any:
 
 
 def _chosen_picture(context: Any) -> tuple[str, Floats]:
-    from .images import read_image
-
     if not (image := context.scene.shapewright.picture):
         raise ShapewrightError("Open a picture first.")
-    return Path(image.name).stem, read_image(image)
+    return Path(image.name).stem, images.read_image(image)
 
 
 class _ImageFitting(LongOperator):
     model: Any
     style: Any
 
-    @property
-    def style_name(self) -> str | None:
-        return None if self.style == settings.ANY else self.style
+    def arguments(self, context: Any) -> dict[str, Any]:
+        style = None if self.style == settings.ANY else self.style
+        model = settings.running_model(context, self.model)
+        return {"model": model, "style": style, "decoder": self.decoder}
 
-    def add(self, context: Any, model: Model, found: ImageFit, name: str) -> str:
-        import numpy as np
-
-        from . import objects, scene
-        from .images import new_image
-
-        with object_mode(context), objects.ObjectMaker(context, model, self.model) as maker:
+    def add(self, context: Any, found: ImageFit, name: str) -> str:
+        with object_mode(context), objects.ObjectMaker(context, found.model, self.model) as maker:
             made = [maker.make(found.shape, name)]
             size = 1.1 * maker.scale * float(np.ptp(found.shape.positions, axis=0).max())
-            image = new_image(f"{name} parts", found.labelled())
+            image = images.new_image(f"{name} parts", found.labelled())
             made.insert(0, maker.add(_upright(image.name, size, image)))
             made[0].use_empty_image_alpha = True
             maker.link()
             scene.place_in_row(context, made, size)
             scene.select_only(context, made[1:])
-        return found.summary
+        return found.report
 
 
 class FromPicture(_ImageFitting):
@@ -83,18 +79,10 @@ class FromPicture(_ImageFitting):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..pictures.fitting import from_picture
-        from ..pictures.mask_model import mask_model_of
-        from ..pictures.reading import read_picture
-
         path = Path(bpy.path.abspath(self.filepath)).expanduser()
-        name, pixels = (
-            (path.stem, read_picture(path)) if self.filepath else _chosen_picture(context)
-        )
-        model = settings.running_model(context, self.model)
-        masks = mask_model_of(model)
-        found = yield from from_picture(model, masks, pixels, None, self.decoder, self.style_name)
-        return self.add(context, model, found, name)
+        name, image = (path.stem, path) if self.filepath else _chosen_picture(context)
+        found = yield from api.from_image.steps(image, **self.arguments(context))
+        return self.add(context, found, name)
 
 
 class PaintOut(Operator):
@@ -104,12 +92,9 @@ class PaintOut(Operator):
     bl_label = "Paint Out"
 
     def run(self, context: Any) -> str:
-        from ..pictures.paint import PAINT
-        from .images import new_image
-
         chosen, (name, pixels) = context.scene.shapewright, _chosen_picture(context)
         if PAINTED not in chosen.picture:
-            chosen.picture = new_image(f"{name} painted", pixels)
+            chosen.picture = images.new_image(f"{name} painted", pixels)
             chosen.picture[PAINTED] = True
         if not bpy.app.background:
             bpy.ops.wm.window_new()
@@ -117,11 +102,11 @@ class PaintOut(Operator):
             area = window.screen.areas[0]
             area.type = "IMAGE_EDITOR"
             area.spaces.active.image, area.spaces.active.ui_mode = chosen.picture, "PAINT"
-            paint = context.tool_settings.image_paint
+            brushes = context.tool_settings.image_paint
             # Blender 5 moved the colour that all brushes share.
-            owner = paint if hasattr(paint, "unified_paint_settings") else context.tool_settings
+            owner = brushes if hasattr(brushes, "unified_paint_settings") else context.tool_settings
             owner.unified_paint_settings.use_unified_color = True
-            owner.unified_paint_settings.color = PAINT
+            owner.unified_paint_settings.color = paint.PAINT
         return "Paint magenta over whatever hides it, close the window, and click From Picture"
 
 
@@ -133,14 +118,11 @@ class PlaceSeeds(Operator):
     __annotations__ = {"model": settings.SAMPLING["model"]}
 
     def run(self, context: Any) -> str:
-        from ..pictures.mask_model import MaskDescription
-        from . import draft, scene
-
         about, size = (
-            MaskDescription.read(settings.model_folder(self.model)),
+            mask_model.MaskDescription.read(settings.model_folder(self.model)),
             scene.units_a_metre(context),
         )
-        made = draft.Draft([context.collection])
+        made = Draft([context.collection])
         board, seeds = made.add(_upright("Seeds", size)), []
         board[BOARD] = True
         for label, (x, y) in zip(about.labels, about.seeds, strict=True):
@@ -178,8 +160,7 @@ class FromSeeds(_ImageFitting):
     __annotations__ = _FITTING | {"seed": settings.SAMPLING["seed"]}
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..pictures.fitting import from_seeds
-
-        seeds, model = _seeds(context), settings.running_model(context, self.model)
-        found = yield from from_seeds(model, seeds, self.seed, self.decoder, self.style_name)
-        return self.add(context, model, found, found.title)
+        found = yield from api.from_seeds.steps(
+            _seeds(context), self.seed, **self.arguments(context)
+        )
+        return self.add(context, found, found.title)

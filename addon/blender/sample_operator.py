@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from .. import api
 from ..errors import ShapewrightError
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, object_mode
+from .deferred import objects, scene
 
 
 class Sample(LongOperator):
@@ -16,15 +18,14 @@ class Sample(LongOperator):
     __annotations__ = settings.SAMPLING | settings.DIMENSIONS
 
     def steps(self, context: Any) -> Steps[str]:
-        from ..inference.sampling import Sampler
-        from . import objects, scene
-
         if self.count > (most := 2 * settings.MOST_OBJECTS // (1 + self.subdivide) ** 2):
             raise ShapewrightError(
                 f"With {self.subdivide} cuts, the count can be {most:,} at most."
             )
         model = settings.running_model(context, self.model)
-        sampler = Sampler(model, settings.request(self, 1 / scene.units_a_metre(context)))
+        sampler = api.sampler(
+            model=model, **settings.options(self, 1 / scene.units_a_metre(context))
+        )
         styles, indices = model.description.styles, range(self.count)
 
         def name(index: int, arrangement: Any) -> str:

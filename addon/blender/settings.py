@@ -23,9 +23,9 @@ from bpy.props import (
 from ..errors import ShapewrightError
 from ..model.description import MOST_ADVENTUROUS, MOST_CUTS, Description, Dimension
 from ..model.folders import find_model, shipped_models
+from .deferred import loading
 
 if TYPE_CHECKING:
-    from ..inference.sampling import Request
     from ..model.model import Model
     from ..runtime.sessions import Device
 
@@ -45,11 +45,13 @@ def model_folder(name: str) -> Path:
     return find_model(bpy.path.abspath(name))
 
 
-def running_model(context: Any, name: str) -> Model:
-    from ..model.loading import load_model
+def description_of(name: str) -> Description:
+    return loading.load_description(model_folder(name))
 
+
+def running_model(context: Any, name: str) -> Model:
     ran_on.clear()
-    model = load_model(model_folder(name), context.window_manager.shapewright_device)
+    model = loading.load_model(model_folder(name), context.window_manager.shapewright_device)
     ran_on.append(model.runtime.device)
     return model
 
@@ -85,10 +87,10 @@ def _items(folder: Path, description: Description | None) -> dict[str, list[tupl
 
 def _choices(kind: str) -> Any:
     def items(self: Any, _context: Any) -> list[tuple[Any, ...]]:
-        from ..model.loading import load_description
-
         try:
-            return _items(folder := model_folder(self.model), load_description(folder))[kind]
+            return _items(folder := model_folder(self.model), loading.load_description(folder))[
+                kind
+            ]
         except ShapewrightError:  # Sample reports it
             return _items(Path(), None)[kind]
 
@@ -110,7 +112,7 @@ DECODER = EnumProperty(
     name="Decoder",
     description="Which of the two shape models to use",
     items=(
-        ("vae", "ShapeVAE", "The neural model, which fits its parts together more exactly"),
+        ("vae", "ShapeVAE", "The neural model"),
         ("fa", "ShapeFA", "The linear model"),
     ),
 )
@@ -197,10 +199,8 @@ DIMENSIONS = dimension_properties()
 
 def dimensions_of(name: str) -> list[str]:
     """Those that the model has and there is a property for."""
-    from ..model.loading import load_description
-
     try:
-        description = load_description(model_folder(name))
+        description = description_of(name)
     except ShapewrightError:  # Sample reports it
         return []
     return [dimension.name for dimension in description.dimensions if dimension.name in _IS_ANGLE]
@@ -215,19 +215,11 @@ def dimension_values(chosen: Any, metres_a_unit: float) -> dict[str, float]:
     }
 
 
-def request(chosen: Any, metres_a_unit: float) -> Request:
-    from ..inference.sampling import Request
-
-    return Request(
-        seed=chosen.seed,
-        decoder=chosen.decoder,
-        adventure=chosen.adventure,
-        style=None if chosen.style == ANY else chosen.style,
-        detail=chosen.detail,
-        subdivide=chosen.subdivide,
-        finish=None if chosen.finish == ANY else chosen.finish,
-        dimensions=dimension_values(chosen, metres_a_unit),
-    )
+def options(chosen: Any, metres_a_unit: float) -> dict[str, Any]:
+    """For sampling."""
+    names = ("seed", "decoder", "adventure", "style", "detail", "subdivide", "finish")
+    given = {name: value for name in names if (value := getattr(chosen, name)) != ANY}
+    return given | dimension_values(chosen, metres_a_unit)
 
 
 class SceneSettings(bpy.types.PropertyGroup):

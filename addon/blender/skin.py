@@ -6,6 +6,7 @@ import bpy
 
 from ..errors import ShapewrightError
 from .base import MeshOperator
+from .deferred import interpolation, meshes, np
 from .materials import MARK
 
 VOXELS = 128
@@ -67,18 +68,13 @@ class Skin(MeshOperator):
     bl_label = "Skin"
 
     def run(self, context: Any) -> str:
-        import numpy as np
-
-        from ..geometry.interpolation import squared_distances
-        from . import meshes
-
         target = context.object
         points = meshes.read_polygons(target.data).positions.astype(float)
         if target.data.polygons or len(points) < 4:
             raise ShapewrightError("Only a shape of bare points can be skinned.")
         if any(MARK in (getattr(each, "node_group", None) or ()) for each in target.modifiers):
             return "It has a skin already"
-        squares = squared_distances(points[:: len(points) // 200 + 1], points)
+        squares = interpolation.squared_distances(points[:: len(points) // 200 + 1], points)
         spacing = np.sqrt(np.median(np.partition(squares, 3, axis=1)[:, 3]))
         target.modifiers.new("Skin", "NODES").node_group = _tree(REACH * float(spacing))
         return "Skinned"

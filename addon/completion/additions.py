@@ -164,10 +164,3 @@ def extra_part(found: Registration, group: str, option: str = "") -> Piece:
         return _delivered(found.scan, [piece.faces(shape.layout.per_face(is_new) > 0)])
     points = piece.mesh.positions[shape.layout.per_vertex(is_new) > 0]
     return _delivered(found.scan, [piece.moved(points)])
-
-
-def report(found: Registration, added: Piece) -> str:
-    faces, points = len(added.origins), len(added.mesh.positions)
-    done = f"Added {faces} faces" if faces else f"Added {points} points"
-    done = done if points else "Nothing is missing"
-    return f"{done} ({found.summary})"

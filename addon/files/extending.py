@@ -6,19 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import ShapewrightError, reading
+from ..errors import reading
 from . import gltf_reading, mtl, obj, obj_reading
 from .contents import Contents, Look, Names
 from .glb import Document
-from .meshes import suffix_of
-
-
-def output_suffix(out: Path) -> str:
-    if out.is_dir():
-        raise ShapewrightError(f"{out} is a folder.")
-    if (suffix := out.suffix.lower()) not in (".obj", ".glb"):
-        raise ShapewrightError(f"{out} must be an OBJ or a GLB file.")
-    return suffix
+from .meshes import output_suffix, suffix_of
 
 
 def _way_back(source: Path, out: Path) -> str:

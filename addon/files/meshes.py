@@ -1,12 +1,16 @@
 """Read anyone's mesh or point cloud."""
 
+from __future__ import annotations
+
 import gzip
 import io
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ..arrays import Ints
 from ..errors import MOST_BYTES, ShapewrightError, reading
 from ..geometry.polygons import Polygons, check_count
 from . import gltf_reading, obj_reading, ply_reading
@@ -15,6 +19,14 @@ from .contents import Contents
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def output_suffix(out: Path) -> str:
+    if out.is_dir():
+        raise ShapewrightError(f"{out} is a folder.")
+    if (suffix := out.suffix.lower()) not in (".obj", ".glb"):
+        raise ShapewrightError(f"{out} must be an OBJ or a GLB file.")
+    return suffix
 
 
 def read_bytes(path: Path) -> bytes:
@@ -60,3 +72,23 @@ def parse(path: Path, content: bytes) -> Contents:
 
 def read_mesh(path: Path) -> Polygons:
     return parse(path, read_bytes(path)).mesh
+
+
+@dataclass(frozen=True)
+class ExternalMesh:
+    """A mesh or a cloud that Shapewright did not make, from a file, a scene or arrays."""
+
+    contents: Contents
+    triangles: Ints  # [T, 3] corners that cover its faces
+    path: Path = Path("The mesh")  # as messages name it, if it is no file
+    content: bytes = b""
+
+    @staticmethod
+    def read(path: Path) -> ExternalMesh:
+        contents = parse(path, content := read_bytes(path))
+        return ExternalMesh(contents, contents.mesh.fans(), path, content)
+
+    @property
+    def is_y_up(self) -> bool:
+        """By the convention of its format. The others have none, and mostly have Z up."""
+        return suffix_of(self.path) in (".obj", ".glb", ".gltf")

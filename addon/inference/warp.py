@@ -70,4 +70,5 @@ def shape_of(
     moved = positions + terms(positions, normals, typical(model, style)[0]) @ weights
     moved[:, 2] = np.where(positions[:, 2] < FLUSH, positions[:, 2], np.maximum(moved[:, 2], 0))
     finish = model.description.styles[style].finishes[0]
-    return Shape(arrangement, layout, moved, layout.unwrap(moved), finish)
+    origin = model.reference, model.choice
+    return Shape(arrangement, layout, moved, layout.unwrap(moved), finish, *origin)

@@ -60,7 +60,7 @@ def _trial(model: Model) -> Floats:
 
 @lru_cache(maxsize=4)
 def _model(folder: Path, _stamp: int, device: str) -> Model:
-    on = partial(Model, folder, load_description(folder), read_template(folder))
+    on = partial(Model, folder, load_description(folder), read_template(folder), device)
     return on_device(device, on, _trial)
 
 

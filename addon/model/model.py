@@ -18,9 +18,15 @@ from .template import Part
 
 class Model:
     def __init__(
-        self, folder: Path, description: Description, template: Sequence[Part], device: Device
+        self,
+        folder: Path,
+        description: Description,
+        template: Sequence[Part],
+        choice: str,
+        device: Device,
     ) -> None:
-        self.folder, self.description = folder, description
+        """`choice` is what the `device` was asked for as, which may be `auto`."""
+        self.folder, self.description, self.choice = folder, description, choice
         self.parts = {part.name: part for part in template}
         self.runtime = Runtime(folder, device)
         self.bases = Bases(self.runtime, template, description.ranks)

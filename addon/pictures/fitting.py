@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from ..arrays import Flags, Floats, length
 from ..errors import ShapewrightError
+from ..files.atomic import write_all
+from ..files.saving import shape_files
 from ..geometry.faces import area_normals, triangulate
 from ..geometry.raster import nearest_faces
 from ..inference import warp
@@ -36,6 +42,7 @@ UNLIKE_DRAWING = 0.4  # and seeds are not, under this overlap
 
 @dataclass(frozen=True)
 class ImageFit:
+    model: Model
     shape: Shape
     title: str  # of its style
     view: Floats  # in the picture's own pixels
@@ -69,9 +76,25 @@ class ImageFit:
         return float((ours & theirs).sum() / (ours | theirs).sum())
 
     @property
-    def summary(self) -> str:
+    def report(self) -> str:
         heading = abs(np.degrees(self.view[camera.HEADING]))
         return f"{self.title}, seen {heading:.0f}° from the front; overlap {self.overlap:.0%}"
+
+    def save(self, out: str | PathLike[str], labels: str | PathLike[str] | None = None) -> str:
+        """The shape as an OBJ or a GLB file, and `labelled` as a PNG. Returns a report."""
+        files = shape_files(self.model, self.shape, Path(out).expanduser())
+        if labels:
+            pixels, png = (255 * self.labelled()).astype(np.uint8), io.BytesIO()
+            Image.fromarray(pixels).save(png, "PNG")
+            files = {labels_path(Path(labels).expanduser()): png.getvalue()} | files
+        write_all(files)
+        return f"{self.report}; wrote {', '.join(map(str, reversed(files)))}"
+
+
+def labels_path(path: Path) -> Path:
+    if path.suffix.lower() != ".png" or path.is_dir():
+        raise ShapewrightError(f"{path} must be a PNG file, and not a folder.")
+    return path
 
 
 def _toggles(model: Model, masks: MaskModel) -> list[str]:
@@ -116,7 +139,9 @@ def _fitted(model: Model, decoder: str, target: Target, styles: list[Style]) -> 
     view = pose[: camera.TERMS].copy()
     view[camera.ZOOM] += np.log(frame.side / SIDE)
     view[camera.X :] = frame.corner + view[camera.X :] * frame.side / SIDE
-    return ImageFit(shape, model.description.styles[arrangement.style].title, view, target, cost)
+    return ImageFit(
+        model, shape, model.description.styles[arrangement.style].title, view, target, cost
+    )
 
 
 def _finished_like(model: Model, shape: Shape, colours: Floats) -> Shape:

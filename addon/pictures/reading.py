@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..arrays import Floats
@@ -68,3 +69,23 @@ def decode(file: BinaryIO, name: str) -> Floats:
 def read_picture(path: Path) -> Floats:
     with path.open("rb") as file:
         return decode(file, str(path))
+
+
+def from_array(array: ArrayLike) -> Floats:
+    """The same from [H, W] or [H, W, 3 or 4]. White is 1, or 255 if any value is over 2."""
+    wrong = ShapewrightError("A picture must be a path, or numbers [H, W], [H, W, 3] or [H, W, 4].")
+    try:
+        values = np.asarray(array)
+    except ValueError as error:
+        raise wrong from error
+    values = values[..., 0] if values.shape[2:] == (1,) else values
+    is_picture = values.ndim == 2 or values.shape[2:] in ((3,), (4,))
+    if not (is_picture and values.size and values.dtype.kind in "biuf"):
+        raise wrong
+    if values.shape[0] * values.shape[1] > MOST_PIXELS:
+        raise ShapewrightError(f"The picture has over {MOST_PIXELS // 10**6} megapixels.")
+    if values.dtype != np.uint8:
+        values = np.nan_to_num(values.astype(np.float32), posinf=0)
+        white = max(values.max(), 255) if values.max() > 2 else 1
+        values = (values * (255 / white) + 0.5).clip(0, 255).astype(np.uint8)
+    return reduced(Image.fromarray(values))

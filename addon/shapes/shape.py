@@ -28,6 +28,9 @@ class Shape:
     positions: Floats  # [V, 3]
     uvs: Floats  # [U, 2], indexed by the layout's `uv_quads`
     finish: str
+    # What edits load. They are names, so that a shape can be pickled.
+    model: str = ""
+    device: str = "auto"
 
     @property
     def quads(self) -> Ints:
@@ -65,6 +68,7 @@ def build_shapes(
 ) -> Iterator[Shape]:
     """Turn each shape's latents into a mesh. A part is decoded once, for all of them."""
     left = decode_vertices(model, decoder, arrangements, latents, detail)
+    origin = model.reference, model.choice
     for first in range(0, len(arrangements), UNWRAPPED):
         some, counts = slice(first, first + UNWRAPPED), Counter[str]()
         rows = []
@@ -84,7 +88,7 @@ def build_shapes(
             positions = _gather(vertices, arrangement.parts, own)
             if (uvs := layout.fixed_uvs) is None:
                 uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
-            yield Shape(arrangement, layout, positions, uvs, finish)
+            yield Shape(arrangement, layout, positions, uvs, finish, *origin)
 
 
 def _gather(batches: Mapping[str, Floats], names: Sequence[str], rows: Sequence[int]) -> Floats:

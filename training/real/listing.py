@@ -11,8 +11,9 @@ from pathlib import Path
 
 from shapewright.errors import ShapewrightError
 
+from ..corpus.classes import catalogues
+
 COLUMNS = ("file", "kind", "title", "author", "licence", "source", "true_size", "split")
-KINDS = ("chair", "armchair", "stool", "office", "table")
 # Only licences that let a model's shapes be sold.
 LICENCES = {
     "CC0-1.0": "https://creativecommons.org/publicdomain/zero/1.0/",
@@ -48,10 +49,10 @@ def read_listing(
             f"{path} must begin with its columns' names, and lacks {lacking[0]!r}."
         )
     rows = [{name: row[name].strip() for name in COLUMNS} for row in table]
-    listed = []
+    listed, every_kind = [], [kind for each in catalogues().values() for kind in each.kinds]
     for row in rows:
         mesh = path.parent / row["file"]
-        for column, known in (("split", ("train", "test")), ("kind", KINDS)):
+        for column, known in (("split", ("train", "test")), ("kind", every_kind)):
             if any(row.values()) and row[column].lower() not in known:
                 choices = ", ".join(known)
                 raise ShapewrightError(f"{mesh.name}: no {column} {row[column]!r}. Use: {choices}.")

@@ -1,31 +1,19 @@
-"""The Python interface. Its options are those of `shapewright generate`, with underscores."""
+"""New shapes. The options are those of `shapewright generate`, with underscores."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
-from numbers import Integral, Real
-from os import PathLike
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from .batches.job import FORMAT, Output, sampler_for
-from .batches.run import run
-from .errors import ShapewrightError
-from .inference.sampling import Request, Sampler
-from .model.loading import load_model
-from .model.model import Model
-from .shapes.shape import Shape
-
-T = TypeVar("T")
-
-
-def _as(kind: type[T], name: str, value: Any) -> T:
-    """numpy's numbers and strings become Python's, and anything else is refused by name."""
-    accepted: dict[type, Any] = {int: Integral, float: Real, str: str | PathLike}
-    if not isinstance(value, accepted[kind]):
-        raise ShapewrightError(f"`{name}` must be of type {kind.__name__}, not {value!r}.")
-    return kind(value)  # type: ignore[call-arg]
+from ..batches.job import FORMAT, Output, sampler_for
+from ..batches.run import run
+from ..errors import ShapewrightError
+from ..files.atomic import write_all
+from ..inference.sampling import Request, Sampler
+from ..model.model import Model
+from ..shapes.shape import Shape
+from .arguments import ModelName, PathName, T, model_of, path_of, typed, within, words
 
 
 def _filled(kind: type[T], options: dict[str, Any]) -> T:
@@ -35,10 +23,9 @@ def _filled(kind: type[T], options: dict[str, Any]) -> T:
         if field.name == "dimensions" or (value := options.pop(field.name, None)) is None:
             continue
         if isinstance(field.default, tuple):
-            items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-            values[field.name] = tuple(sorted({_as(str, field.name, item) for item in items}))
+            values[field.name] = words(field.name, value)
         else:
-            values[field.name] = _as(
+            values[field.name] = typed(
                 str if field.default is None else type(field.default), field.name, value
             )
     return kind(**values)
@@ -50,24 +37,28 @@ def _request(model: Model, options: dict[str, Any]) -> Request:
         known = [field.name for field in fields(Request) if field.name != "dimensions"] + sizes
         raise ShapewrightError(f"No option {min(unknown)!r}. Use: {', '.join(known)}.")
     given = (name for name in sizes if options.get(name) is not None)
-    return replace(request, dimensions={name: _as(float, name, options[name]) for name in given})
+    return replace(request, dimensions={name: typed(float, name, options[name]) for name in given})
+
+
+def sampler(*, model: ModelName = "chair", device: str = "auto", **options: Any) -> Sampler:
+    """What `sample` draws from, for a caller that wants the shapes in another order."""
+    loaded = model_of(model, device)
+    return Sampler(loaded, _request(loaded, options))
 
 
 def sample(
-    count: int = 1, *, model: str | Path = "chair", device: str = "auto", **options: Any
+    count: int = 1, *, model: ModelName = "chair", device: str = "auto", **options: Any
 ) -> Iterator[Shape]:
     """Shapes 0 to `count` - 1, in memory."""
-    if (count := _as(int, "count", count)) < 0:
-        raise ShapewrightError(f"The count must be 0 or more, not {count}.")
-    loaded = load_model(_as(str, "model", model), device)
-    return Sampler(loaded, _request(loaded, options)).shapes(range(count))
+    indices = range(within(int, "count", count, 0))
+    return sampler(model=model, device=device, **options).shapes(indices)
 
 
 def generate(
-    out: str | Path,
+    out: PathName,
     count: int = 1,
     *,
-    model: str | Path = "chair",
+    model: ModelName = "chair",
     device: str = "auto",
     shard: tuple[int, int] = (0, 1),
     workers: int | None = None,
@@ -78,28 +69,37 @@ def generate(
     """Write the shapes that `out` does not have yet, and return how many that was."""
     if not (isinstance(shard, tuple | list) and len(shard) == 2):
         raise ShapewrightError(f"`shard` must be a pair such as (0, 4), not {shard!r}.")
-    shard = (_as(int, "shard", shard[0]), _as(int, "shard", shard[1]))
-    workers = None if workers is None else _as(int, "workers", workers)
-    folder, count = Path(_as(str, "out", out)).expanduser(), _as(int, "count", count)
-    loaded, output = load_model(_as(str, "model", model), device), _filled(Output, options)
+    shard = (typed(int, "shard", shard[0]), typed(int, "shard", shard[1]))
+    workers = None if workers is None else typed(int, "workers", workers)
+    folder, count = path_of("out", out), typed(int, "count", count)
+    loaded, output = model_of(model, device), _filled(Output, options)
     return run(
         loaded, _request(loaded, options), output, folder, count, shard, workers, dask, progress
     )
 
 
 def remake(
-    entry: Mapping[str, Any], *, model: str | Path | None = None, device: str = "auto"
+    entry: Mapping[str, Any], *, model: ModelName | None = None, device: str = "auto"
 ) -> Shape:
     """The shape of one parsed line of a manifest."""
     if not (isinstance(entry, Mapping) and {"format", "index", "request"} <= entry.keys()):
         raise ShapewrightError("Give one line of a manifest, as `json.loads` returns it.")
     if entry["format"] > FORMAT:
         raise ShapewrightError("A newer Shapewright wrote that manifest. Update Shapewright.")
-    loaded = load_model(model or entry["model"], device)
+    loaded = model_of(model or entry["model"], device)
     if (version := loaded.description.version) != entry["model_version"]:
         raise ShapewrightError(
             f"That shape came from version {entry['model_version']} of the model, and this is "
             f"{version}. Give that version's folder as the model."
         )
-    sampler = sampler_for(loaded, Request(**entry["request"]), entry["format"])
-    return next(sampler.shapes([entry["index"]]))
+    own = sampler_for(loaded, Request(**entry["request"]), entry["format"])
+    return next(own.shapes([entry["index"]]))
+
+
+def save(shape: Shape, out: PathName) -> None:
+    """Write a shape as an OBJ or a GLB file, with its materials and with Y up."""
+    from ..files.saving import shape_files  # Pillow is slow to import, and sampling needs none
+
+    if not isinstance(shape, Shape):
+        raise ShapewrightError(f"`shape` must be a Shape, not a {type(shape).__name__}.")
+    write_all(shape_files(model_of(shape.model, shape.device), shape, path_of("out", out)))

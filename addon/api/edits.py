@@ -1,0 +1,160 @@
+"""Edits of a sampled or rebuilt shape. Each returns a new shape, and leaves the old one alone."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any, Concatenate, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..completion.results import Rebuilt
+from ..editing import patches
+from ..editing.applying import applied, as_saved
+from ..editing.latent_editing import LatentEditor, Move
+from ..editing.patches import Patch
+from ..editing.saved import SavedShape
+from ..errors import ShapewrightError
+from ..inference.dimensions import measure_shape
+from ..model.toggles import matching, toggled
+from ..shapes.shape import Shape
+from .arguments import model_of, numbers, typed, within, words
+from .forms import P, wrapper
+from .meshes import MeshLike, rebuild
+
+Plan_co = TypeVar("Plan_co", Move, Patch, covariant=True)
+Plan = TypeVar("Plan", Move, Patch)
+ShapeLike: TypeAlias = Shape | Rebuilt | MeshLike  # a file or arrays are rebuilt first
+Labels: TypeAlias = str | Iterable[str]
+MOST_DEVIATIONS = 3
+
+
+class Edit(Protocol[P, Plan_co]):
+    def __call__(self, shape: ShapeLike, *args: P.args, **kwargs: P.kwargs) -> Shape: ...
+    def plan(self, shape: SavedShape, *args: P.args, **kwargs: P.kwargs) -> Plan_co: ...
+
+
+def _shape(shape: ShapeLike) -> Shape:
+    if isinstance(shape, Shape):
+        return shape
+    return (shape if isinstance(shape, Rebuilt) else rebuild(shape)).shape
+
+
+def _saved(shape: ShapeLike | SavedShape) -> SavedShape:
+    if isinstance(shape, SavedShape):
+        return shape
+    own = _shape(shape)
+    return as_saved(model_of(own.model, own.device), own)
+
+
+def _edit(plan: Callable[Concatenate[SavedShape, P], Plan]) -> Edit[P, Plan]:
+    def run(shape: ShapeLike, *args: Any, **kwargs: Any) -> Shape:
+        saved = _saved(own := _shape(shape))
+        return applied(own, saved, plan(saved, *args, **kwargs))
+
+    return wrapper(run, plan, "plan", **{"shape": ShapeLike, "return": Shape})
+
+
+_latest_editor = lru_cache(maxsize=1)(
+    LatentEditor
+)  # variations of one shape infer its latents once
+
+
+def _editor(shape: SavedShape, decoder: str, locked: Labels) -> LatentEditor:
+    labels, locked = [part.label for part in shape.layout.parts], words("locked", locked)
+    if unknown := set(locked) - set(labels):
+        raise ShapewrightError(f"No part {min(unknown)!r} to lock. It has: {', '.join(labels)}.")
+    return _latest_editor(shape, decoder, locked)
+
+
+def measure(shape: ShapeLike | SavedShape) -> dict[str, float]:
+    """Each dimension that the shape has, in metres or degrees."""
+    if isinstance(shape, SavedShape):
+        return LatentEditor(shape, "vae").measured()
+    own = _shape(shape)
+    return measure_shape(model_of(own.model, own.device).description, own)
+
+
+def plan_completion(shape: SavedShape, alternative: int = 0, *, decoder: str = "vae") -> Patch:
+    """Bring back what was deleted from a shape in a scene. One in memory is always whole."""
+    return patches.complete(shape, decoder, alternative)
+
+
+def plan_same_toggle(
+    shape: SavedShape, group: str, option: str, *, any_kind: bool, decoder: str = "vae"
+) -> Patch:
+    """Follow another selected shape's toggle to that `option`."""
+    style = shape.model.description.styles[shape.arrangement.style]
+    wanted = matching(style, shape.arrangement, group, option, any_kind=any_kind)
+    return patches.rearrange(shape, decoder, wanted)
+
+
+@_edit
+def toggle_part(shape: SavedShape, part: str, *, decoder: str = "vae") -> Patch:
+    """Add or remove a `part`, such as "arms", or choose its kind, as in "arms=curved"."""
+    description, now = shape.model.description, shape.arrangement
+    group, option = description.parse_toggle(typed(str, "part", part))
+    wanted = toggled(description.styles[now.style], now, group, option)
+    return patches.rearrange(shape, decoder, wanted)
+
+
+@_edit
+def set_dimensions(
+    shape: SavedShape, /, *, locked: Labels = (), decoder: str = "vae", **dimensions: float
+) -> Move:
+    """Change the shape as little as will give it these dimensions, in metres or degrees."""
+    if not dimensions:
+        raise ShapewrightError("Give at least one dimension.")
+    wanted = {name: typed(float, name, value) for name, value in dimensions.items()}
+    return _editor(shape, decoder, locked).resized(wanted)
+
+
+@_edit
+def reroll(
+    shape: SavedShape,
+    seed: int | np.random.Generator = 0,
+    *,
+    strength: float = 1.0,
+    locked: Labels = (),
+    decoder: str = "vae",
+) -> Move:
+    """Draw new proportions. A `strength` of 0 keeps the old ones, and 1 is a wholly new draw."""
+    if not isinstance(seed, np.random.Generator):
+        seed = np.random.default_rng(within(int, "seed", seed, 0))
+    return _editor(shape, decoder, locked).varied(seed, within(float, "strength", strength, 0, 1))
+
+
+@_edit
+def blend(
+    shape: SavedShape,
+    other: ShapeLike | SavedShape,
+    share: float = 0.5,
+    *,
+    locked: Labels = (),
+    decoder: str = "vae",
+) -> Move:
+    """Move the shape's form a `share` of the way to that of the `other`, of any style."""
+    share, theirs = within(float, "share", share, 0, 1), LatentEditor(_saved(other), decoder)
+    return _editor(shape, decoder, locked).blended(theirs, share)
+
+
+@_edit
+def explore(
+    shape: SavedShape, amounts: Sequence[float], *, locked: Labels = (), decoder: str = "vae"
+) -> Move:
+    """Slide along the main ways in which the style varies: in deviations, the strongest first."""
+    most = MOST_DEVIATIONS
+    steps = [within(float, "amounts", n, -most, most) for n in numbers("amounts", amounts, -1)]
+    if len(steps) > (size := shape.model.decoder(decoder).sizes.latents):
+        raise ShapewrightError(f"The model has {size} directions, so give no more amounts.")
+    return _editor(shape, decoder, locked).slid(steps)
+
+
+@_edit
+def follow(
+    shape: SavedShape, positions: ArrayLike, *, locked: Labels = (), decoder: str = "vae"
+) -> Move:
+    """Given `positions` [V, 3] in which some vertices have been moved, make the rest follow."""
+    positions = numbers("positions", positions, len(shape.points), 3)
+    moved = SavedShape(shape.model, shape.arrangement, shape.mesh.moved(positions), shape.tags)
+    move = _editor(moved, decoder, locked).followed()
+    return Move(move.offsets + positions - shape.mesh.positions, move.tags)

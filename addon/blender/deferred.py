@@ -1,0 +1,48 @@
+"""The modules that need numpy or a model. Enabling the add-on must not wait for those, so each is
+imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from ..editing import saved
+    from ..files import obj
+    from ..geometry import interpolation
+    from ..model import loading
+    from ..pictures import mask_model, paint
+    from . import external, images, meshes, objects, patching, scene, sizes
+else:
+
+    class _Deferred:
+        def __init__(self, name: str) -> None:
+            self._name = name
+
+        def __getattr__(self, attribute: str) -> Any:
+            return getattr(import_module(self._name, __package__), attribute)
+
+    np, obj, loading = _Deferred("numpy"), _Deferred("..files.obj"), _Deferred("..model.loading")
+    saved = _Deferred("..editing.saved")
+    interpolation = _Deferred("..geometry.interpolation")
+    mask_model, paint = _Deferred("..pictures.mask_model"), _Deferred("..pictures.paint")
+    external, images, meshes = _Deferred(".external"), _Deferred(".images"), _Deferred(".meshes")
+    objects, patching = _Deferred(".objects"), _Deferred(".patching")
+    scene, sizes = _Deferred(".scene"), _Deferred(".sizes")
+
+__all__ = [
+    "external",
+    "images",
+    "interpolation",
+    "loading",
+    "mask_model",
+    "meshes",
+    "np",
+    "obj",
+    "objects",
+    "paint",
+    "patching",
+    "saved",
+    "scene",
+    "sizes",
+]
