@@ -7,7 +7,7 @@ TORCH := torch==2.13.0
 LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
 	libegl1 libegl-mesa0 libgl1-mesa-dri
 
-.PHONY: chairs test test-blender test-windows test-install extension model benchmark libraries
+.PHONY: chairs test test-blender test-windows test-install extension tutorial model benchmark libraries
 
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
@@ -32,6 +32,10 @@ test-install: $(VENV)/.test
 
 extension: $(VENV)/.blender
 	$(BIN)/python scripts/build_extension.py
+
+tutorial: $(VENV)/.blender | libraries
+	$(BIN)/python scripts/tutorial.py
+	$(if $(wildcard out/panel.png),convert out/panel.png -quality 88 docs/images/panel.jpg)
 
 # REAL holds the options for real meshes, as docs/training.md gives them.
 model: $(VENV)/.test

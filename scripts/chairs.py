@@ -36,10 +36,17 @@ def light(scene: Any) -> None:
     add(scene, "Floor", floor, (0, 0, 0), (0, 0, 0))
 
 
-def pose(scene: Any, chairs: list[Any], columns: int, turn: float, width: int) -> None:
+def pose(
+    scene: Any,
+    chairs: list[Any],
+    columns: int,
+    turn: float,
+    width: int,
+    least: tuple[float, float] = CELL,
+) -> None:
     """Stand the chairs so that each has a cell of the picture to itself."""
     widest, tallest = (max(chair.dimensions[i] for chair in chairs) for i in (0, 2))
-    cell = (max(CELL[0], 1.12 * widest), CELL[1])
+    cell = (max(least[0], 1.12 * widest), least[1])
     rows, depth = math.ceil(len(chairs) / columns), cell[1] / math.sin(TILT)
     for index, chair in enumerate(chairs):
         chair.location = (index % columns * cell[0], -(index // columns) * depth, 0)

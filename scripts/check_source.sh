@@ -10,5 +10,5 @@ cd "$root/.cache/source"
 ln -sfn ../../addon shapewright
 ln -sfn ../../training shapewright_training
 ln -sfn ../../scripts ../../benchmarks .
-MYPYPATH=.:benchmarks "$bin/mypy" --config-file "$root/pyproject.toml" shapewright shapewright_training scripts/*.py benchmarks/*.py
+MYPYPATH=.:benchmarks:scripts "$bin/mypy" --config-file "$root/pyproject.toml" shapewright shapewright_training scripts/*.py benchmarks/*.py
 "$bin/lint-imports" --no-cache "$root/pyproject.toml"

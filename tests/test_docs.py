@@ -3,12 +3,15 @@
 import re
 import shlex
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+import tutorial
 from carpentry import box_chair, cut
 from lamps import lamp, save
 from photos import FORMS, drawn
+from scenes import points
 
 from shapewright import cli
 from shapewright.geometry.axes import y_up
@@ -74,3 +77,24 @@ def test_the_links_on_a_page_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_architecture_page_names_real_files_and_every_layer():
+    text = (ROOT / "docs" / "architecture.md").read_text()
+    paths = [
+        p for top in ("addon", "training", "scripts", "benchmarks") for p in (ROOT / top).rglob("*")
+    ]
+    known = [path.as_posix() + "/" * path.is_dir() for path in paths]
+    named = set(re.findall(r"`([\w/]+(?:\.py|/))`", text)) - {"addon/", "training/"}
+    for name in named - {"onnx_models/", "dist/"}:
+        assert any(path.endswith(f"/{name}") for path in known), name
+    layers = {f"{path.parent.name}/" for path in (ROOT / "addon").glob("*/__init__.py")}
+    assert layers <= named
+
+
+@pytest.mark.parametrize("picture", tutorial.PICTURES, ids=lambda picture: picture.__name__)
+def test_each_step_of_the_tutorial_changes_the_chair(picture, blender):
+    chairs = [points(chair).tobytes() for chair in picture()]
+    assert len(chairs) >= 3
+    assert all(before != after for before, after in pairwise(chairs))
+    assert f"images/tutorial-{picture.__name__}.jpg" in (ROOT / "docs" / "tutorial.md").read_text()
