@@ -14,7 +14,7 @@ from .batches.formats import FORMATS
 from .batches.job import Output
 from .batches.progress import Progress
 from .errors import EXPECTED, ShapewrightError, explained, print_any_name
-from .files.meshes import output_suffix
+from .files.paths import output_suffix
 from .inference.sampling import Request, Sampler
 from .model.decoder import DECODERS
 from .model.description import MOST_ADVENTUROUS, Description
@@ -67,8 +67,6 @@ def _rebuild(model: Model, args: argparse.Namespace) -> None:
 
 
 def _from_image(model: Model, args: argparse.Namespace) -> None:
-    if args.labels and args.labels.resolve() == args.image.resolve():
-        raise ShapewrightError(f"{args.labels} must be a PNG file other than the picture.")
     found = api.from_image(args.image, style=args.style, model=model, decoder=args.decoder)
     print(found.save(args.out, args.labels))
 

@@ -66,6 +66,7 @@ def test_a_path_and_arrays_complete_alike_and_keep_the_input(tmp_path):
         assert coverage(box_chair(), surface(result)) > 0.95
         np.testing.assert_allclose(result.positions, results[0].positions, atol=1e-3)
     np.testing.assert_array_equal(broken.vertices, given)
+    assert "seat" in sw.label_parts(results[1]).parts
     results[1].save(tmp_path / "whole.glb")
     saved = trimesh.load_scene(tmp_path / "whole.glb").to_mesh()
     np.testing.assert_allclose(saved.bounds[:, 1], [0, 0.92], atol=0.02)
@@ -124,6 +125,13 @@ def test_a_rebuilt_mesh_is_in_the_inputs_frame(tmp_path, source, out):
     result = sw.rebuild(tmp_path / source)
     assert coverage(given, surface(result), 3) > 0.9
     assert {len(face) for face in result.faces} == {4}
+    taller = result.with_shape(sw.set_dimensions(result, height=1.0))
+    taller.save(tmp_path / out)
+    bounds = trimesh.load_scene(tmp_path / out).bounds
+    assert bounds[1, 1] == pytest.approx(100, abs=0.5)
+    np.testing.assert_allclose(bounds[:, ::2], upright.bounds[:, ::2], atol=5)
+    with pytest.raises(sw.ShapewrightError, match="its own positions"):
+        sw.follow(result, result.positions)
     assert sw.measure(result)["height"] == pytest.approx(0.92, abs=0.03)
 
 
@@ -142,6 +150,9 @@ def test_a_picture_gives_one_chair_as_a_file_and_as_any_array(tmp_path):
         other = sw.from_image(array, style=fit.shape.arrangement.style)
         assert other.overlap == pytest.approx(fit.overlap, abs=0.03)
     assert min(fit.overlap, sw.from_image(mask).overlap) > 0.75
+    with pytest.raises(sw.ShapewrightError, match="would be lost"):
+        fit.save(tmp_path / "chair.glb", labels=tmp_path / "chair.png")
+    assert sw.measure(fit) == sw.measure(fit.shape)
     FORMS["studio.jpg"](mask, tmp_path / "photo.jpg")
     assert "armchair.glb" in sw.from_image(tmp_path / "photo.jpg").save(tmp_path / "armchair.glb")
     assert trimesh.load_scene(tmp_path / "armchair.glb").to_mesh().volume > 0
@@ -194,12 +205,21 @@ def test_edits_in_python_and_in_a_scene_agree(blender):
         np.testing.assert_allclose(points(target), shape.positions, atol=2e-4)
 
 
-def test_the_rest_follows_moved_vertices(chair):
-    moved, top = chair.positions.copy(), chair.positions[:, 2] > chair.positions[:, 2].max() - 0.02
-    moved[top, 2] += 0.05
-    followed = sw.follow(chair, moved)
+@pytest.mark.parametrize("cuts", [0, 1])
+@pytest.mark.parametrize(
+    ("model", "style", "share"),
+    [("chair", "slat_back", 0.02), ("chair", "slat_back", 0.8), ("table", "dining", 0.03)],
+)
+def test_moved_vertices_stay_and_the_rest_follow(model, style, share, cuts):
+    (shape,) = sw.sample(model=model, style=style, seed=3, subdivide=cuts)
+    moved = shape.positions.copy()
+    top = moved[:, 2] > (1 - share) * moved[:, 2].max()
+    moved[top, 2] += 0.04
+    followed = sw.follow(shape, moved)
     np.testing.assert_allclose(followed.positions[top], moved[top], atol=1e-6)
-    assert (followed.positions - chair.positions)[~top, 2].max() > 0.03
+    rises = (followed.positions - shape.positions)[~top, 2]
+    assert rises.max() > 0.02
+    assert -0.015 < rises.min() < rises.max() < 0.06
 
 
 def test_a_table_and_a_pickled_shape_know_their_model(tmp_path):
@@ -249,6 +269,13 @@ CORNERS = np.eye(4, 3)
         (lambda chair: sw.set_dimensions(chair, height=9), "cannot be"),
         (lambda chair: sw.follow(chair, chair.positions), "No vertex"),
         (lambda chair: sw.follow(chair, CORNERS), "of shape"),
+        (lambda chair: sw.save(chair, None), "must be a path"),
+        (lambda chair: sw.blend(chair, 0.5), "A shape must be"),
+        (lambda _: sw.reroll(sw.sample()), "yields"),
+        (lambda _: sw.sample(device=["cpu"]), "device"),
+        (lambda _: sw.generate("unmade", progress=True), "must be a function"),
+        (lambda _: sw.generate("unmade", formt="obj"), "format"),
+        (lambda _: sw.remake({"format": 2, "index": 0, "request": {}}), "line of a manifest"),
         (lambda chair: sw.save(chair, "chair.fbx"), "OBJ or a GLB"),
     ],
 )

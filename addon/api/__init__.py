@@ -19,6 +19,7 @@ _FUNCTIONS = {
     "edits": (
         "toggle_part",
         "plan_completion",
+        "plan_following",
         "plan_same_toggle",
         "measure",
         "set_dimensions",

@@ -4,18 +4,17 @@ import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import ShapewrightError
+from ..files.paths import PathName
 from ..model.loading import load_model
 from ..model.model import Model
 
 T = TypeVar("T")
-PathName: TypeAlias = str | PathLike[str]
 ModelName: TypeAlias = PathName | Model  # a shipped model's name, or a model folder
 
 
@@ -56,9 +55,7 @@ def numbers(name: str, value: Any, *shape: int) -> Floats:
     return array
 
 
-def path_of(name: str, value: PathName) -> Path:
-    return Path(typed(str, name, value)).expanduser()
-
-
 def model_of(model: ModelName, device: str) -> Model:
-    return model if isinstance(model, Model) else load_model(typed(str, "model", model), device)
+    if isinstance(model, Model):
+        return model
+    return load_model(typed(str, "model", model), typed(str, "device", device))

@@ -1,7 +1,8 @@
 """Edits of a sampled or rebuilt shape. Each returns a new shape, and leaves the old one alone."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from numbers import Real
 from typing import Any, Concatenate, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -14,8 +15,9 @@ from ..editing.latent_editing import LatentEditor, Move
 from ..editing.patches import Patch
 from ..editing.saved import SavedShape
 from ..errors import ShapewrightError
-from ..inference.dimensions import measure_shape
+from ..inference.dimensions import measure_shape, named
 from ..model.toggles import matching, toggled
+from ..pictures.fitting import ImageFit
 from ..shapes.shape import Shape
 from .arguments import model_of, numbers, typed, within, words
 from .forms import P, wrapper
@@ -23,8 +25,8 @@ from .meshes import MeshLike, rebuild
 
 Plan_co = TypeVar("Plan_co", Move, Patch, covariant=True)
 Plan = TypeVar("Plan", Move, Patch)
-ShapeLike: TypeAlias = Shape | Rebuilt | MeshLike  # a file or arrays are rebuilt first
-Labels: TypeAlias = str | Iterable[str]
+ShapeLike: TypeAlias = Shape | Rebuilt | ImageFit | MeshLike  # a file or arrays are rebuilt first
+Labels: TypeAlias = str | Iterable[str] | None
 MOST_DEVIATIONS = 3
 
 
@@ -36,14 +38,17 @@ class Edit(Protocol[P, Plan_co]):
 def _shape(shape: ShapeLike) -> Shape:
     if isinstance(shape, Shape):
         return shape
-    return (shape if isinstance(shape, Rebuilt) else rebuild(shape)).shape
+    if isinstance(shape, Iterator | Real | None):
+        kind = "one of the shapes that `sample` yields, a fit, a path or arrays"
+        raise ShapewrightError(f"A shape must be {kind}, not {shape!r}.")
+    return (shape if isinstance(shape, Rebuilt | ImageFit) else rebuild(shape)).shape
 
 
 def _saved(shape: ShapeLike | SavedShape) -> SavedShape:
     if isinstance(shape, SavedShape):
         return shape
     own = _shape(shape)
-    return as_saved(model_of(own.model, own.device), own)
+    return as_saved(model_of(own.model, own.device), own, own.positions)
 
 
 def _edit(plan: Callable[Concatenate[SavedShape, P], Plan]) -> Edit[P, Plan]:
@@ -60,7 +65,10 @@ _latest_editor = lru_cache(maxsize=1)(
 
 
 def _editor(shape: SavedShape, decoder: str, locked: Labels) -> LatentEditor:
-    labels, locked = [part.label for part in shape.layout.parts], words("locked", locked)
+    labels, locked = (
+        [part.label for part in shape.layout.parts],
+        () if locked is None else words("locked", locked),
+    )
     if unknown := set(locked) - set(labels):
         raise ShapewrightError(f"No part {min(unknown)!r} to lock. It has: {', '.join(labels)}.")
     return _latest_editor(shape, decoder, locked)
@@ -99,12 +107,12 @@ def toggle_part(shape: SavedShape, part: str, *, decoder: str = "vae") -> Patch:
 
 @_edit
 def set_dimensions(
-    shape: SavedShape, /, *, locked: Labels = (), decoder: str = "vae", **dimensions: float
+    shape: SavedShape, /, *, locked: Labels = (), decoder: str = "vae", **dimensions: float | None
 ) -> Move:
     """Change the shape as little as will give it these dimensions, in metres or degrees."""
-    if not dimensions:
+    given = {named(shape.model.description, n).name: v for n, v in dimensions.items()}
+    if not (wanted := {n: typed(float, n, v) for n, v in given.items() if v is not None}):
         raise ShapewrightError("Give at least one dimension.")
-    wanted = {name: typed(float, name, value) for name, value in dimensions.items()}
     return _editor(shape, decoder, locked).resized(wanted)
 
 
@@ -149,12 +157,16 @@ def explore(
     return _editor(shape, decoder, locked).slid(steps)
 
 
-@_edit
+def plan_following(shape: SavedShape, *, locked: Labels = (), decoder: str = "vae") -> Move:
+    return _editor(shape, decoder, locked).followed()
+
+
 def follow(
-    shape: SavedShape, positions: ArrayLike, *, locked: Labels = (), decoder: str = "vae"
-) -> Move:
-    """Given `positions` [V, 3] in which some vertices have been moved, make the rest follow."""
-    positions = numbers("positions", positions, len(shape.points), 3)
-    moved = SavedShape(shape.model, shape.arrangement, shape.mesh.moved(positions), shape.tags)
-    move = _editor(moved, decoder, locked).followed()
-    return Move(move.offsets + positions - shape.mesh.positions, move.tags)
+    shape: Shape, positions: ArrayLike, *, locked: Labels = (), decoder: str = "vae"
+) -> Shape:
+    """Given the shape's `positions` with some vertices moved, make the others follow."""
+    if not isinstance(shape, Shape):  # a result's own positions are in another frame
+        raise ShapewrightError("Give a Shape, such as a result's `.shape`, and its own positions.")
+    positions = numbers("positions", positions, len(shape.positions), 3)
+    moved = as_saved(model_of(shape.model, shape.device), shape, positions)
+    return applied(shape, moved, plan_following(moved, locked=locked, decoder=decoder))

@@ -1,17 +1,19 @@
 """Shapes from pictures, and from part seeds."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 
 from numpy.typing import ArrayLike
 
 from ..errors import ShapewrightError
+from ..files.paths import PathName, path_of
 from ..pictures import fitting
 from ..pictures.fitting import ImageFit
 from ..pictures.mask_model import mask_model_of
 from ..pictures.reading import from_array, read_picture
 from ..steps import Steps
-from .arguments import ModelName, PathName, model_of, numbers, path_of, typed, within
+from .arguments import ModelName, model_of, numbers, typed, within
 from .forms import stepwise
 
 
@@ -28,10 +30,11 @@ def from_image(
 
     An array is a mask or grey [H, W], RGB [H, W, 3] or RGBA [H, W, 4], with row 0 on top.
     """
-    is_file = isinstance(image, str | PathLike)
-    pixels = read_picture(path_of("image", image)) if is_file else from_array(image)  # type: ignore[arg-type]
-    loaded = model_of(model, device)
-    return fitting.from_picture(loaded, mask_model_of(loaded), pixels, None, decoder, style)
+    path = path_of("image", image) if isinstance(image, str | PathLike) else None
+    pixels = read_picture(path) if path else from_array(image)  # type: ignore[arg-type]
+    masks = mask_model_of(loaded := model_of(model, device))
+    found = yield from fitting.from_picture(loaded, masks, pixels, None, decoder, style)
+    return replace(found, path=path)
 
 
 @stepwise

@@ -9,20 +9,23 @@ from numpy.typing import ArrayLike
 
 from ..arrays import starts
 from ..completion.additions import extra_part, missing
-from ..completion.results import Completion, PartLabels, Rebuilt
+from ..completion.results import Completion, MeshResult, PartLabels, Rebuilt
 from ..errors import ShapewrightError
 from ..files.contents import Contents
 from ..files.meshes import ExternalMesh
+from ..files.paths import PathName, path_of
 from ..geometry.polygons import Polygons, check_count
 from ..inference.registration.register import Registration, register
 from ..shapes.shape import Shape
 from ..steps import Steps
-from .arguments import ModelName, PathName, model_of, numbers, path_of, typed
+from .arguments import ModelName, model_of, numbers, typed
 from .forms import stepwise
 
 Faces: TypeAlias = ArrayLike | Sequence[Sequence[int]]
 # A file, a pair of vertices [V, 3] and faces, or a cloud's points [V, 3].
-MeshLike: TypeAlias = PathName | tuple[ArrayLike, Faces] | ArrayLike | Shape | ExternalMesh
+MeshLike: TypeAlias = (
+    PathName | tuple[ArrayLike, Faces] | ArrayLike | Shape | MeshResult | ExternalMesh
+)
 
 
 def _polygons(vertices: ArrayLike, faces: Faces) -> Polygons:
@@ -59,9 +62,11 @@ def external_mesh(mesh: MeshLike) -> ExternalMesh:
         return ExternalMesh.read(path_of("mesh", mesh))
     if isinstance(mesh, Shape):
         mesh = mesh.positions, mesh.quads
+    if isinstance(mesh, MeshResult):
+        return ExternalMesh(Contents(mesh.mesh), mesh.mesh.fans())
     if not isinstance(mesh, np.ndarray | tuple | list):
         raise ShapewrightError(
-            f"`mesh` must be a path, (vertices, faces) or points, not a {type(mesh).__name__}."
+            f"A mesh must be a path, (vertices, faces) or points, not {type(mesh).__name__}."
         )
     is_pair = not isinstance(mesh, np.ndarray) and len(mesh) == 2
     polygons = _polygons(*mesh) if is_pair else _polygons(mesh, [])
@@ -116,4 +121,5 @@ def rebuild(
     mesh: MeshLike, *, model: ModelName = "chair", decoder: str = "vae", device: str = "auto"
 ) -> Steps[Rebuilt]:
     """Fit an editable shape, with clean quads and UVs, to a mesh and in that mesh's frame."""
-    return Rebuilt(*(yield from _registered(mesh, model, decoder, device)))
+    source, found = yield from _registered(mesh, model, decoder, device)
+    return Rebuilt(source, found, found.shape)

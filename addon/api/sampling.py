@@ -10,10 +10,11 @@ from ..batches.job import FORMAT, Output, sampler_for
 from ..batches.run import run
 from ..errors import ShapewrightError
 from ..files.atomic import write_all
+from ..files.paths import PathName, path_of
 from ..inference.sampling import Request, Sampler
 from ..model.model import Model
 from ..shapes.shape import Shape
-from .arguments import ModelName, PathName, T, model_of, path_of, typed, within, words
+from .arguments import ModelName, T, model_of, typed, within, words
 
 
 def _filled(kind: type[T], options: dict[str, Any]) -> T:
@@ -31,11 +32,12 @@ def _filled(kind: type[T], options: dict[str, Any]) -> T:
     return kind(**values)
 
 
-def _request(model: Model, options: dict[str, Any]) -> Request:
+def _request(model: Model, options: dict[str, Any], *others: str) -> Request:
+    """`others` are the caller's further options, for the message."""
     request, sizes = _filled(Request, options), [d.name for d in model.description.dimensions]
     if unknown := options.keys() - set(sizes):
         known = [field.name for field in fields(Request) if field.name != "dimensions"] + sizes
-        raise ShapewrightError(f"No option {min(unknown)!r}. Use: {', '.join(known)}.")
+        raise ShapewrightError(f"No option {min(unknown)!r}. Use: {', '.join([*known, *others])}.")
     given = (name for name in sizes if options.get(name) is not None)
     return replace(request, dimensions={name: typed(float, name, options[name]) for name in given})
 
@@ -69,20 +71,22 @@ def generate(
     """Write the shapes that `out` does not have yet, and return how many that was."""
     if not (isinstance(shard, tuple | list) and len(shard) == 2):
         raise ShapewrightError(f"`shard` must be a pair such as (0, 4), not {shard!r}.")
+    if progress is not None and not callable(progress):
+        raise ShapewrightError(f"`progress` must be a function, not {progress!r}.")
     shard = (typed(int, "shard", shard[0]), typed(int, "shard", shard[1]))
     workers = None if workers is None else typed(int, "workers", workers)
     folder, count = path_of("out", out), typed(int, "count", count)
     loaded, output = model_of(model, device), _filled(Output, options)
-    return run(
-        loaded, _request(loaded, options), output, folder, count, shard, workers, dask, progress
-    )
+    request = _request(loaded, options, *vars(output), "shard", "workers", "dask")
+    return run(loaded, request, output, folder, count, shard, workers, dask, progress)
 
 
 def remake(
     entry: Mapping[str, Any], *, model: ModelName | None = None, device: str = "auto"
 ) -> Shape:
     """The shape of one parsed line of a manifest."""
-    if not (isinstance(entry, Mapping) and {"format", "index", "request"} <= entry.keys()):
+    needed = {"format", "index", "request", "model_version"} | (set() if model else {"model"})
+    if not (isinstance(entry, Mapping) and needed <= entry.keys()):
         raise ShapewrightError("Give one line of a manifest, as `json.loads` returns it.")
     if entry["format"] > FORMAT:
         raise ShapewrightError("A newer Shapewright wrote that manifest. Update Shapewright.")
@@ -101,5 +105,5 @@ def save(shape: Shape, out: PathName) -> None:
     from ..files.saving import shape_files  # Pillow is slow to import, and sampling needs none
 
     if not isinstance(shape, Shape):
-        raise ShapewrightError(f"`shape` must be a Shape, not a {type(shape).__name__}.")
+        raise ShapewrightError("`save` takes a Shape. The result of a fit has a `save` of its own.")
     write_all(shape_files(model_of(shape.model, shape.device), shape, path_of("out", out)))

@@ -209,6 +209,5 @@ class Follow(_LatentEdit):
 
     def run(self, context: Any) -> str:
         shape, options = self.read(context, context.object)
-        move = api.follow.plan(shape, shape.mesh.positions, **options)
-        patching.apply_move(context.object.data, move)
+        patching.apply_move(context.object.data, api.plan_following(shape, **options))
         return "The shape has followed"

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +14,7 @@ from ..files.atomic import write_all
 from ..files.contents import Contents, Names
 from ..files.extending import extended
 from ..files.meshes import ExternalMesh
+from ..files.paths import PathName, path_of, refuse_to_replace
 from ..files.saving import shape_files
 from ..geometry.axes import Y_UP
 from ..geometry.nearest import nearest
@@ -42,7 +41,7 @@ def _like_its_neighbours(piece: Piece, kept: Contents) -> Contents:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class _Result:
+class MeshResult:
     source: ExternalMesh
     registration: Registration
 
@@ -73,7 +72,7 @@ class _Result:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Completion(_Result):
+class Completion(MeshResult):
     """The input's vertices and faces, followed by those that were `added`."""
 
     added: Piece
@@ -92,11 +91,11 @@ class Completion(_Result):
         done = f"Added {faces} faces" if faces else f"Added {points} points"
         return f"{done if points else 'Nothing is missing'} ({self.registration.summary})"
 
-    def save(self, out: str | PathLike[str]) -> str:
+    def save(self, out: PathName) -> str:
         """All that an OBJ or a GLB file can hold of the input, plus one object. Returns a report,
         which names any texture that could not be read."""
         source, kept, lacking = self.source, self.source.contents, list[str]()
-        added, out = _like_its_neighbours(self.added, kept), Path(out).expanduser()
+        added, out = _like_its_neighbours(self.added, kept), path_of("out", out)
         if self._is_saved_turned:
             kept, added = kept.with_y_up(), added.with_y_up()
         write_all(extended(source.path, source.content, kept, added, out, lacking))
@@ -105,7 +104,7 @@ class Completion(_Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PartLabels(_Result):
+class PartLabels(MeshResult):
     """The input, with a part for each face, or for each point of a cloud."""
 
     parts: list[str]
@@ -116,13 +115,17 @@ class PartLabels(_Result):
         return f"Labelled the parts ({self.registration.summary})"
 
 
-class Rebuilt(_Result):
+@dataclass(frozen=True, repr=False, eq=False)
+class Rebuilt(MeshResult):
     """The model's shape that is nearest to the input."""
 
-    @property
-    def shape(self) -> Shape:
-        """In the model's frame, for editing."""
-        return self.registration.shape
+    shape: Shape  # in the model's frame, for editing
+
+    def with_shape(self, shape: Shape) -> Rebuilt:
+        """An edit of the `shape`, put in the input's frame."""
+        if not isinstance(shape, Shape):
+            raise ShapewrightError(f"`shape` must be a Shape, not a {type(shape).__name__}.")
+        return replace(self, shape=shape)
 
     @property
     def matrix(self) -> Floats:
@@ -138,11 +141,9 @@ class Rebuilt(_Result):
     def report(self) -> str:
         return f"Rebuilt ({self.registration.summary})"
 
-    def save(self, out: str | PathLike[str]) -> str:
+    def save(self, out: PathName) -> str:
         """As an OBJ or a GLB file, in the input's place. Returns a report."""
-        out, source = Path(out).expanduser(), self.source
-        if source.content and out.exists() and source.path.exists() and out.samefile(source.path):
-            raise ShapewrightError(f"{out} is the mesh itself, which would be lost. Use another.")
+        refuse_to_replace(self.source.path, out := path_of("out", out))
         # A shape has Z up, and the writers turn it.
         positions = self.positions if self._is_saved_turned else self.positions @ Y_UP
         shape = replace(self.shape, positions=positions.astype(np.float32))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..arrays import Floats
 from ..model.model import Model
 from ..shapes.shape import Shape
 from ..shapes.subdivision import subdivided
@@ -13,16 +14,18 @@ from .patches import Patch
 from .saved import SavedShape, Tags
 
 
-def as_saved(model: Model, shape: Shape) -> SavedShape:
-    layout, positions = shape.layout, shape.positions
-    tags = Tags.of(shape.arrangement, layout, positions)
-    return SavedShape(model, shape.arrangement, layout.polygons(positions), tags)
+def as_saved(model: Model, shape: Shape, positions: Floats) -> SavedShape:
+    """With its vertices at `positions`, as if they had been moved there by hand."""
+    tags = Tags.of(shape.arrangement, shape.layout, shape.positions)
+    return SavedShape(
+        model, shape.arrangement, shape.layout.polygons(positions), tags, np.eye(4, 3)
+    )
 
 
 def applied(shape: Shape, saved: SavedShape, plan: Move | Patch) -> Shape:
     """A move keeps the UVs. Other parts need room, so a patch unwraps the shape again."""
     if isinstance(plan, Move):
-        return replace(shape, positions=(shape.positions + plan.offsets).astype(np.float32))
+        return replace(shape, positions=(saved.mesh.positions + plan.offsets).astype(np.float32))
     layout, positions = plan.layout, saved.from_model(plan.rest).astype(np.float32)
     positions[plan.vertex >= 0] = shape.positions[plan.vertex[plan.vertex >= 0]]
     new = replace(

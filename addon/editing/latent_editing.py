@@ -176,8 +176,15 @@ class LatentEditor:
             saved.template_vertex[own],
             length(moves[own] - drag[saved.template_vertex[own]]),
         )
+        # Vertices between the template's stay too, if they have clearly been moved.
+        added = (saved.tags.part == 0) & (saved.tags.arrangement != 0)
+        held = added | ((saved.tagged_parts >= 0) & (saved.template_vertex < 0))
+        held &= length(moves) > MOVED + np.where(added, 0, HANDLE_REACH / 4)
         if not (handles := length(drag) > MOVED + np.minimum(scatter, HANDLE_REACH / 4)).any():
-            raise ShapewrightError("No vertex has been moved. Move some in Edit Mode first.")
+            only = "Only vertices that subdividing added have" if held.any() else "No vertex has"
+            raise ShapewrightError(
+                f"{only} been moved. Move some of the model's own vertices first."
+            )
         seen = saved.layout.by_part(handles, self.before + drag)
         pulled = Keypoints(self.model, saved.arrangement.style, rows_of(self.model, seen))
         change = self._change(self._towards(self.estimate.latents, pulled))
@@ -185,5 +192,7 @@ class LatentEditor:
             self.before[handles], (drag - change)[handles], self.before, HANDLE_REACH
         )
         change[self.locked] = 0
-        offsets = self._offsets(change * ~handles[:, None])[0]
-        return self._move(offsets, self._offsets(np.where(handles[:, None], drag, change))[1])
+        whole, made = self._offsets(np.where(handles[:, None], drag, change))
+        offsets = np.where(added[:, None], whole, self._offsets(change * ~handles[:, None])[0])
+        offsets[held], made[held & added] = 0, moves[held & added]
+        return self._move(offsets, made)

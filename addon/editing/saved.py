@@ -130,7 +130,15 @@ def _twins(model: Model, part: Part) -> Ints:
 class SavedShape:
     """What is left of one sampled shape in a mesh."""
 
-    def __init__(self, model: Model, arrangement: Arrangement, mesh: Polygons, tags: Tags) -> None:
+    def __init__(
+        self,
+        model: Model,
+        arrangement: Arrangement,
+        mesh: Polygons,
+        tags: Tags,
+        frame: Floats | None = None,
+    ) -> None:
+        """`frame` [4, 3] takes the model's frame to the mesh's. By default it is inferred."""
         self.model, self.arrangement, self.mesh, self.tags = model, arrangement, mesh, tags
         self._keys = np.array([part_key(model.parts[name]) for name in arrangement.parts], np.int64)
         ours = self.tagged_parts >= 0
@@ -138,12 +146,11 @@ class SavedShape:
         self.layout = layout_of(model, arrangement.parts, self.detail)
         if not (np.isfinite(mesh.positions).all() and np.isfinite(tags.rest).all()):
             raise ShapewrightError("Some of the mesh's vertices are at infinity or not a number.")
-        self.template_vertex = self._template_vertex(
-            self.layout
-        )  # the template's vertex that each one is, or -1
-        self.frame = applied_frame(
-            tags.rest[ours].astype(float), mesh.positions[ours].astype(float)
-        )
+        # The template's vertex that each one is, or -1.
+        self.template_vertex = self._template_vertex(self.layout)
+        if frame is None:
+            frame = applied_frame(tags.rest[ours].astype(float), mesh.positions[ours].astype(float))
+        self.frame = frame
         self.points = (mesh.positions - self.frame[3]) @ np.linalg.inv(self.frame[:3])
         self._unmirror()
         self.vertex = self.find(self.layout)

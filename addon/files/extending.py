@@ -10,7 +10,8 @@ from ..errors import reading
 from . import gltf_reading, mtl, obj, obj_reading
 from .contents import Contents, Look, Names
 from .glb import Document
-from .meshes import output_suffix, suffix_of
+from .meshes import suffix_of
+from .paths import output_suffix
 
 
 def _way_back(source: Path, out: Path) -> str:

@@ -21,14 +21,6 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def output_suffix(out: Path) -> str:
-    if out.is_dir():
-        raise ShapewrightError(f"{out} is a folder.")
-    if (suffix := out.suffix.lower()) not in (".obj", ".glb"):
-        raise ShapewrightError(f"{out} must be an OBJ or a GLB file.")
-    return suffix
-
-
 def read_bytes(path: Path) -> bytes:
     """Unpacked, if the name ends in .gz."""
     too_large = ShapewrightError(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from ..model.model import Model
 from ..shapes.shape import Shape
 from . import glb, mtl, obj
-from .meshes import output_suffix
+from .paths import output_suffix
 
 
 def shape_files(model: Model, shape: Shape, out: Path) -> dict[Path, bytes]:

@@ -6,7 +6,6 @@ import io
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from PIL import Image
 from ..arrays import Flags, Floats, length
 from ..errors import ShapewrightError
 from ..files.atomic import write_all
+from ..files.paths import PathName, path_of, refuse_to_replace
 from ..files.saving import shape_files
 from ..geometry.faces import area_normals, triangulate
 from ..geometry.raster import nearest_faces
@@ -40,7 +40,7 @@ UNLIKE = ((170, 0.6), (100, 0.3))
 UNLIKE_DRAWING = 0.4  # and seeds are not, under this overlap
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ImageFit:
     model: Model
     shape: Shape
@@ -48,6 +48,7 @@ class ImageFit:
     view: Floats  # in the picture's own pixels
     target: Target
     cost: float
+    path: Path | None = None  # of the picture
 
     def silhouette(self) -> Flags:
         """The shape as the picture's camera sees it."""
@@ -80,21 +81,18 @@ class ImageFit:
         heading = abs(np.degrees(self.view[camera.HEADING]))
         return f"{self.title}, seen {heading:.0f}° from the front; overlap {self.overlap:.0%}"
 
-    def save(self, out: str | PathLike[str], labels: str | PathLike[str] | None = None) -> str:
+    def save(self, out: PathName, labels: PathName | None = None) -> str:
         """The shape as an OBJ or a GLB file, and `labelled` as a PNG. Returns a report."""
-        files = shape_files(self.model, self.shape, Path(out).expanduser())
-        if labels:
+        files = shape_files(self.model, self.shape, path_of("out", out))
+        if labels is not None:
+            refuse_to_replace(self.path, labels := path_of("labels", labels))
+            if labels.suffix.lower() != ".png" or labels.is_dir():
+                raise ShapewrightError(f"{labels} must be a PNG file, and not a folder.")
             pixels, png = (255 * self.labelled()).astype(np.uint8), io.BytesIO()
             Image.fromarray(pixels).save(png, "PNG")
-            files = {labels_path(Path(labels).expanduser()): png.getvalue()} | files
+            files = {labels: png.getvalue()} | files
         write_all(files)
         return f"{self.report}; wrote {', '.join(map(str, reversed(files)))}"
-
-
-def labels_path(path: Path) -> Path:
-    if path.suffix.lower() != ".png" or path.is_dir():
-        raise ShapewrightError(f"{path} must be a PNG file, and not a folder.")
-    return path
 
 
 def _toggles(model: Model, masks: MaskModel) -> list[str]:
