@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -45,6 +46,11 @@ def begin(folder, *words, **options):
     return subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True, **options)
 
 
+def complaints(process):
+    """Its standard error, but for the lines of progress that a slow machine has time to print."""
+    return re.sub(r"(?m)^[\d,]+ of [\d,]+, .* left\n", "", process.communicate()[1])
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -56,7 +62,7 @@ def test_workers_and_shards_that_share_a_folder_give_the_very_same_bytes(whole, 
     generate(tmp_path / "workers", COUNT, format="ply", detail="low", workers=2)
     assert contents(tmp_path / "workers") == whole
     for shard in [begin(tmp_path / "shards", "--shard", f"{i}/3") for i in range(3)]:
-        assert shard.communicate()[1] == ""
+        assert complaints(shard) == ""
     assert contents(tmp_path / "shards") == whole
 
 
@@ -90,7 +96,7 @@ def test_a_stopped_run_leaves_no_worker_and_the_same_command_finishes_it(stop, w
     assert len(listed(tmp_path)) < COUNT
     assert all((tmp_path / e["file"]).read_bytes() == whole[e["file"]] for e in listed(tmp_path))
     (tmp_path / ".001499.ply.1.partial").write_text("half")
-    assert begin(tmp_path).communicate()[1] == ""
+    assert complaints(begin(tmp_path)) == ""
     assert contents(tmp_path) == whole
 
 
@@ -105,7 +111,7 @@ def test_a_disk_that_fills_is_reported_and_the_run_resumes(room, whole, tmp_path
     assert "File too large" in full.communicate()[1]
     assert full.returncode == 1
     assert not list(tmp_path.glob("*.partial"))
-    assert begin(tmp_path).communicate()[1] == ""
+    assert complaints(begin(tmp_path)) == ""
     assert contents(tmp_path) == whole
 
 
@@ -136,7 +142,7 @@ def test_a_dask_cluster_finishes_though_a_worker_is_killed(whole, tmp_path):
 def test_a_name_that_the_pipe_cannot_spell_is_no_error(tmp_path):
     narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
     with begin(tmp_path / "椅子", "--count", 1, env=narrow, stdout=subprocess.PIPE) as run:
-        assert run.communicate()[1] == ""
+        assert complaints(run) == ""
     assert run.returncode == 0
     assert (tmp_path / "椅子" / "000000.ply").exists()
 

@@ -37,13 +37,20 @@ def _value(socket: Any) -> object:
     return value[:] if hasattr(value, "__len__") else value
 
 
+def _inputs(node: Any) -> list[object]:
+    """Less those of a layer that has no weight, whose defaults differ between Blenders."""
+    values = {socket.identifier: _value(socket) for socket in node.inputs if socket.enabled}
+    off = [name[:-6] for name, value in values.items() if name.endswith(" Weight") and value == 0]
+    return [(name, value) for name, value in values.items() if not name.startswith(tuple(off))]
+
+
 def _look(material: Any) -> object:
     """What decides how it renders, but not names or the nodes' places."""
     nodes = [
         (
             *(getattr(node, name, None) for name in _NODE_SETTINGS),
             _content(getattr(node, "image", None)),
-            [_value(socket) for socket in node.inputs if socket.enabled],
+            _inputs(node),
         )
         for node in (material.node_tree.nodes if material.node_tree else ())
     ]

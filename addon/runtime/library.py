@@ -2,10 +2,13 @@
 
 import ctypes
 import importlib.util
+import io
 import os
 import re
 import struct
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,6 +53,17 @@ def _refuse_a_crash() -> None:
         )
 
 
+@contextmanager
+def quietly(printed: io.StringIO) -> Iterator[None]:
+    """Drivers write warnings straight to standard error, if the process has one."""
+    with redirect_stdout(printed), ExitStack() as stack:
+        with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+            stack.callback(os.close, kept := os.dup(2))
+            stack.callback(os.dup2, kept, 2)
+            os.dup2(nowhere.fileno(), 2)
+        yield
+
+
 @cache
 def onnxruntime() -> Any:
     # The variable is read during the import, and without it the library reports usage.
@@ -57,11 +71,13 @@ def onnxruntime() -> Any:
     try:
         if sys.platform == "win32":
             _refuse_a_crash()
-        import onnxruntime as ort
+        with quietly(io.StringIO()):  # it looks for GPUs as it starts
+            import onnxruntime as ort
+
+            ort.disable_telemetry_events()
     except (ImportError, OSError) as error:
         remedy = REINSTALL + f", and {_REDISTRIBUTABLE}" * (sys.platform == "win32")
         raise ShapewrightError(f"ONNX Runtime did not load ({error}). {remedy}.") from error
-    ort.disable_telemetry_events()
     ort.set_default_logger_severity(4)  # its errors also come as exceptions, which are explained
     return ort
 

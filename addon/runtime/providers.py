@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import io
-import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout, suppress
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ..errors import IN_ZIP
-from .library import onnxruntime
+from .library import onnxruntime, quietly
 
 
 class UnusableError(Exception):
@@ -108,17 +106,6 @@ def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__).strip()
 
 
-@contextmanager
-def _quietly(printed: io.StringIO) -> Iterator[None]:
-    """Drivers write warnings straight to standard error, if the process has one."""
-    with redirect_stdout(printed), ExitStack() as stack:
-        with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
-            stack.callback(os.close, kept := os.dup(2))
-            stack.callback(os.dup2, kept, 2)
-            os.dup2(nowhere.fileno(), 2)
-        yield
-
-
 def open_session(graph: bytes, device: str) -> Any:
     ort, provider = onnxruntime(), PROVIDERS[device]
     options = ort.SessionOptions()
@@ -132,7 +119,7 @@ def open_session(graph: bytes, device: str) -> Any:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     printed = io.StringIO()  # which libraries did not load; and version 1.20's attempt at the CPU
     try:
-        with nullcontext() if device == "cpu" else _quietly(printed):
+        with nullcontext() if device == "cpu" else quietly(printed):
             providers = provider.request(options)
             session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
     except UnusableError:

@@ -41,6 +41,8 @@ def conda(folder, *packages):
 
 def wheels(folder, python, *packages):
     options = ["--platform=win_amd64", f"--python-version={python}", "--only-binary=:all:"]
+    # pip also holds each package's Python against its own, which may be older.
+    options += ["--ignore-requires-python"] * (python != "3.11")
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", folder]
     subprocess.run([*pip, *options, *packages], check=True)
 
