@@ -68,10 +68,9 @@ def _names(changes: list[tuple[int, str]], count: int) -> Names:
 
 def counts(content: bytes) -> list[int]:
     """How many vertices, UVs and normals the file has."""
-    return [
-        len(re.findall(rb"(?:^(?:\xef\xbb\xbf)?|[\r\n])[ \t]*%b[ \t]" % k.encode(), content))
-        for k in _WIDTHS
-    ]
+    lines = b"\n" + content.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
+    keywords = re.findall(rb"\n[ \t]*(v[tn]?)[ \t]", lines)
+    return [keywords.count(keyword.encode()) for keyword in _WIDTHS]
 
 
 def read(content: bytes, folder: Path = Path()) -> Contents:
