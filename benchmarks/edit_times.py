@@ -15,6 +15,7 @@ import numpy as np
 from batch_times import COUNTS, SIZE, Row, clear, command, milliseconds, scaled
 from PIL import Image
 
+import shapewright
 from shapewright import sample
 from shapewright.model.loading import load_model
 from shapewright.shapes.thumbnail import thumbnail
@@ -136,5 +137,22 @@ def edits(device: str, folder: Path, patience: float) -> Iterator[Row]:
     export = partial(bpy.ops.wm.obj_export, filepath=str(mesh))
     each = timed(complete, lambda: [step() for step in (make_external, export)], 3)
     yield Row("Complete an external mesh of 100,000 triangles", "command line", 1, each)
+    rebuild = partial(command, "rebuild", mesh, "--out", folder / "clean.obj", "--device", device)
+    yield Row("Rebuild them", "command line", 1, timed(rebuild, lambda: None, 3))
     fit = partial(command, "from-image", image, "--out", folder / "a.glb", "--device", device)
     yield Row("From a picture", "command line", 1, timed(fit, pictures(image), 5))
+    yield from in_python(device, mesh, image)
+
+
+def in_python(device: str, mesh: Path, image: Path) -> Iterator[Row]:
+    (chair,) = shapewright.sample(style="slat_back", device=device)
+    works: dict[str, Callable[[], object]] = {
+        "Toggle the arms": lambda: shapewright.toggle_part(chair, "arms"),
+        "Move a slider": lambda: shapewright.explore(chair, [1]),
+        "Set a seat height": lambda: shapewright.set_dimensions(chair, seat_height=0.46),
+        "Complete a file of 100,000 triangles": lambda: shapewright.complete(mesh, device=device),
+        "Rebuild it": lambda: shapewright.rebuild(mesh, device=device),
+        "From a picture": lambda: shapewright.from_image(image, device=device),
+    }
+    for title, work in works.items():
+        yield Row(title, "Python", 1, timed(work, lambda: None, 5))

@@ -26,7 +26,8 @@ from ..shapes.shape import Shape
 
 def _like_its_neighbours(piece: Piece, kept: Contents) -> Contents:
     """Each new face takes the material and the colour of the face that it is to look like."""
-    mesh, materials, colours = piece.mesh, None, None
+    mesh, materials = piece.mesh, None
+    colours: Floats | None = None
     has_faces = len(kept.mesh.corners) and len(mesh.corners)
     if kept.materials and has_faces:
         materials = Names(kept.materials.names, kept.materials.faces[piece.origins])

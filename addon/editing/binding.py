@@ -61,7 +61,8 @@ class Binding:
         saved, kept = self.saved, np.count_nonzero(self.saved.vertex >= 0)
         if saved.is_plain or kept > 0.9 * len(saved.vertex):
             return False
-        return np.count_nonzero((saved.tagged_parts >= 0) & (saved.template_vertex < 0)) > kept / 2
+        replaced = np.count_nonzero((saved.tagged_parts >= 0) & (saved.template_vertex < 0))
+        return bool(replaced > kept / 2)
 
     def _matches(self, estimate: Estimate) -> Iterator[tuple[str, Floats]]:
         """Each part's vertices against the closest points of its template, mostly along the normal.

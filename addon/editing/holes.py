@@ -21,7 +21,7 @@ def match_faces(saved: SavedShape, layout: Layout, vertex: Ints) -> tuple[Ints, 
         have = pair_keys(np.stack([theirs, mesh.corners], 1))
         wanted, order = pair_keys(np.stack([ours, quads.ravel()], 1)), np.argsort(have)
         found = order[have.searchsorted(wanted, sorter=order).clip(max=len(have) - 1)]
-        matched = np.where(have[found] == wanted, found, -1).reshape(-1, 4)
+        matched[:] = np.where(have[found] == wanted, found, -1).reshape(-1, 4)
         matched[(matched < 0).any(1)] = -1
     there = matched[:, 0] >= 0
     if not there.any():

@@ -242,7 +242,7 @@ class _Repair:
         faces = [face for face in faces if len(face[1]) > 2]
         corners, turns = np.array([corner for _, own in faces for corner in own]).reshape(-1, 2).T
         sizes, sources = np.array([(len(own), source) for source, own in faces]).reshape(-1, 2).T
-        whole = NewFaces.of(self.layout, self.numbers, lost[self.layout.quads].all(1))
+        whole = NewFaces.of(self.layout, self.numbers, np.asarray(lost[self.layout.quads].all(1)))
         made = NewFaces.joined([whole, NewFaces(corners, sizes, sources, turns)])
         if not _is_sound(made, self.mesh.sides):
             raise self.refusal

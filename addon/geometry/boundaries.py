@@ -58,7 +58,7 @@ class Boundary:
         return self.only(slice(None, None, len(self) // count + 1))
 
     def within(self, plane: Plane) -> Boundary:
-        return self.only((np.abs(plane.height(self.edges)) < 2 * FLUSH).all(1))
+        return self.only(np.abs(plane.height(self.edges)).max(1) < 2 * FLUSH)
 
     @cached_property
     def edges(self) -> Floats:

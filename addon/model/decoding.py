@@ -77,7 +77,7 @@ def _codes(
     order = np.argsort(styles.astype(np.intp) * len(numbers) + kinds)
     style_batches, positions = _style_batches(styles[order])
     style_batches, positions = order[style_batches], positions[np.argsort(order)]
-    wanted = (present := exists[style_batches]).any(1)
+    wanted = np.asarray((present := exists[style_batches]).any(1))
     inputs = decoder.inputs(styles[style_batches[:, 0]], present, latents[style_batches], wanted)
     codes = decoder.runtime.queue(decoder.name, inputs, "codes")
 

@@ -74,7 +74,8 @@ def _style(model: Model, style: Style) -> tuple[list[Arrangement], Floats, Float
 
 class Gallery:
     def __init__(self, model: Model, target: Target) -> None:
-        self.model, box = model, tuple(target.box.ravel().tolist())
+        left, top, right, bottom = target.box.ravel().tolist()
+        self.model, box = model, (left, top, right, bottom)
         cover, pixel_weights = (
             np.asarray(Image.fromarray(image).resize((SIDE, SIDE), Image.Resampling.BOX, box))
             for image in (target.cover, target.weights)

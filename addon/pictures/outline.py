@@ -110,7 +110,7 @@ class Outline:
         shares = (1 - (run[chosen] - marks) / lengths[chosen]).astype(np.float32)[:, None]
         points = flat[ends[chosen, 0]] + shares * strides[chosen]
         normals = unit(strides[chosen, ::-1]) * np.array([-1, 1], np.float32)
-        outer = np.flatnonzero(~at(silhouette, points + 0.8 * normals))
+        outer = np.flatnonzero(at(silhouette, points + 0.8 * normals) == 0)
         if not len(outer):
             outer = np.arange(len(points))
         ends, shares, points, normals = (

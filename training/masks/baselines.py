@@ -105,7 +105,7 @@ class Trial:
         """The binary model has no parts, so it is told only that the object covers each seed."""
         shape = self.data.test.shape[1:]
         if self.parts == 1:
-            covered = (evidence.squared_reach(seeds, shape) <= 0.5).any(1)
+            covered = np.asarray((evidence.squared_reach(seeds, shape) <= 0.5).any(1))
             known = evidence.of_masks(covered, 1, ~covered)
         else:
             usual = spreads(self._own_labels, self.seeds)

@@ -54,7 +54,8 @@ class Frame:
 
     def post_size(self, t: Scalars) -> Floats:
         d = self.d
-        return d.leg * np.interp(t, [-1, -0.25, 1 / 6, 1], [0.15 + 0.85 * d.foot, 1, 1, d.tip])
+        shares = np.interp(t, [-1, -0.25, 1 / 6, 1], [0.15 + 0.85 * d.foot, 1, 1, d.tip])
+        return np.asarray(d.leg * shares)
 
     def back(self, u: Scalars, t: Scalars) -> Floats:
         """The bowed surface between the posts, in which every member of the back lies."""

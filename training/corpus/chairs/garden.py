@@ -79,7 +79,7 @@ def crossed(d: Design) -> Iterator[Built]:
         yield part("stretchers.crossed", "frame", *(rung(end, 0.85 * radius) for end in rungs))
     x = inner - d.stock / 2 - 0.003
     if seat == "canvas":
-        ends = [xyz(x, *end[1:]) + 0.6 * radius * Z for end in (knee, hip)]
+        ends = np.array([xyz(x, *end[1:]) + 0.6 * radius * Z for end in (knee, hip)])
         sag = [along(ends[0], ends[1], t) - 0.018 * Z for t in (0.3, 0.7)]
         yield canvas("seat.canvas", [ends[0], *sag, ends[1]], 10)
         return

@@ -93,8 +93,7 @@ def steel(d: Design) -> Iterator[Built]:
             yield part("stretchers.tie", "hardware", tie)
         return
     legs, plates, wire = [], [], 0.003 + 0.1 * d.tube
-    for end in (1, REAR):
-        corner = head * end
+    for corner in (head, head * REAR):
         inward = np.sign(corner) * [-1, -1, 0]
         tip = corner * [1, 1, 0] - d.splay * d.height * inward + wire * Z
         a, b = (corner + 0.105 * inward * axis + 0.002 * Z for axis in (X, Y))
