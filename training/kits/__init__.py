@@ -1,0 +1,1 @@
+"""Procedural corpora in which any part goes wherever a maker could join it."""

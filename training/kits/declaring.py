@@ -1,0 +1,104 @@
+"""How a kit is declared: its groups of options, what each needs, and a function for each part."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from string import Formatter
+from typing import Generic, TypeAlias, TypeVar
+
+from shapewright.model.kit import Condition, Kit, Options
+
+from ..corpus.family import Built
+from ..corpus.members import Member
+
+Piece = TypeVar("Piece")  # one piece of furniture, which knows where its members lie
+Builder: TypeAlias = Callable[[Piece], Iterable[Member]]
+
+
+@dataclass(frozen=True)
+class But:
+    """Every option of a group but these."""
+
+    options: str
+
+
+Wanted: TypeAlias = str | But  # names of options, with spaces between
+
+
+@dataclass(frozen=True)
+class _Declared(Generic[Piece]):
+    build: Builder[Piece]
+    role: str
+    turns: int
+
+
+class Workshop(Generic[Piece]):
+    def __init__(self, groups: Mapping[str, str]) -> None:
+        self.groups = {group: tuple(options.split()) for group, options in groups.items()}
+        self._needs: list[tuple[Condition, Condition]] = []
+        self._rules: list[tuple[str, Condition]] = []
+        self._parts: dict[str, _Declared[Piece]] = {}
+        self._words = {group: (group, {o: o for o in own}) for group, own in self.groups.items()}
+
+    def _condition(self, wanted: Mapping[str, Wanted]) -> dict[str, Sequence[str]]:
+        condition: dict[str, Sequence[str]] = {}
+        for group, text in wanted.items():
+            named = set((text.options if isinstance(text, But) else text).split())
+            if unknown := named.difference(self.groups[group]):
+                raise ValueError(f"{group} has no option {min(unknown)!r}")
+            condition[group] = [
+                o for o in self.groups[group] if (o in named) != isinstance(text, But)
+            ]
+        return condition
+
+    def need(self, group: str, options: Wanted, /, **needed: Wanted) -> None:
+        """Each of those options fits only where the other groups have one of the `needed`."""
+        self._needs.append((self._condition({group: options}), self._condition(needed)))
+
+    def word(self, name: str, group: str, /, **options: Wanted) -> None:
+        """Define `{name}` for parts' names: each keyword stands for some of a group's options."""
+        words = {
+            o: word for word, own in options.items() for o in self._condition({group: own})[group]
+        }
+        self._words[name] = group, words
+
+    def part(
+        self, name: str, role: str, /, *, turns: int = 0, **when: Wanted
+    ) -> Callable[[Builder[Piece]], Builder[Piece]]:
+        """Declare the function that builds a part, which exists `when` the options are so.
+
+        A name fixes the members' lattices. In braces it may hold a group, or a `word`, and the
+        part then has a form for each. A role may be a word too. The members are mirrored in x, or
+        else repeated `turns` times about the vertical.
+        """
+
+        def declare(build: Builder[Piece]) -> Builder[Piece]:
+            fields = list(dict.fromkeys(f for _, f, _, _ in Formatter().parse(name + role) if f))
+            for words in product(*(dict.fromkeys(self._words[f][1].values()) for f in fields)):
+                condition, chosen = self._condition(when), dict(zip(fields, words, strict=True))
+                for field, word in chosen.items():
+                    group, meaning = self._words[field]
+                    within = condition.get(group, self.groups[group])
+                    condition[group] = [o for o in within if meaning.get(o) == word]
+                declared = _Declared(build, role.format_map(chosen), turns)
+                if all(condition.values()):
+                    if self._parts.setdefault(own := name.format_map(chosen), declared) != declared:
+                        raise ValueError(f"{own} is declared in two ways")
+                    self._rules.append((own, condition))
+            return build
+
+        return declare
+
+    @cached_property
+    def kit(self) -> Kit:
+        """Without the forms that no fitting options lead to."""
+        loose = Kit(self.groups, self._needs, [])
+        rules = [rule for rule in self._rules if next(loose.choices(rule[1]), None)]
+        return Kit(self.groups, self._needs, rules)
+
+    def build(self, piece: Piece, options: Options) -> dict[str, Built]:
+        parts = {name: self._parts[name] for name in self.kit.parts(options)}
+        return {n: Built(n, p.role, tuple(p.build(piece)), p.turns) for n, p in parts.items()}
