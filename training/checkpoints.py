@@ -12,11 +12,10 @@ from shapewright.files.atomic import replacing
 T = TypeVar("T")
 
 
-def source_digest(*packages: str) -> bytes:
-    """Of the code in those packages, to tell a run's checkpoints from those of other code."""
-    paths = sorted(
-        path for name in packages for path in (Path(__file__).parent / name).rglob("*.py")
-    )
+def source_digest(*names: str) -> bytes:
+    """Of the code in those packages and files, to tell a run's checkpoints from other code's."""
+    roots = (Path(__file__).parent / name for name in names)
+    paths = sorted(p for root in roots for p in (root.rglob("*.py") if root.is_dir() else [root]))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
 
 

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import onnx
 from PIL import Image
 
 from shapewright.errors import ShapewrightError
-from shapewright.files.atomic import staging
+from shapewright.files.atomic import staging, write_whole
 from shapewright.model.description import Description, Dimension
 from shapewright.model.finishes import Finish
 from shapewright.model.loading import load_description, read_template
@@ -42,52 +44,73 @@ def check_destination(folder: Path) -> None:
         raise ShapewrightError(f"{folder} holds files and is not a model. Choose another folder.")
 
 
-def export(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: ShapeVAE) -> None:
-    """A model that is there already stays whole until the new one is."""
+@contextmanager
+def writing(folder: Path) -> Iterator[Path]:
+    """Where to write the files. A model that is there already stays whole until the new one is."""
     folder.mkdir(parents=True, exist_ok=True)
     with staging(folder.resolve().parent) as staged:
-        _write(staged, about, parts, fa, vae)
+        yield staged
         shutil.rmtree(folder / "thumbnails", ignore_errors=True)
         for path in staged.iterdir():
             path.replace(folder / path.name)
 
 
-def _write(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: ShapeVAE) -> None:
-    graphs = {
-        "parts": parts_graph([fa.parts[part.name] for part in parts]),
-        "fa": fa_graph(vae),
-        "vae": vae_graph(vae),
-    }
+def write_graphs(folder: Path, graphs: Mapping[str, onnx.ModelProto]) -> str:
+    """Returns their digest."""
     digest = hashlib.sha256()
     for name, graph in graphs.items():
         digest.update(content := graph.SerializeToString())
         (folder / f"{name}.onnx").write_bytes(content)
-    description = Description(
-        about.name,
-        digest.hexdigest()[:12],
-        {part.name: part.role for part in parts},
-        {name: analyser.W.shape[-1] for name, analyser in fa.parts.items()},
-        fa.styles,
-        about.finishes,
-        about.dimensions,
-    )
-    (folder / "CREDITS.txt").write_text("\n\n".join(about.credits) + "\n", encoding="utf-8")
+    return digest.hexdigest()[:12]
+
+
+def write_credits(folder: Path, credits: Sequence[str]) -> None:
+    (folder / "CREDITS.txt").write_text("\n\n".join(credits) + "\n", encoding="utf-8")
+
+
+def write_assets(folder: Path, finishes: Mapping[str, Finish], parts: list[Part]) -> None:
     save_template(parts, folder / "template.npz")
-    for name in description.textures:
+    materials = (material for finish in finishes.values() for material in finish.values())
+    for name in {material.texture for material in materials} - {""}:
         texture(name).save(folder / f"{name}.png", optimize=True)
-    text = json.dumps(description.to_json(), separators=(",", ":"))
-    (folder / "model.json").write_text(text, encoding="utf-8")
-    _write_thumbnails(folder)
 
 
-def _write_thumbnails(folder: Path) -> None:
+def write_json(path: Path, data: object) -> None:
+    write_whole(path, json.dumps(data, separators=(",", ":")).encode())
+
+
+def export(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: ShapeVAE) -> None:
+    """A folder of format 1, with a decoder for each style."""
+    analysers = [fa.parts[part.name] for part in parts]
+    graphs = {
+        "parts": parts_graph((analyser.W[0].T, analyser.mu) for analyser in analysers),
+        "fa": fa_graph(vae),
+        "vae": vae_graph(vae),
+    }
+    with writing(folder) as staged:
+        description = Description(
+            about.name,
+            write_graphs(staged, graphs),
+            {part.name: part.role for part in parts},
+            {name: analyser.W.shape[-1] for name, analyser in fa.parts.items()},
+            fa.styles,
+            about.finishes,
+            about.dimensions,
+        )
+        write_credits(staged, about.credits)
+        write_assets(staged, about.finishes, parts)
+        write_json(staged / "model.json", description.to_json())
+        write_thumbnails(staged)
+
+
+def write_thumbnails(folder: Path) -> None:
     """Each style's typical shape, and four of them together for the choice of any style."""
     model, pictures = (
         Model(folder, load_description(folder), read_template(folder), "cpu", Device("cpu")),
         [],
     )
     typical = np.zeros((1, model.decoder("vae").sizes.latents))
-    (folder / "thumbnails").mkdir()
+    (folder / "thumbnails").mkdir(exist_ok=True)
     for style in model.description.styles.values():
         arrangement = style.usual
         # Pale finishes show best against Blender's dark interface.

@@ -3,8 +3,9 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -22,12 +23,27 @@ def _use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def each(work: Callable[[T], R], items: Sequence[T], title: str) -> list[R]:
+@contextmanager
+def _pool(count: int) -> Iterator[ProcessPoolExecutor]:
     """Workers start afresh, because a forked copy of ONNX Runtime or PyTorch may hang."""
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _use_one_thread)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def each(work: Callable[[T], R], items: Sequence[T], title: str) -> list[R]:
     count = min(len(items), cores(), MOST_WORKERS)
     if count < 2:
         return [work(item) for item in tqdm(items, title, disable=None)]
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(count, context, _use_one_thread) as pool:
+    with _pool(count) as pool:
         results = pool.map(work, items, chunksize=len(items) // 200 + 1)
         return list(tqdm(results, title, len(items), disable=None))
+
+
+@contextmanager
+def meanwhile(work: Callable[[T], R], items: Sequence[T]) -> Iterator[list[Future[R]]]:
+    """In order, on every core but the caller's. What has not begun by the end is dropped."""
+    with _pool(max(min(len(items), cores() - 1, MOST_WORKERS), 1)) as pool:
+        yield [pool.submit(work, item) for item in items]

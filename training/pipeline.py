@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from shapewright.model.description import Style
@@ -14,6 +13,7 @@ from shapewright.model.template import Part
 
 from .checkpoints import Checkpoints
 from .export import About, export
+from .loss_curves import plot_curve
 from .models.factor_analysis import FactorAnalyser
 from .models.shape_fa import ShapeFA, StyleCodes, arrangement_prior, encode, fit_parts, fit_top
 from .models.shape_vae import Architecture, ShapeVAE
@@ -53,17 +53,6 @@ def _encode(shapes: ShapeSet, unseen: ShapeSet, settings: Settings) -> Encoded:
     return Encoded(styles, list(shapes.parts.values()), parts, training, held_out)
 
 
-def _plot(curve: Sequence[tuple[int, float, float]], path: Path) -> None:
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
-    steps, *bounds = zip(*curve, strict=True)
-    for label, bound in zip(("training", "held out"), bounds, strict=True):
-        axes.plot(steps, [-value for value in bound], label=label)
-    axes.set(xlabel="step", ylabel="loss (nats a shape)", title="ShapeVAE: negative ELBO")
-    axes.legend()
-    figure.savefig(path, dpi=120)
-
-
 def build_model(
     shapes: Callable[[], tuple[ShapeSet, ShapeSet]],
     about: About,
@@ -91,7 +80,8 @@ def build_model(
     slot_parts = [[names.index(slot) for slot in style.slots] for style in data.styles]
     vae = make_vae(settings.architecture, tops, data.training, slot_parts)
     batches = (Batches(tops, codes) for codes in (data.training, data.held_out))
-    _plot(train(vae, next(batches), next(batches), settings.schedule, run), run.folder / "loss.png")
+    curve = train(vae, next(batches), next(batches), settings.schedule, run)
+    plot_curve(curve, "ELBO (nats a shape)", run.folder / "loss.png")
 
     export(out, about, data.template, fa, vae)
     return fa, vae

@@ -6,7 +6,7 @@ traced graphs compute shapes at run time, which GPU providers hand back to the C
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
-from .factor_analysis import FactorAnalyser
 from .shape_vae import Layers, ShapeVAE
 
 Signature = dict[str, tuple[int, list[int | str]]]
@@ -152,16 +151,15 @@ def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
     return _decoder(graph, "shape_vae", vae, "rows")
 
 
-def parts_graph(analysers: Sequence[FactorAnalyser]) -> onnx.ModelProto:
-    """From one part's codes to its vertices, for both decoders.
+def parts_graph(parts: Iterable[tuple[Tensor, Tensor]]) -> onnx.ModelProto:
+    """From one part's codes to its vertices, given each part's loadings [R, D] and mean [1, D].
 
     The parts' bases lie end to end in half precision. Each ends in two rows that add up to the
     part's mean, which one such row could not hold; their codes are 1.
     """
     bases = []
-    for analyser in analysers:
-        coarse = analyser.mu.half()
-        bases.append(torch.cat([analyser.W[0].T.half(), coarse, (analyser.mu - coarse).half()]))
+    for W, mu in parts:
+        bases.append(torch.cat([W.half(), mu.half(), (mu - mu.half()).half()]))
     graph = Graph()
     table = graph.constant(torch.cat([basis.flatten() for basis in bases]))
     basis = graph.op("Reshape", graph.op("Slice", table, "start", "stop"), "shape")

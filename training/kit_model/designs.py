@@ -1,0 +1,85 @@
+"""The designs that a model learns from, and the latents that their measurements stand for."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from shapewright.arrays import Floats
+from shapewright.model.kit import Condition, Kit
+
+from ..kits.catalogue import Design, KitCatalogue
+
+# Separate random streams, so that the sets share no design.
+BASES, TRAINING, VALIDATION, TEST, PRIORS, SCALES = range(6)
+TEXTBOOK, RAREST = 0.15, 0.4  # shares of the designs; the others are varied freely
+SCALE_DESIGNS = 2000
+
+
+def generator(stream: int, key: int | str = 0) -> np.random.Generator:
+    return np.random.default_rng([stream, zlib.crc32(str(key).encode())])
+
+
+@cache
+def conditions(kit: Kit) -> dict[str, list[Condition]]:
+    """Under which each part exists, for the parts in a model's order."""
+    return {
+        name: [condition for part, condition in kit.rules if part == name]
+        for name in sorted({part for part, _ in kit.rules})
+    }
+
+
+def wishes_for(kit: Kit, part: str, random: np.random.Generator) -> Condition:
+    own = conditions(kit)[part]
+    return own[random.integers(len(own))]
+
+
+def textbook(catalogue: KitCatalogue, random: np.random.Generator) -> Design:
+    """Of any preset, by their shares."""
+    shares = np.array([preset.share for preset in catalogue.presets])
+    preset = catalogue.presets[random.choice(len(shares), p=shares / shares.sum())]
+    return catalogue.textbook(preset, random)
+
+
+def balanced(catalogue: KitCatalogue, random: np.random.Generator) -> Iterator[Design]:
+    """Endless designs, some of which are asked for the part that has been seen least."""
+    kit = catalogue.kit
+    seen = dict(zip(conditions(kit), random.random(len(conditions(kit))), strict=True))
+    while True:
+        if (draw := random.random()) < TEXTBOOK:
+            design = textbook(catalogue, random)
+        elif draw < TEXTBOOK + RAREST:
+            rarest = min(seen, key=seen.__getitem__)
+            design = catalogue.varied(random, wishes_for(kit, rarest, random))
+        else:
+            design = catalogue.varied(random)
+        for part in kit.parts(design.options):
+            seen[part] += 1
+        yield design
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """Each latent is anchored to one measurement, standardised over all designs."""
+
+    scales: Mapping[str, Sequence[float]]  # each measurement's centre and deviation
+
+    @staticmethod
+    def of(catalogue: KitCatalogue) -> Anchors:
+        random = generator(SCALES)
+        drawn = np.array([catalogue.varied(random).measurements for _ in range(SCALE_DESIGNS)])
+        deviations = np.where(np.ptp(drawn, axis=0) > 0, drawn.std(0), 1)
+        scales = np.column_stack([drawn.mean(0), deviations]).tolist()
+        return Anchors(dict(zip(catalogue.ranges, scales, strict=True)))
+
+    def latents(self, measurements: Floats) -> Floats:
+        centre, deviation = np.transpose(list(self.scales.values()))
+        return (measurements - centre) / deviation
+
+    def measurements(self, latents: Floats) -> Floats:
+        centre, deviation = np.transpose(list(self.scales.values()))
+        return centre + deviation * latents

@@ -1,0 +1,173 @@
+"""The kit's ShapeVAE: one encoder and one decoder, told only which parts exist.
+
+Tensors run over a batch of shapes B, all parts P, and codes padded to the longest rank R. Codes
+are grouped by part, [P, C, R], beside the `rows` [P, C] of the batch that they belong to, so that
+all parts' heads are one batched product.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import silu
+
+from ..models.shape_vae import log_normal
+
+HEAD_UNIT = 0.02  # metres
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int = 320  # of the residual stream, which the heads read
+    hidden: int = 256  # of a block
+    blocks: int = 5
+    context: int = 128  # the length of the existences' embedding
+    linear: bool = False  # in z, for given parts: then the model is a ShapeFA
+
+
+@dataclass(frozen=True)
+class Batch:
+    anchors: Tensor  # [B, L] the mean of each shape's prior
+    exists: Tensor  # [B, P]
+    rows: Tensor  # [P, C]
+    present: Tensor  # [P, C] 0 where a row only pads
+    codes: Tensor  # [P, C, R]
+
+
+def _weights(*shape: int, gain: float = 1.0) -> nn.Parameter:
+    """[..., outputs, inputs]."""
+    return nn.Parameter(torch.randn(shape) * gain / math.sqrt(shape[-1]))
+
+
+def _by_part(hidden: Tensor, rows: Tensor) -> Tensor:
+    return hidden.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+
+
+def _by_shape(values: Tensor, batch: Batch) -> Tensor:
+    """[P, C, X] -> [B, X], summed over each shape's parts."""
+    total = values.new_zeros(len(batch.exists), values.shape[-1])
+    return total.index_add(0, batch.rows.flatten(), values.flatten(0, 1))
+
+
+class Decoder(nn.Module):
+    """p(u | z, e). The existences scale and shift the first layer, and shift every block's gated
+    linear unit, whose products suit geometry: a length times a slope, a profile times a radius."""
+
+    deviations: Tensor  # [P, R] how far a unit of each code moves its part; 0 past the part's rank
+    units: Tensor  # [P, R] of the heads' outputs
+    least_variance: Tensor  # [P, R]
+
+    def __init__(
+        self, architecture: Architecture, latents: int, deviations: Tensor, noise: float
+    ) -> None:
+        """`noise` is the least distance by which a code's noise moves its part."""
+        super().__init__()
+        self.architecture, self.noise = architecture, noise
+        width, hidden, blocks, context, linear = vars(architecture).values()
+        parts, rank = deviations.shape
+        safe = torch.where(deviations > 0, deviations, 1)
+        self.register_buffer("deviations", deviations.float())
+        # Halfway between equal steps in distance and in each code's own deviation.
+        self.register_buffer("units", (HEAD_UNIT / safe).sqrt().float() * (deviations > 0))
+        self.register_buffer("least_variance", (noise / safe).square().float())
+        self.embedding = nn.Parameter(torch.randn(context, parts) * 0.3)
+        self.mixing = _weights(2, context, context)
+        self.entry = _weights(width, latents, gain=0.5)
+        self.entry_film = _weights(2, width, context, gain=0.2)
+        self.block_film = _weights(2 * blocks, hidden, context, gain=0.5)
+        self.up = _weights(blocks * (1 if linear else 2), hidden, width)
+        self.down = _weights(blocks, width, hidden, gain=0.2)
+        self.heads = _weights(parts * rank, width, gain=0.01)
+        self.head_bias = nn.Parameter(torch.zeros(parts * rank))
+        self.log_variance = nn.Parameter(torch.zeros(parts * rank))
+
+    @property
+    def variances(self) -> Tensor:
+        """[P, R]. The parameter is amplified, since it has much further to go than a weight."""
+        return self.least_variance + (10 * self.log_variance).exp().view_as(self.units)
+
+    def features(self, z: Tensor, e: Tensor) -> Tensor:
+        """[B, L] and [B, P] -> [B, width]."""
+        context = e @ self.embedding.T
+        first, second = self.mixing
+        context = context + silu(context @ first.T) @ second.T
+        gain, bias = (context @ weight.T for weight in self.entry_film)
+        h = torch.addcmul(bias, z @ self.entry.T, 1 + gain)
+        film, up = iter(self.block_film), iter(self.up)
+        for down in self.down:
+            value = torch.addmm(context @ next(film).T, h, next(up).T)
+            gate = context @ next(film).T
+            if not self.architecture.linear:
+                gate = torch.addmm(gate, h, next(up).T)
+            h = torch.addmm(h, value * silu(gate), down.T)
+        return h
+
+    def forward(self, z: Tensor, e: Tensor, rows: Tensor) -> Tensor:
+        """[P, C, R] the codes' means."""
+        heads = self.heads.unflatten(0, self.units.shape)
+        bias = self.head_bias.view_as(self.units)[:, None]
+        outputs = torch.baddbmm(bias, _by_part(self.features(z, e), rows), heads.mT)
+        return outputs * self.units[:, None]
+
+    def log_density(self, batch: Batch, means: Tensor) -> Tensor:
+        """[B] log p(u | z, e)."""
+        each = log_normal(batch.codes, means, self.variances[:, None])
+        each = (each * (self.deviations > 0)[:, None]).sum(-1) * batch.present
+        return _by_shape(each[..., None], batch)[:, 0]
+
+    def distances(self, batch: Batch, means: Tensor) -> Tensor:
+        """[P, C] the squares of the root mean square distances between the parts' keypoints."""
+        return ((means - batch.codes) * self.deviations[:, None]).square().sum(-1) * batch.present
+
+
+class Encoder(nn.Module):
+    """q(z | u, e) relative to the prior. Each part has a layer of its own, and a missing part a
+    learned bias (equation 4)."""
+
+    def __init__(self, latents: int, parts: int, rank: int, width: int) -> None:
+        super().__init__()
+        self.parts = nn.Parameter(torch.randn(parts * rank, width) * 0.2 / math.sqrt(rank))
+        self.missing = _weights(width, parts, gain=0.1)
+        self.trunk = _weights(2, width, width)
+        self.posterior = _weights(2 * latents, width, gain=0.01)
+
+    def forward(self, batch: Batch, residuals: Tensor) -> tuple[Tensor, Tensor]:
+        """The shift of the mean and the log variance, each [B, L]."""
+        each = residuals @ self.parts.unflatten(0, (len(residuals), -1))
+        h = _by_shape(each * batch.present[..., None], batch) + (1 - batch.exists) @ self.missing.T
+        first, second = self.trunk
+        shift, log_variance = ((h + silu(h @ first.T) @ second.T) @ self.posterior.T).chunk(2, -1)
+        return shift, log_variance
+
+
+class KitVAE(nn.Module):
+    """The prior is N(anchor, spread² I): close about a shape's own standardised measurements where
+    they are known, and N(0, I) where they are not."""
+
+    def __init__(self, decoder: Decoder, spread: float, encoder_width: int = 64) -> None:
+        super().__init__()
+        self.decoder, self.spread = decoder, spread
+        self.encoder = Encoder(decoder.entry.shape[1], *decoder.units.shape, encoder_width)
+
+    @property
+    def anchored(self) -> bool:
+        return self.spread < 1
+
+    def at_anchors(self, batch: Batch) -> Tensor:
+        return self.decoder(batch.anchors, batch.exists, batch.rows)
+
+    def posterior(self, batch: Batch, at_anchors: Tensor) -> tuple[Tensor, Tensor]:
+        """In the prior's units. The encoder is shown what the prior's mean leaves unexplained."""
+        deviation = (self.decoder.variances[:, None] + self.spread**2).sqrt()
+        return self.encoder(batch, ((batch.codes - at_anchors) / deviation).detach().asinh())
+
+    def elbo(self, batch: Batch, at_anchors: Tensor) -> Tensor:
+        """[B] the evidence lower bound on log p(u | e), from one sample."""
+        shift, log_variance = self.posterior(batch, at_anchors)
+        offset = shift + (log_variance / 2).exp() * torch.randn_like(shift)
+        means = self.decoder(batch.anchors + self.spread * offset, batch.exists, batch.rows)
+        divergence = (shift.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
+        return self.decoder.log_density(batch, means) - divergence
