@@ -119,9 +119,9 @@ def gaps(found: Registration, own: Piece, fitted: Piece) -> list[Piece]:
 
     def is_lost(points: Floats) -> bool:
         if points[:, 2].min() < floor + 2 * MISSING:
-            return not stands and points[:, 2].min() < floor + PRESENT
+            return not stands and bool(points[:, 2].min() < floor + PRESENT)
         is_level = np.ptp(points[:, :2], axis=0).min() > max(0.2, 2 * float(np.ptp(points[:, 2])))
-        return close and is_level and _bare(scan, points).sum() * SPACING**2 > LARGE
+        return bool(close and is_level and _bare(scan, points).sum() * SPACING**2 > LARGE)
 
     lost = [faces for faces, points in _regions(fitted, present, scan.device) if is_lost(points)]
     return [*pieces, _whole_members(fitted, lost, 0.35)]

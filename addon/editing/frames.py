@@ -10,7 +10,7 @@ _IDENTITY = np.eye(4, 3)
 
 def _affine(rest: Floats, now: Floats) -> Floats:
     """The map that most of these vertices have undergone."""
-    weights = np.ones(len(rest))
+    weights: Floats = np.ones(len(rest))
     for _ in range(8):
         before, after = (np.average(points, axis=0, weights=weights) for points in (rest, now))
         weighted = (rest - before) * (weights / weights.sum())[:, None]

@@ -65,6 +65,6 @@ class Contents:
         one = Names([""], np.zeros(len(self.mesh.face_sizes), int))
         return max(
             self.groupings,
-            key=lambda each: len({key(each.names[i]) for i in np.unique(each.faces)}),
+            key=lambda each: len({key(each.names[i]) for i in np.unique(each.faces).tolist()}),
             default=one,
         )

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 
 FLUSH = 0.0005  # metres within which a vertex lies in a plane
-UP = np.array([0.0, 0.0, 1.0])
+UP: Floats = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)

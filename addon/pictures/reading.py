@@ -37,7 +37,7 @@ def _eight_bits(image: Image.Image) -> Image.Image:
     if not deep and (image.mode not in ("L", "RGB") or np.max(image.getextrema()) > 8):
         return image
     values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
-    return Image.fromarray((values * (255 / max(values.max(), 1e-9))).astype(np.uint8))
+    return Image.fromarray((values * (255 / np.maximum(values.max(), 1e-9))).astype(np.uint8))
 
 
 def reduced(image: Image.Image) -> Floats:

@@ -62,7 +62,7 @@ class Target:
             gradients = 2 * gradients + np.roll(gradients, 1, axis) + np.roll(gradients, -1, axis)
         points, normals = [], []
         for step in np.eye(2, dtype=int):
-            beside = np.roll(cover, -step[::-1], (0, 1))
+            beside = np.roll(cover, (-step[::-1]).tolist(), (0, 1))
             row, column = np.nonzero((cover > 0.5) != (beside > 0.5))
             rise = (beside - cover)[row, column]
             share = (0.5 - cover[row, column]) / rise

@@ -132,7 +132,7 @@ def _piece(
     points = np.array([example.points for example in examples])
     spans = [length(np.diff(points.take([0, -1], i + 1), axis=i + 1)).mean() for i in range(3)]
     thickness = spans[2] if member.kind in ("board", "soft") else min(spans[:2])
-    allowed = min(tolerance[0], tolerance[1] * thickness)
+    allowed = min(tolerance[0], tolerance[1] * float(thickness))
     # Every level must still reach the floor where this member does.
     heights = np.where(outside, points[..., 2].mean(0), np.inf).round(5)
     corner = heights[

@@ -23,7 +23,7 @@ LabelledParts = dict[str, LabelledPart]
 def _mesh(path: Path) -> LabelledParts:
     contents = parse(path, read_bytes(path))
     mesh, parts = contents.mesh, contents.parts(label_of)
-    if len({label_of(parts.names[number]) for number in np.unique(parts.faces)}) == 1:
+    if len({label_of(parts.names[number]) for number in np.unique(parts.faces).tolist()}) == 1:
         parts = contents.parts(partial(label_of, numbered=True))
     uvs = np.zeros((len(mesh.corners), 2)) if contents.uvs is None else np.nan_to_num(contents.uvs)
     return by_label(
@@ -31,7 +31,7 @@ def _mesh(path: Path) -> LabelledParts:
             parts.names[number],
             LabelledPart.of_faces(mesh, uvs, np.flatnonzero(parts.faces == number)),
         )
-        for number in np.unique(parts.faces)
+        for number in np.unique(parts.faces).tolist()
     )
 
 

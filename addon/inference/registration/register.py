@@ -72,7 +72,7 @@ class Registration:
         ours, theirs = surface_points(self.placed(self.shape), SPACING)[0], self.scan.cloud().points
         if opening := self.scan.opening:
             heights = opening.height(ours)
-            ours = ours[heights <= max(heights.min(), 0)]
+            ours = ours[heights <= max(float(heights.min()), 0)]
         both = ((ours, theirs), (theirs, ours))
         gaps = (nearest(a[:: len(a) // 800 + 1], b, self.scan.device)[1] for a, b in both)
         return float(np.mean([each.mean() for each in gaps]))
