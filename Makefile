@@ -2,21 +2,39 @@ VENV ?= .venv
 BPY ?= bpy
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
-TORCH := torch==2.13.0
+# Each bpy wheel is built for its Blender's own Python.
+BLENDER_PYTHON ?= $(if $(findstring ==4.,$(BPY))$(findstring ==5.0,$(BPY)),3.11,3.13)
+# The newest Python that every library has a build for, with the package as pip installs it.
+PLAIN_PYTHON := $(shell cat .python-version)
+PLAIN := .cache/venv$(PLAIN_PYTHON)
+PLAIN_TESTS := $(patsubst %,tests/test_%.py,cli decoding sampling)
+FOR_TESTS := $(VENV)/.test $(VENV)/old-runtime .cache/vulkan .cache/node/node_modules
 # What Blender's module needs, then what its viewport renderers need without a screen.
 LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
 	libegl1 libegl-mesa0 libgl1-mesa-dri
 
-.PHONY: chairs test test-blender test-windows test-install extension tutorial model benchmark libraries
+.PHONY: chairs test test-core test-operators test-source test-plain test-blender test-windows test-install extension tutorial model benchmark libraries
 
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
 
-test: $(VENV)/.test .cache/vulkan .cache/node/node_modules $(VENV)/old-runtime | libraries
+# Two at a time, the longest first.
+test: $(FOR_TESTS) $(PLAIN)/bin/python | libraries
+	$(MAKE) --no-print-directory --jobs=2 --output-sync test-core test-operators test-source test-plain
+
+test-core: $(FOR_TESTS) | libraries
+	$(BIN)/pytest --ignore-glob='tests/test_blender_*.py'
+
+test-operators: $(FOR_TESTS) | libraries
+	$(BIN)/pytest tests/test_blender_*.py
+
+test-source: $(VENV)/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check --quiet
 	scripts/check_source.sh $(BIN)
-	$(BIN)/pytest
+
+test-plain: $(PLAIN)/.test
+	$(PLAIN)/bin/pytest $(PLAIN_TESTS)
 
 # BLENDER names your own Blender program; by default Debian's is set up in a chroot, as root.
 test-blender: $(VENV)/.test | libraries
@@ -48,27 +66,29 @@ libraries:
 	@scripts/apt_install.sh $(LIBRARIES)
 
 $(BIN)/python:
-	scripts/make_venv.sh $(VENV)
+	scripts/make_venv.sh $(VENV) $(BLENDER_PYTHON)
 
 $(VENV)/.blender: pyproject.toml | $(BIN)/python
 	$(PIP) --editable '.[blender]' '$(BPY)'
 	touch $@
 
-# The default build of torch brings several gigabytes of CUDA. Where pip already knows of a CPU
-# build it takes that; otherwise PyTorch's own index has one.
 $(VENV)/.test: $(VENV)/.blender
-	$(PIP) '$(TORCH)+cpu' 2>/dev/null || $(PIP) $(TORCH) --index-url https://download.pytorch.org/whl/cpu
 	$(PIP) --editable '.[blender,train,test]' '$(BPY)'
+	touch $@
+
+$(PLAIN)/bin/python:
+	scripts/make_venv.sh $(PLAIN) $(PLAIN_PYTHON)
+
+$(PLAIN)/.test: pyproject.toml | $(PLAIN)/bin/python
+	$(PLAIN)/bin/python -m pip install --quiet --editable . pytest hypothesis matplotlib networkx rtree scipy
 	touch $@
 
 # A software GPU, so that the WebGPU path is tested on any machine.
 .cache/vulkan:
 	scripts/conda_env.sh $(CURDIR)/$@ mesa-lavapipe libvulkan-loader
 
-# Khronos's own glTF validator.
 .cache/node/node_modules:
-	scripts/conda_env.sh $(CURDIR)/.cache/node nodejs
-	PATH="$(CURDIR)/.cache/node/bin:$$PATH" npm install --silent --prefix .cache/node gltf-validator@2.0.0-dev.3.10
+	scripts/gltf_validator.sh $(CURDIR)/.cache/node
 
 # What another add-on may have loaded first.
 $(VENV)/old-runtime: | $(BIN)/python

@@ -1,14 +1,17 @@
 #!/usr/bin/env bash
-# make_venv.sh DIR: a virtual environment on a Python that the bpy wheels are built for.
+# make_venv.sh DIR VERSION: a virtual environment on that Python, the machine's own or conda-forge's.
 set -euo pipefail
 
-here=$(dirname "$0")
-for candidate in ${PYTHON:-python3 python3.11 python3.13}; do
-  version=$("$candidate" -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null) || continue
-  if [ "$version" = 3.11 ] || [ "$version" = 3.13 ]; then
+folder=$1 version=$2
+here=$(cd "$(dirname "$0")" && pwd)
+for candidate in "python$version" python3; do
+  # Under pyenv a name can be on the PATH and yet not run.
+  found=$("$candidate" -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null) || continue
+  if [ "$found" = "$version" ]; then
     "$candidate" -c 'import ensurepip' 2>/dev/null || "$here/apt_install.sh" "python$version-venv"
-    exec "$candidate" -m venv "$1"
+    exec "$candidate" -m venv "$folder"
   fi
 done
-"$here/conda_env.sh" "$PWD/.cache/python" python=3.11
-exec .cache/python/bin/python -m venv "$1"
+prefix=$(dirname "$here")/.cache/python$version
+[ -x "$prefix/bin/python" ] || "$here/conda_env.sh" "$prefix" "python=$version"
+exec "$prefix/bin/python" -m venv "$folder"
