@@ -33,6 +33,7 @@ TEAK = _material("Teak", "a3683a", 0.45, "grain")
 WALNUT = _material("Walnut", "684630", 0.42, "grain")
 MAHOGANY = _material("Mahogany", "632f22", 0.3, "grain")
 EBONISED = _material("Ebonised ash", "2b2826", 0.42, "grain")
+CANE_POLE = _material("Cane", "cfa466", 0.4, "grain", density=450)
 CHALK = _material("Chalk paint", "e4dfd3", 0.55)
 SAGE_PAINT = _material("Sage paint", "7f917b", 0.5)
 
@@ -74,6 +75,11 @@ _SETS = {
     "coral_shell": (OAK, CORAL_PLASTIC, WHITE_STEEL),
     "petrol_shell": (OAK, PETROL_PLASTIC, BLACK_STEEL),
     "black_shell": (WALNUT, BLACK_PLASTIC, CHROME),
+    "cane_linen": (CANE_POLE, LINEN, BLACK_STEEL),
+    "cane_moss": (CANE_POLE, MOSS, BLACK_STEEL),
+    "white_plastic": (WHITE_PLASTIC, GREY, WHITE_STEEL),
+    "coral_plastic": (CORAL_PLASTIC, LINEN, WHITE_STEEL),
+    "petrol_plastic": (PETROL_PLASTIC, GREY, BLACK_STEEL),
     "office_charcoal": (BLACK_PLASTIC, CHARCOAL, CHROME),
     "office_navy": (BLACK_PLASTIC, NAVY, BLACK_STEEL),
     "office_grey": (WHITE_PLASTIC, GREY, CHROME),
@@ -90,6 +96,9 @@ MODERN = ("teak_black", "teak_ochre", "walnut_tan", "oak_navy", "ash_grey", "ash
 LOUNGE = (*MODERN, "walnut_moss", "walnut_linen", "mahogany_oxblood", "ebonised_tan")
 MOULDED = ("white_shell", "coral_shell", "petrol_shell", "black_shell", "teak_ochre")
 GARDEN = ("oak_linen", "oak_navy", "teak_ochre", "ash_rust", "chalk_grey", "sage_linen")
+CANE = ("cane_linen", "cane_moss", "ebonised_tan", "chalk_grey")
+PLASTIC_FRAMES = ("white_plastic", "petrol_plastic", "coral_plastic")
+COVERED = ("walnut_linen", "oak_navy", "ash_grey", "walnut_moss", "ash_rust")
 TASK = ("office_charcoal", "office_navy", "office_grey", "office_rust")
 EXECUTIVE = ("office_black", "office_tan", "office_charcoal")
 

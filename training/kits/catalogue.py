@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -71,9 +71,11 @@ class KitCatalogue:
     def kit(self) -> Kit:
         return self.workshop.kit
 
-    def build(self, measurements: Floats, options: Options) -> dict[str, Built]:
+    def build(
+        self, measurements: Floats, options: Options, only: Collection[str] = ()
+    ) -> dict[str, Built]:
         named = dict(zip(self.ranges, measurements.tolist(), strict=True))
-        return self.workshop.build(self.piece(named, options), options)
+        return self.workshop.build(self.piece(named, options), options, only)
 
     def odds(self, preset: Preset) -> Odds:
         return {g: preset.odds.get(g, {own[0]: 1.0}) for g, own in self.kit.groups.items()}
@@ -103,7 +105,7 @@ class KitCatalogue:
         """By the preset's odds, but for a `crossing` share of the groups, which take any option."""
         odds = self.odds(preset)
 
-        def preference(group: str, options: list[str]) -> list[str]:
+        def preference(group: str, options: Sequence[str]) -> list[str]:
             weights = np.array([odds[group].get(o, 1e-9 * (1 + 9 * (o == NONE))) for o in options])
             if random.random() < crossing:
                 weights[:] = 1

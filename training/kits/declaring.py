@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from string import Formatter
 from typing import Generic, TypeAlias, TypeVar
 
-from shapewright.model.kit import Condition, Kit, Options
+from shapewright.model.kit import Assembly, Condition, Kit, Options
 
 from ..corpus.family import Built
 from ..corpus.members import Member
@@ -36,7 +36,14 @@ class _Declared(Generic[Piece]):
 
 
 class Workshop(Generic[Piece]):
-    def __init__(self, groups: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        groups: Mapping[str, str],
+        defining: Sequence[str] = (),
+        assemblies: Mapping[str, Assembly] = {},
+    ) -> None:
+        """`Kit` explains the `defining` groups and the `assemblies`."""
+        self._defining, self._assemblies = defining, assemblies
         self.groups = {group: tuple(options.split()) for group, options in groups.items()}
         self._needs: list[tuple[Condition, Condition]] = []
         self._rules: list[tuple[str, Condition]] = []
@@ -65,10 +72,30 @@ class Workshop(Generic[Piece]):
         }
         self._words[name] = group, words
 
+    def _conditions(
+        self, when: Condition, unless: Sequence[Mapping[str, Wanted]]
+    ) -> Iterator[Condition]:
+        """Conditions of which one holds exactly when `when` does and none of the `unless`."""
+        for denials in product(*(self._condition(each).items() for each in unless)):
+            condition = dict(when)
+            for group, denied in denials:
+                condition[group] = [
+                    o for o in condition.get(group, self.groups[group]) if o not in denied
+                ]
+            if all(condition.values()):
+                yield condition
+
     def part(
-        self, name: str, role: str, /, *, turns: int = 0, **when: Wanted
+        self,
+        name: str,
+        role: str,
+        /,
+        *unless: Mapping[str, Wanted],
+        turns: int = 0,
+        **when: Wanted,
     ) -> Callable[[Builder[Piece]], Builder[Piece]]:
-        """Declare the function that builds a part, which exists `when` the options are so.
+        """Declare the function that builds a part. The part exists `when` the options are so,
+        `unless` they are also as one of those mappings has them.
 
         A name fixes the members' lattices. In braces it may hold a group, or a `word`, and the
         part then has a form for each. A role may be a word too. The members are mirrored in x, or
@@ -83,11 +110,14 @@ class Workshop(Generic[Piece]):
                     group, meaning = self._words[field]
                     within = condition.get(group, self.groups[group])
                     condition[group] = [o for o in within if meaning.get(o) == word]
-                declared = _Declared(build, role.format_map(chosen), turns)
-                if all(condition.values()):
-                    if self._parts.setdefault(own := name.format_map(chosen), declared) != declared:
+                own, declared = (
+                    name.format_map(chosen),
+                    _Declared(build, role.format_map(chosen), turns),
+                )
+                for each in self._conditions(condition, unless):
+                    if self._parts.setdefault(own, declared) != declared:
                         raise ValueError(f"{own} is declared in two ways")
-                    self._rules.append((own, condition))
+                    self._rules.append((own, each))
             return build
 
         return declare
@@ -97,8 +127,9 @@ class Workshop(Generic[Piece]):
         """Without the forms that no fitting options lead to."""
         loose = Kit(self.groups, self._needs, [])
         rules = [rule for rule in self._rules if next(loose.choices(rule[1]), None)]
-        return Kit(self.groups, self._needs, rules)
+        return Kit(self.groups, self._needs, rules, self._defining, self._assemblies)
 
-    def build(self, piece: Piece, options: Options) -> dict[str, Built]:
-        parts = {name: self._parts[name] for name in self.kit.parts(options)}
+    def build(self, piece: Piece, options: Options, only: Collection[str] = ()) -> dict[str, Built]:
+        """Every part that the options need, or `only` those named."""
+        parts = {n: self._parts[n] for n in self.kit.parts(options) if not only or n in only}
         return {n: Built(n, p.role, tuple(p.build(piece)), p.turns) for n, p in parts.items()}

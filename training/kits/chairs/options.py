@@ -1,0 +1,201 @@
+"""The chair's groups of options, and what fits what."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shapewright.model.kit import Assembly
+
+from ..declaring import But, Workshop
+
+if TYPE_CHECKING:
+    from .seat import Seat
+
+# Backs, by what carries them.
+RUNGS = "two_rungs three_rungs four_rungs"
+INFILLS = "three_slats five_slats spindles vase plank cross double_cross cushioned"
+BETWEEN_POSTS = f"{RUNGS} {INFILLS} panel padded board"
+ROUND_RAILS = "rail wishbone slotted"
+POSTED = f"{BETWEEN_POSTS} {ROUND_RAILS} oval"
+COMBS, BOWS, BARRELS = "comb_4 comb_5 comb_6", "bow_5 bow_7", "captain wicker"
+HOOPS = "loop fan band"
+SPINED = "pad mesh"
+FANS = "fan_5 fan_7"
+
+# Seats, by how members join them.
+SLATTED = "slats planks"
+SQUARE = f"board padded {SLATTED}"  # on aprons, if they have legs
+SOLID = "board saddle round"  # which take sticks
+WOODEN = f"{SQUARE} saddle round"
+BODIES = "upholstered chaise tub"
+THIN = "ply shell desk"  # which take legs through a plate
+
+STARS = "four_star five_star"
+COLUMNS = f"{STARS} column pedestal"
+PLATED = f"dowel wire tube_legs sled {COLUMNS}"
+LEGGED = "legs rockers"
+RADIAL = "four_legs three_legs"
+TUBULAR = "stacking cantilever"
+RIBBONS = "toe heel"
+WHOLE_FRAMES = f"{RIBBONS} folding sprung crossed deck stringers"  # which make the back too
+
+OPEN_ARMS = "flat curved padded bent"
+SOFT_ARMS = "track rolled sloped"
+TURNED = "turned vase plain baluster bamboo"
+
+FRAMED = {"seat": SQUARE, "base": LEGGED}
+TUBE_BACK = {"seat": "ply", "back": "panel"}
+BENTWOOD = {"seat": "round", "back": HOOPS, "base": "legs", "legs": "sabre"}
+
+SHOP: Workshop[Seat] = Workshop(
+    {
+        "height": "low bar",
+        "width": "single double triple",
+        "back": f"none {POSTED} {COMBS} {BOWS} {BARRELS} {HOOPS} upholstered {SPINED} shell slats sling {FANS}",
+        "seat": f"{WOODEN} {BODIES} {THIN} canvas sling",
+        "base": f"{LEGGED} {RADIAL} steel_legs plinth {PLATED} {TUBULAR} {WHOLE_FRAMES}",
+        "legs": f"none square round sabre cabriole bun {TURNED}",
+        "arms": f"none {OPEN_ARMS} tube t loop {SOFT_ARMS} bow wrapped bucket paddle band",
+        "stretchers": "none h box side rungs ring braces bar foot_rail foot_ring",
+        "cushion": "none pad loose padded",
+        "pillow": "none loose",
+        "wings": "none wings",
+        "headrest": "none pad",
+        "skirt": "none skirt",
+    },
+    defining=("back", "seat"),
+    assemblies={
+        "legs": Assembly(
+            ("base", "legs", "stretchers"),
+            (
+                "front_legs",
+                "rear_legs",
+                "middle_legs",
+                "legs",
+                "base",
+                "column",
+                "castors",
+                "runners",
+                "frame",
+                "stretchers",
+                "foot_ring",
+                "foot_rail",
+            ),
+        ),
+        "back": Assembly(
+            ("back", "wings", "pillow", "headrest"),
+            (
+                "back",
+                "back_frame",
+                "back_posts",
+                "top_rail",
+                "low_rail",
+                "back_cushion",
+                "wings",
+                "spine",
+                "headrest",
+            ),
+        ),
+        "arms": Assembly(("arms",), ("arms", "arm_pads")),
+    },
+)
+need = SHOP.need
+
+need("back", f"{RUNGS} {INFILLS} padded board {ROUND_RAILS} oval", seat=WOODEN)
+need("back", "panel", seat=f"{WOODEN} ply")
+need("back", f"{COMBS} {BOWS} {BARRELS} {HOOPS}", seat=SOLID)
+need("back", "upholstered", seat=f"{BODIES} padded")
+need("back", SPINED, seat="desk padded ply round saddle", base=But(WHOLE_FRAMES))
+need("back", "shell", seat="shell")
+need("back", "slats", base="crossed")
+need("back", "sling", base="deck")
+need("back", FANS, base="stringers")
+need("back", f"{ROUND_RAILS} {BARRELS}", arms="bow")
+
+need("seat", "shell", back="shell", arms="none bucket t loop")
+need("seat", SLATTED, base=f"{LEGGED} crossed stringers")
+need("seat", "canvas", base="crossed")
+need("seat", "sling", base="deck")
+need(
+    "seat", "chaise", base="legs steel_legs plinth", height="low", width="single", stretchers="none"
+)
+
+need("base", f"{LEGGED} {RADIAL}", legs=But("none"))
+need("base", "rockers", legs=But("sabre cabriole bun"), height="low")
+need("base", RADIAL, seat="round", legs="round plain baluster bamboo", width="single")
+need("base", "plinth", seat=BODIES, height="low")
+need("base", TUBULAR, seat=But("shell"))
+need("base", RIBBONS, seat="shell", arms="none", cushion="none")
+need("base", "folding", seat="ply", back="panel", arms="none")
+need("base", "sprung", seat="ply", back="panel", arms="band", height="low")
+need(
+    "base",
+    "crossed",
+    seat=f"{SLATTED} canvas",
+    back="none slats board",
+    arms="none",
+    cushion="none",
+)
+need("base", "deck", seat="sling", back="sling", arms="none flat", height="low")
+need("base", "stringers", seat="planks", back=FANS, arms="paddle", cushion="none", height="low")
+
+need("legs", But("none"), base=f"{LEGGED} {RADIAL}")
+need("legs", "bun", seat=BODIES, height="low", stretchers="none")
+need("legs", "cabriole", seat=f"{SQUARE} {BODIES} saddle round", stretchers="none")
+
+_ROOTED = f"{BETWEEN_POSTS} oval {COMBS} {BOWS} {HOOPS} upholstered"
+need("arms", "flat", back=f"{_ROOTED} sling", seat=f"{WOODEN} sling")
+need("arms", "curved padded bent", back=_ROOTED, seat=WOODEN)
+need("arms", "tube", back=_ROOTED, seat=f"{WOODEN} ply")
+need("arms", "t loop", back=f"{_ROOTED} {SPINED} shell", seat=But("tub chaise"))
+need("arms", SOFT_ARMS, back="upholstered", seat="upholstered chaise")
+need("arms", "bow", back=f"{ROUND_RAILS} {BARRELS}")
+need("arms", "wrapped", back="upholstered", seat="tub")
+need("arms", "bucket", seat="shell")
+need("arms", "paddle", base="stringers")
+need("arms", "band", base="sprung")
+
+need("stretchers", "h box side", base=f"{LEGGED} steel_legs stacking")
+need("stretchers", "rungs", base=f"{RADIAL} steel_legs folding crossed")
+need("stretchers", "ring", base=f"legs {RADIAL} steel_legs", width="single")
+need("stretchers", "braces", base="dowel wire")
+need("stretchers", "bar", base="sled")
+need("stretchers", "foot_rail", base="tube_legs")
+need("stretchers", "foot_ring", base=f"{STARS} column", height="bar")
+
+need("cushion", "pad", seat=f"{SOLID} {SLATTED} shell")
+need("cushion", "loose", seat=BODIES)
+need("cushion", "padded", seat="ply")
+need("pillow", "loose", back="upholstered", seat="upholstered chaise")
+need("wings", "wings", back="upholstered", seat="upholstered", arms=f"none {SOFT_ARMS}")
+need("headrest", "pad", back=SPINED)
+need(
+    "skirt",
+    "skirt",
+    seat="upholstered",
+    base="legs",
+    legs="square",
+    stretchers="none",
+    height="low",
+)
+need("skirt", "skirt", arms=f"none {SOFT_ARMS}")
+
+_BENCH_BASES = "legs steel_legs plinth sled stacking stringers"
+need("width", "double triple", seat=f"{SQUARE} saddle upholstered tub ply", arms=But("t loop"))
+need("width", "double triple", back=But(f"oval {HOOPS} {SPINED}"))
+need("width", "double", base=f"{_BENCH_BASES} rockers cantilever tube_legs")
+need("width", "triple", base=_BENCH_BASES)
+
+_ROUND = "round sabre plain baluster bamboo"
+SHOP.word("section", "legs", round=_ROUND, square=But(_ROUND))
+SHOP.word(
+    "rung",
+    "legs",
+    sawn="square turned vase cabriole",
+    round="round sabre",
+    turned="plain baluster bamboo",
+    steel="none",
+)
+SHOP.word("rung_role", "legs", frame=But("none"), hardware="none")
+SHOP.word("ply", "cushion", padded="padded", ply="none")
+SHOP.word("ply_role", "cushion", upholstery="padded", frame="none")

@@ -1,0 +1,243 @@
+"""Bases of bent steel tube, and the panel back that such a tube carries."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shapewright.arrays import Floats
+
+from ...corpus.curves import MIRROR, X, Y, Z, along, bent, line, mirrored, xyz
+from ...corpus.members import Member, rod, slab
+from .. import legs
+from ..declaring import But
+from ..legs import Leg
+from ..shaping import least, most, power, within
+from .bases import AT_THE_FEET, four_legs, rung_heights, tube_radius
+from .options import BODIES, SHOP, TUBE_BACK, TUBULAR
+from .seat import PLY, Seat
+
+
+def cross_bar(end: Floats, radius: float) -> Member:
+    return rod(line(end * MIRROR, end), radius, Z)
+
+
+def _bent_legs(seat: Seat) -> tuple[Leg, Leg]:
+    """Each rises to a knee, and runs in to the plate."""
+    front, rear = (
+        Leg(
+            leg.foot,
+            xyz(*along(leg.knee, leg.foot, 0.55)[:2], leg.knee[2]),
+            leg.knee * [1, 0.6, 1] + xyz(-0.03, 0, 0.002),
+            2 * tube_radius(seat) * 0.85,
+        )
+        for leg in four_legs(seat)
+    )
+    return front, rear
+
+
+@SHOP.part("legs.tube", "hardware", base="tube_legs")
+def tube_legs(seat: Seat) -> Iterator[Member]:
+    for leg in _bent_legs(seat):
+        path = bent([leg.foot, leg.knee, leg.top], 0.045)
+        yield rod(path, leg.size / 2, np.cross(Z, leg.foot - leg.top))
+
+
+@SHOP.part("stretchers.foot_rail_{height}", "hardware", stretchers="foot_rail")
+def surrounding_rails(seat: Seat) -> list[Member]:
+    pair = _bent_legs(seat)
+    z = rung_heights(seat, pair[0])[seat.has(height="bar")]
+    return legs.stretchers("box", "steel", pair, z, z)
+
+
+def _sled(seat: Seat) -> tuple[list[Floats], float]:
+    radius, (front, rear) = (
+        0.62 * tube_radius(seat) + 0.1 * seat.thickness * seat.has(seat=BODIES) * 0.1,
+        four_legs(seat),
+    )
+    z, inner = seat.plate_bottom, seat.stretch.extra * 0.5 + 0.03
+    knees = [
+        xyz(*along(leg.knee, leg.foot, share)[:2], z) for leg, share in ((front, 0.68), (rear, 0.5))
+    ]
+    feet = [leg.foot + radius * Z for leg in (front, rear)]
+    ends = [
+        xyz(most(inner, leg.knee[0] - 0.05), 0.9 * leg.knee[1], z + 0.002) for leg in (front, rear)
+    ]
+    return [ends[0], knees[0], *feet, knees[1], ends[1]], radius
+
+
+@SHOP.part("legs.sled", "hardware", base="sled")
+def sled(seat: Seat) -> Iterator[Member]:
+    corners, radius = _sled(seat)
+    yield rod(bent(corners, 0.036), radius, Z, winding=True)
+
+
+@SHOP.part("stretchers.sled", "hardware", stretchers="bar")
+def sled_bar(seat: Seat) -> Iterator[Member]:
+    corners, radius = _sled(seat)
+    yield cross_bar(
+        along(corners[2], corners[1], 0.68 if seat.has(height="bar") else 0.6), 0.8 * radius
+    )
+
+
+@SHOP.part("middle_legs.sled", "hardware", base="sled", width="triple")
+def middle_sled(seat: Seat) -> Iterator[Member]:
+    corners, radius = _sled(seat)
+    corners[0], corners[-1] = (corners[i] * [1, 0.4, 1] for i in (0, -1))
+    yield rod(bent(np.array(corners) * (1 - X), 0.036), radius, X)
+
+
+class SideFrames:
+    """A rail under each side of the seat. With a panel back, each turns up to carry it."""
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat, d, self.radius = seat, seat.d, tube_radius(seat)
+        self.backed = seat.has(**TUBE_BACK)
+        x = (
+            float(seat.rim(np.pi / 4, 0.0)[0]) * 0.4
+            + 0.6 * float(seat.width_at(seat.half_depth))
+            - 0.024
+        )
+        x -= 0.012 * seat.has(seat=BODIES) + 0.3 * seat.thickness * seat.has(
+            seat="ply desk", cushion="padded"
+        )
+        front, rear = -seat.half_depth + 0.03, seat.rear_edge + (0.028 if self.backed else -0.035)
+        middle = seat.below(x, 0.0) + (0.004 - self.radius) * Z
+        self.front, self.rear = (middle + y * (Y - seat.slope * Z) for y in (front, rear))
+        self.top = self.rear + xyz(0.0, d.lean, seat.back_height + seat.thickness * 0.5)
+        self.bend = within(d.bend, 0.03, 0.09)
+        self.kick = most(d.kick + 0.02 * (not self.backed), seat.balance + 0.11 - rear)
+
+    def stacking(self) -> tuple[Leg, Leg]:
+        splay, size = (0.02 + self.seat.d.splay) * self.front[2], 2 * self.radius
+        toe = self.front * (1 - Z) + splay * (0.4 * X - Y)
+        heel = self.rear * (1 - Z) + self.kick * Y + 0.4 * splay * X
+        return Leg(toe, self.front, self.front, 0.94 * size), Leg(
+            heel, self.rear - 0.035 * Z, self.rear, size
+        )
+
+    def cantilever(self) -> list[Floats]:
+        x, _, z = self.front
+        heel = xyz(x, self.rear[1] + self.kick - 0.03, self.radius)
+        return [
+            heel * (1 - X),
+            heel,
+            xyz(x, self.front[1] - 0.4 * self.seat.d.splay * z, self.radius),
+            self.front,
+        ]
+
+
+@SHOP.part("frame.cantilever", "hardware", base="cantilever", **TUBE_BACK)
+@SHOP.part("frame.cantilever_low", "hardware", TUBE_BACK, base="cantilever")
+def cantilever(seat: Seat) -> Iterator[Member]:
+    frames = SideFrames(seat)
+    corners = [*frames.cantilever(), frames.rear, *[frames.top] * frames.backed]
+    yield rod(mirrored(bent(corners, frames.bend)), frames.radius, Z, ease=0.002, winding=True)
+
+
+@SHOP.part("seat_rails.{base}", "hardware", base=TUBULAR)
+def seat_rails(seat: Seat) -> Iterator[Member]:
+    frames = SideFrames(seat)
+    for t in (0.26, 0.76):
+        yield cross_bar(
+            along(frames.front, frames.rear, t) + 0.2 * frames.radius * Z, 0.7 * frames.radius
+        )
+
+
+@SHOP.part("front_legs.tube", "hardware", base="stacking")
+def stacking_front(seat: Seat) -> Iterator[Member]:
+    frames = SideFrames(seat)
+    leg = frames.stacking()[0]
+    yield rod(bent([leg.foot, frames.front, frames.rear], frames.bend), leg.size / 2, ease=0.002)
+
+
+@SHOP.part("rear_legs.tube_post", "hardware", base="stacking", **TUBE_BACK)
+@SHOP.part("rear_legs.tube", "hardware", TUBE_BACK, base="stacking")
+def stacking_rear(seat: Seat) -> Iterator[Member]:
+    """The bends lie clear of the rail, so that the rail meets a straight length of tube."""
+    frames = SideFrames(seat)
+    leg = frames.stacking()[1]
+    above = [frames.rear, along(frames.rear, frames.top, 0.1), frames.top]
+    path = [
+        leg.foot,
+        leg.knee,
+        *(above if frames.backed else [frames.rear + (frames.radius + 0.001) * Z]),
+    ]
+    yield rod(np.array(path), frames.radius, ease=0.002)
+
+
+@SHOP.part("middle_legs.tube", "hardware", base="stacking", width="triple")
+def stacking_middle(seat: Seat) -> Iterator[Member]:
+    """One bent tube, which carries both of the seat's rails."""
+    frames = SideFrames(seat)
+    front, rear = frames.stacking()
+    path = bent(
+        np.array([front.foot, frames.front, frames.rear - 0.03 * Y, rear.foot]) * (1 - X), 0.04
+    )
+    yield rod(path, 0.94 * frames.radius, ease=0.002)
+
+
+@SHOP.part(
+    "stretchers.{stretchers}_tube_{height}", "hardware", base="stacking", stretchers="h box side"
+)
+def stacking_stretchers(seat: Seat) -> list[Member]:
+    pair = SideFrames(seat).stacking()
+    low, high = rung_heights(seat, pair[1])
+    return legs.stretchers(
+        seat.options["stretchers"], "steel", pair, low, least(high, pair[0].knee[2] - 0.09)
+    )
+
+
+@SHOP.part(
+    "foot_rail.tube", "hardware", AT_THE_FEET, base=f"tube_legs sled {TUBULAR}", height="bar"
+)
+def foot_rail(seat: Seat) -> Iterator[Member]:
+    if seat.has(base="sled"):
+        corners, radius = _sled(seat)
+        leg = Leg(corners[2], corners[1], corners[1], 2.4 * radius)
+    elif seat.has(base="cantilever"):
+        *_, toe, knee = SideFrames(seat).cantilever()
+        leg = Leg(toe, knee, knee, 2 * tube_radius(seat))
+    else:
+        leg = (_bent_legs(seat) if seat.has(base="tube_legs") else SideFrames(seat).stacking())[0]
+    yield cross_bar(leg.at_height(seat.foot_height), 0.35 * leg.size)
+
+
+@SHOP.part("back_posts.tube", "hardware", base=But(f"{TUBULAR} folding sprung"), **TUBE_BACK)
+def uprights(seat: Seat) -> Iterator[Member]:
+    frames = SideFrames(seat)
+    path = bent([along(frames.rear, frames.front, 0.5), frames.rear, frames.top], 0.045)
+    yield rod(path, frames.radius, ease=0.002)
+
+
+def panel_thickness(seat: Seat) -> float:
+    return seat.thickness if seat.has(cushion="padded") else PLY
+
+
+@SHOP.part("back.{ply}_panel", "{ply_role}", base=But("folding"), **TUBE_BACK)
+def panel(seat: Seat) -> Iterator[Member]:
+    """Plywood or a pad, on the front of the uprights."""
+    frames, d, thickness, soft = (
+        SideFrames(seat),
+        seat.d,
+        panel_thickness(seat),
+        seat.has(cushion="padded"),
+    )
+    forward = frames.radius + 0.38 * thickness - 0.003
+    gap = least(
+        most(d.back_gap + 0.1, (seat.thickness + 0.04) / (frames.top - frames.rear)[2], 0.02),
+        0.7,
+        0.02,
+    )
+    single = frames.rear[0] - seat.stretch.extra
+
+    def surface(u: Floats, v: Floats) -> Floats:
+        _, y, z = np.moveaxis(
+            along(frames.rear, frames.top, gap + (1.05 - gap) * (v + 1) / 2), -1, 0
+        )
+        reach = u * (seat.half_width + 0.008) / single
+        return xyz(reach * single, y - forward + within(d.bow, 0.0, 0.045) * (1 - reach**2), z)
+
+    corners = power(d.back_roundness, 16, 4.5)
+    yield seat.stretch.member(
+        slab(surface, thickness, 0.38 * thickness, corners=corners, crown=0.012 * soft, soft=soft)
+    )
