@@ -18,12 +18,13 @@ from ..corpus.family import TRAIT_CORRELATION, TRAITS, Built, Ranges
 from .declaring import Workshop
 
 Odds: TypeAlias = Mapping[str, Mapping[str, float]]  # group, option, relative frequency
+ANY: Condition = {}
 FURTHEST = 2.8  # deviations
 
 
 @dataclass(frozen=True)
 class Preset:
-    """A style: where in the kit its designs lie. A group that it leaves out has its first option."""
+    """A style: where in the kit its designs lie. A group that it omits has its first option."""
 
     name: str
     title: str
@@ -31,6 +32,25 @@ class Preset:
     ranges: Ranges  # those that differ from the catalogue's
     odds: Odds
     finishes: tuple[str, ...]
+
+
+def preset(
+    usual: Ranges,
+    name: str,
+    title: str,
+    share: float,
+    finishes: tuple[str, ...],
+    ranges: Ranges,
+    **groups: str,
+) -> Preset:
+    """A measurement keeps its `usual` trait. Each group's options are given as `name:frequency`,
+    or as `name` for a frequency of 1."""
+    words = {
+        group: [word.partition(":") for word in text.split()] for group, text in groups.items()
+    }
+    odds = {group: {option: float(n or 1) for option, _, n in own} for group, own in words.items()}
+    with_traits = {key: (*own[:2], *usual[key][2:]) for key, own in ranges.items()}
+    return Preset(name, title, share, with_traits, odds, finishes)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -100,7 +120,7 @@ class KitCatalogue:
         preset: Preset,
         random: np.random.Generator,
         crossing: float = 0,
-        wishes: Condition = {},
+        wishes: Condition = ANY,
     ) -> Options:
         """By the preset's odds, but for a `crossing` share of the groups, which take any option."""
         odds = self.odds(preset)
@@ -124,7 +144,7 @@ class KitCatalogue:
     def _any(self, presets: Sequence[Preset], random: np.random.Generator) -> Preset:
         return presets[random.integers(len(presets))]
 
-    def varied(self, random: np.random.Generator, wishes: Condition = {}) -> Design:
+    def varied(self, random: np.random.Generator, wishes: Condition = ANY) -> Design:
         """A design from anywhere that sampling and editing can reach: a preset's, crossed with
         other parts, stretched, blended with another's, or with some of another's measurements."""
         preset = self._any(self.presets, random)

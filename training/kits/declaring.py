@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from string import Formatter
+from types import SimpleNamespace
 from typing import Generic, TypeAlias, TypeVar
 
 from shapewright.model.kit import Assembly, Condition, Kit, Options
@@ -14,8 +15,20 @@ from shapewright.model.kit import Assembly, Condition, Kit, Options
 from ..corpus.family import Built
 from ..corpus.members import Member
 
-Piece = TypeVar("Piece")  # one piece of furniture, which knows where its members lie
-Builder: TypeAlias = Callable[[Piece], Iterable[Member]]
+
+class Piece:
+    """One piece of furniture. A class's own kind says where its members lie."""
+
+    def __init__(self, measurements: Mapping[str, float], options: Options) -> None:
+        self.d, self.options = SimpleNamespace(**measurements), options
+
+    def has(self, **wanted: str) -> bool:
+        """Whether each of those groups has one of those options."""
+        return all(self.options[group] in own.split() for group, own in wanted.items())
+
+
+P = TypeVar("P", bound=Piece)
+Builder: TypeAlias = Callable[[P], Iterable[Member]]
 
 
 @dataclass(frozen=True)
@@ -29,13 +42,13 @@ Wanted: TypeAlias = str | But  # names of options, with spaces between
 
 
 @dataclass(frozen=True)
-class _Declared(Generic[Piece]):
-    build: Builder[Piece]
+class _Declared(Generic[P]):
+    build: Builder[P]
     role: str
     turns: int
 
 
-class Workshop(Generic[Piece]):
+class Workshop(Generic[P]):
     def __init__(
         self,
         groups: Mapping[str, str],
@@ -47,7 +60,7 @@ class Workshop(Generic[Piece]):
         self.groups = {group: tuple(options.split()) for group, options in groups.items()}
         self._needs: list[tuple[Condition, Condition]] = []
         self._rules: list[tuple[str, Condition]] = []
-        self._parts: dict[str, _Declared[Piece]] = {}
+        self._parts: dict[str, _Declared[P]] = {}
         self._words = {group: (group, {o: o for o in own}) for group, own in self.groups.items()}
 
     def _condition(self, wanted: Mapping[str, Wanted]) -> dict[str, Sequence[str]]:
@@ -93,7 +106,7 @@ class Workshop(Generic[Piece]):
         *unless: Mapping[str, Wanted],
         turns: int = 0,
         **when: Wanted,
-    ) -> Callable[[Builder[Piece]], Builder[Piece]]:
+    ) -> Callable[[Builder[P]], Builder[P]]:
         """Declare the function that builds a part. The part exists `when` the options are so,
         `unless` they are also as one of those mappings has them.
 
@@ -102,7 +115,7 @@ class Workshop(Generic[Piece]):
         else repeated `turns` times about the vertical.
         """
 
-        def declare(build: Builder[Piece]) -> Builder[Piece]:
+        def declare(build: Builder[P]) -> Builder[P]:
             fields = list(dict.fromkeys(f for _, f, _, _ in Formatter().parse(name + role) if f))
             for words in product(*(dict.fromkeys(self._words[f][1].values()) for f in fields)):
                 condition, chosen = self._condition(when), dict(zip(fields, words, strict=True))
@@ -129,7 +142,7 @@ class Workshop(Generic[Piece]):
         rules = [rule for rule in self._rules if next(loose.choices(rule[1]), None)]
         return Kit(self.groups, self._needs, rules, self._defining, self._assemblies)
 
-    def build(self, piece: Piece, options: Options, only: Collection[str] = ()) -> dict[str, Built]:
+    def build(self, piece: P, options: Options, only: Collection[str] = ()) -> dict[str, Built]:
         """Every part that the options need, or `only` those named."""
         parts = {n: self._parts[n] for n in self.kit.parts(options) if not only or n in only}
         return {n: Built(n, p.role, tuple(p.build(piece)), p.turns) for n, p in parts.items()}

@@ -20,6 +20,17 @@ TURNINGS = {
     "baluster": ("baluster", 0.53),
     "bamboo": ("bamboo", 0.5),
 }
+# The section of a stretcher, and the legs that it goes with. A steel leg has no pattern.
+RUNGS = {
+    "sawn": "square turned vase cabriole",
+    "round": "round sabre",
+    "turned": "plain baluster bamboo",
+    "steel": "none",
+}
+
+
+def rung_section(pattern: str) -> str:
+    return next(section for section, patterns in RUNGS.items() if pattern in patterns.split())
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,10 @@ from .. import legs
 from ..declaring import But
 from ..shaping import least, most, where, within
 from . import sticks, upholstery
-from .bases import tube_radius
-from .options import BOWS, COMBS, HOOPS, SHOP, SQUARE, TUBE_BACK
+from .options import BOWS, COMBS, HOOPS, SHOP, SQUARE, STICK_BACKS, TUBE_BACK, TUBULAR
 from .posts import Posts, section
 from .seat import Seat
 from .tubes import SideFrames
-
-STICK_BACKS = f"{COMBS} {BOWS} {HOOPS}"
 
 
 def _root(seat: Seat) -> tuple[Floats, float]:
@@ -149,8 +146,8 @@ def steamed(seat: Seat) -> Iterator[Member]:
 
 
 def _tube_arm(seat: Seat) -> tuple[list[Floats], float]:
-    (root, host), radius = _root(seat), 0.86 * tube_radius(seat)
-    radius = least(radius, 0.44 * host, 0.0005)
+    (root, host), radius = _root(seat), 0.86 * seat.tube_radius
+    radius = least(radius, 0.44 * host, 0.0005) * (0.92 if seat.has(base=TUBULAR) else 1)
     inner, outer = seat.bracket(-0.52 * seat.half_depth, 2 * radius)
     x = most(outer[0] + 0.012, root[0] + 0.055)
     hand = xyz(x, outer[1] - 0.012, root[2] + seat.slope * seat.half_depth)
@@ -193,7 +190,7 @@ def t_arm(seat: Seat) -> Iterator[Member]:
     yield sawn(
         bent([inner, xyz(x - 0.004, *outer[1:]), xyz(x, 0.015, top)], 0.03),
         0.044,
-        0.016,
+        least(0.016, 1.3 * seat.tube_radius, 0.001) if seat.has(base=TUBULAR) else 0.016,
         Y,
         ease=0.005,
     )
@@ -210,7 +207,10 @@ def loop_arm(seat: Seat) -> Iterator[Member]:
         xyz(x, *front[1:]),
     ]
     yield rod(
-        bent([rear_in, *ring, front_in], (0.028, 0.045, 0.045, 0.028), 4), 0.011, Z, winding=True
+        bent([rear_in, *ring, front_in], (0.028, 0.045, 0.045, 0.028), 4),
+        least(0.011, 0.85 * seat.tube_radius, 0.0005) if seat.has(base=TUBULAR) else 0.011,
+        Z,
+        winding=True,
     )
 
 

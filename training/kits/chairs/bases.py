@@ -34,10 +34,6 @@ BLOCKED = {**FRAMED, "legs": f"cabriole {TURNED}"}
 AT_THE_FEET = {"stretchers": "box rungs ring foot_rail foot_ring"}  # these serve as a foot rail
 
 
-def tube_radius(seat: Seat) -> float:
-    return within(seat.d.tube, 0.014, 0.034) / 2
-
-
 def _leg_tops(seat: Seat) -> tuple[Floats, Floats]:
     """Where legs enter an underside that has no aprons."""
     if seat.plated:
@@ -46,8 +42,9 @@ def _leg_tops(seat: Seat) -> tuple[Floats, Floats]:
         return xyz(x, -reach, seat.plate_bottom), xyz(x, reach, seat.plate_bottom)
     if seat.has(seat="upholstered chaise"):
         carried = 0.8 * seat.arm_thickness * float(smoothstep(seat.arm_thickness / 0.06 - 0.8))
-        x, inset = seat.half_width - 0.006 - seat.leg / 2 + carried, 0.024 + seat.leg / 2
-        return seat.below(x, inset - seat.half_depth), seat.below(x, seat.rear_edge - inset)
+        x, inset = seat.half_width - 0.006 - seat.leg / 2, 0.024 + seat.leg / 2
+        front = seat.below(x + carried * seat.has(seat="upholstered"), inset - seat.half_depth)
+        return front, seat.below(x + carried, seat.rear_edge - inset)
     inset = 0.03 + 0.5 * seat.leg + 0.02 * seat.has(seat="saddle") - 0.016 * seat.has(seat="tub")
     inset -= 0.018 * seat.has(legs="sabre")
     front, rear = (seat.below(*seat.rim(angle * np.pi, inset)[:2]) for angle in (0.75, 0.25))
@@ -82,8 +79,8 @@ def four_legs(seat: Seat) -> tuple[Leg, Leg]:
     """The front and the rear leg at x > 0, of any base that has four straight ones."""
     d, steel = seat.d, seat.has(legs="none")
     size = {
-        "steel_legs": 2 * tube_radius(seat),
-        "wire": 0.0116,
+        "steel_legs": 2 * seat.tube_radius,
+        "wire": 0.0116 + 0.004 * (not seat.has(seat="shell ply", height="low")),
         "dowel": 0.012 + 0.55 * seat.leg,
     }.get(seat.options["base"], seat.leg)
     size = least(size, 0.044, 0.003) if seat.plated else size
@@ -161,11 +158,6 @@ def rung_heights(seat: Seat, leg: Leg) -> tuple[float, float]:
     return foot + share * span, foot + (share + 0.14) * span
 
 
-def rung_section(seat: Seat) -> str:
-    kinds = {"sawn": "square turned vase cabriole", "round": "round sabre", "steel": "none"}
-    return next((section for section, own in kinds.items() if seat.has(legs=own)), "turned")
-
-
 @SHOP.part(
     "stretchers.{stretchers}_{rung}_{height}",
     "{rung_role}",
@@ -176,7 +168,9 @@ def stretchers(seat: Seat) -> list[Member]:
     pair = four_legs(seat)
     low, high = rung_heights(seat, pair[0])
     kind = seat.options["stretchers"]
-    return legs.stretchers(kind, rung_section(seat), pair, high if kind == "rungs" else low, high)
+    return legs.stretchers(
+        kind, legs.rung_section(seat.options["legs"]), pair, high if kind == "rungs" else low, high
+    )
 
 
 @SHOP.part("stretchers.ring_{height}", "frame", base="legs", legs="sabre round", stretchers="ring")
@@ -213,9 +207,12 @@ def foot_rail(seat: Seat) -> Iterator[Member]:
     end = front.at_height(seat.foot_height)
     if seat.has(legs="cabriole"):  # whose ankle swings aside
         end += 0.06 * seat.leg * (X - Y)
-    size = {"wire": 0.0145, "dowel": 0.022}.get(seat.options["base"], front.size)
+    size = {"wire": 0.017, "dowel": 0.022}.get(seat.options["base"], front.size)
     yield legs.rung(
-        rung_section(seat), end * MIRROR, end, size * (0.8 if seat.has(legs="cabriole") else 1)
+        legs.rung_section(seat.options["legs"]),
+        end * MIRROR,
+        end,
+        size * (0.8 if seat.has(legs="cabriole") else 1),
     )
 
 
@@ -303,7 +300,7 @@ def _star(seat: Seat) -> columns.Star:
     castors = seat.has(base="five_star")
     rise = least(0.9 * seat.d.bend - 0.018, 0.3 * seat.plate_bottom - 0.04)
     return columns.Star(
-        _footprint(seat) * (1.3 if castors else 1.38), rise, 0.014 + 2 * tube_radius(seat), castors
+        _footprint(seat) * (1.3 if castors else 1.38), rise, 0.014 + 2 * seat.tube_radius, castors
     )
 
 
@@ -336,7 +333,7 @@ def column(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("base.pedestal", "hardware", base="pedestal")
 def pedestal(seat: Seat) -> Iterator[Member]:
-    yield tulip(_footprint(seat), 0.012 + 1.4 * tube_radius(seat), 0.085, seat.plate_bottom)
+    yield tulip(_footprint(seat), 0.012 + 1.4 * seat.tube_radius, 0.085, seat.plate_bottom)
 
 
 @SHOP.part("foot_ring.column", "hardware", stretchers="foot_ring")

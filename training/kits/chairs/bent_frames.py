@@ -9,7 +9,6 @@ from shapewright.arrays import Floats
 from ...corpus.curves import MIRROR, X, Y, Z, along, bent, bspline, line, mirrored, steps, xyz
 from ...corpus.members import Member, rod, sawn, slab
 from ..shaping import least, most, power, where, within
-from .bases import tube_radius
 from .options import RIBBONS, SHOP
 from .seat import PLY, Seat
 from .tubes import SideFrames, cross_bar
@@ -21,7 +20,7 @@ class Folding:
     """One hoop runs from the front feet to the top of the back, and the rear legs prop it."""
 
     def __init__(self, seat: Seat) -> None:
-        d, self.radius, x = seat.d, tube_radius(seat), seat.half_width + 0.004
+        d, self.radius, x = seat.d, seat.tube_radius, seat.half_width + 0.004
         self.thickness = least(seat.thickness, 0.04, 0.003) if seat.has(cushion="padded") else PLY
         self.lift = self.radius + 0.38 * self.thickness - 0.0036
         self.foot = xyz(x, -seat.half_depth - 0.02 - d.splay * seat.height, 0.0)

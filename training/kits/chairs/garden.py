@@ -49,8 +49,8 @@ class Crossed(_Bolted):
             seat, within(0.52 * seat.leg, 0.011, 0.027), within(0.95 * seat.leg, 0.023, 0.046)
         )
         outer, half = seat.half_width + self.stock / 2, seat.half_depth
-        self.inner, z = outer - self.stock + LAP, seat.height - self.slat - 0.014
-        self.hip, self.knee = xyz(outer, half - 0.01, z), xyz(self.inner, -half + 0.04, z - 0.012)
+        self.inner, z = outer - self.stock + LAP, seat.height - self.slat - 0.024
+        self.hip, self.knee = xyz(outer, half - 0.01, z), xyz(self.inner, -half + 0.04, z)
         self.toe = xyz(outer, -half - 0.8 * self.d.splay * z, 0.0)
         self.heel = xyz(
             self.inner, half + (0.2 if seat.has(back="none") else 1) * most(self.d.kick, 0.03), 0.0
@@ -127,8 +127,8 @@ def _deck_ends(frame: Crossed) -> list[Floats]:
 @SHOP.part("aprons.bearers", "frame", base="crossed", seat=SLATTED)
 def bearers(seat: Seat) -> Iterator[Member]:
     frame = Crossed(seat)
-    front, rear = np.array(_deck_ends(frame)) + xyz(-0.03, 0.0, -frame.slat / 2 - 0.021 + LAP)
-    yield sawn(line(front + 0.012 * Y, rear + 0.008 * Y), frame.stock, 0.042, ends=True)
+    front, rear = np.array(_deck_ends(frame)) + xyz(-0.03, 0.0, -frame.slat / 2 - 0.013 + LAP)
+    yield sawn(line(front + 0.012 * Y, rear + 0.008 * Y), frame.stock, 0.026, ends=True)
 
 
 @SHOP.part("seat.folding_{seat}", "frame", base="crossed", seat=SLATTED)
@@ -256,7 +256,7 @@ def sloping_planks(seat: Seat) -> Iterator[Member]:
 @SHOP.part("front_legs.plank", "frame", base="stringers")
 def plank_legs(seat: Seat) -> Iterator[Member]:
     frame = Stringers(seat)
-    yield frame.bar(line(frame.toe, frame.toe + frame.arm * Z), 0.9)
+    yield frame.bar(line(frame.toe, frame.toe + (frame.arm - 0.004) * Z), 0.9)
 
 
 @SHOP.part("back_frame.rails", "frame", base="stringers")

@@ -110,12 +110,10 @@ def stiles(seat: Seat) -> Iterator[Member]:
     """Between the bays. The rails pass through them."""
     back = Infill(seat)
     faced = seat.has(back="board padded")
-    size, shares = (
-        back.posts.size * back.posts.tip,
-        steps(6, back.posts.start, 0.96 if faced else back.top),
-    )
+    start = back.posts.start if seat.has(seat="padded") else -0.55 * seat.thickness / back.height
+    size, shares = back.posts.size * back.posts.tip, steps(6, start, 0.96 if faced else back.top)
     depths = np.full(7, size if faced else back.depth + 0.005)
-    depths[0] = least(0.4 * back.posts.size, depths[0], 0.001)
+    depths[0] = least(0.42 * back.posts.size, depths[0], 0.001)
     depths[-1] = size if faced else back.depth - 0.004
     for u in fan(back.bays - 1):
         path = back.arched(u, shares)

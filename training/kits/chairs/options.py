@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from shapewright.model.kit import Assembly
 
+from .. import legs
 from ..declaring import But, Workshop
 
 if TYPE_CHECKING:
@@ -19,8 +20,10 @@ ROUND_RAILS = "rail wishbone slotted"
 POSTED = f"{BETWEEN_POSTS} {ROUND_RAILS} oval"
 COMBS, BOWS, BARRELS = "comb_4 comb_5 comb_6", "bow_5 bow_7", "captain wicker"
 HOOPS = "loop fan band"
+STICK_BACKS = f"{COMBS} {BOWS} {HOOPS}"
 SPINED = "pad mesh"
 FANS = "fan_5 fan_7"
+GARDEN_BACKS = f"slats sling {FANS}"
 
 # Seats, by how members join them.
 SLATTED = "slats planks"
@@ -51,7 +54,7 @@ SHOP: Workshop[Seat] = Workshop(
     {
         "height": "low bar",
         "width": "single double triple",
-        "back": f"none {POSTED} {COMBS} {BOWS} {BARRELS} {HOOPS} upholstered {SPINED} shell slats sling {FANS}",
+        "back": f"none {POSTED} {STICK_BACKS} {BARRELS} upholstered {SPINED} shell {GARDEN_BACKS}",
         "seat": f"{WOODEN} {BODIES} {THIN} canvas sling",
         "base": f"{LEGGED} {RADIAL} steel_legs plinth {PLATED} {TUBULAR} {WHOLE_FRAMES}",
         "legs": f"none square round sabre cabriole bun {TURNED}",
@@ -157,7 +160,7 @@ need("arms", "band", base="sprung")
 
 need("stretchers", "h box side", base=f"{LEGGED} steel_legs stacking")
 need("stretchers", "rungs", base=f"{RADIAL} steel_legs folding crossed")
-need("stretchers", "ring", base=f"legs {RADIAL} steel_legs", width="single")
+need("stretchers", "ring", base=f"legs {RADIAL} steel_legs", seat="round saddle", width="single")
 need("stretchers", "braces", base="dowel wire")
 need("stretchers", "bar", base="sled")
 need("stretchers", "foot_rail", base="tube_legs")
@@ -188,14 +191,7 @@ need("width", "triple", base=_BENCH_BASES)
 
 _ROUND = "round sabre plain baluster bamboo"
 SHOP.word("section", "legs", round=_ROUND, square=But(_ROUND))
-SHOP.word(
-    "rung",
-    "legs",
-    sawn="square turned vase cabriole",
-    round="round sabre",
-    turned="plain baluster bamboo",
-    steel="none",
-)
+SHOP.word("rung", "legs", **legs.RUNGS)
 SHOP.word("rung_role", "legs", frame=But("none"), hardware="none")
 SHOP.word("ply", "cushion", padded="padded", ply="none")
 SHOP.word("ply_role", "cushion", upholstery="padded", frame="none")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shapewright.arrays import Floats
+from shapewright.arrays import Floats, unit
 
-from ...corpus.curves import Scalars, X, Y, Z, bezier, ellipse, horseshoe, steps, xyz
+from ...corpus.curves import Scalars, X, Y, Z, along, bezier, ellipse, horseshoe, steps, xyz
 from ...corpus.members import Member, loop, rod, sawn, slab
 from .. import legs
 from ..shaping import evenly, fan, least, most, within
@@ -164,9 +164,11 @@ def splats(seat: Seat) -> Iterator[Member]:
         path = bezier([foot, foot + 0.55 * (top - foot)[2] * Z, top], t)
         if not wishbone:
             pitch = 2 * np.array([posts.root[0], between[-1, 0]]) / (count + 1)
-            yield sawn(path, np.interp(t, [0, 1], 0.62 * pitch), 0.009, ease=0.002)
+            following = evenly(between, share + 0.02) - evenly(between, most(share - 0.02, 0, 1e-4))
+            side = along(X, unit(following) if share else X, t**2)
+            yield sawn(path, np.interp(t, [0, 1], 0.62 * pitch), 0.009, side, ease=0.002)
             continue
-        for side in (1, -1)[: 1 + (share > 0)]:
-            tip = evenly(between, share + side * 0.052 / between[-1, 0])
-            arm = path + np.outer(1 - t**3, side * 0.0125 * X) + np.outer(t**3, tip - top)
-            yield sawn(arm, 0.026, 0.009 - 0.0006 * (side < 0), ease=0.002)
+        for way in (1, -1)[: 1 + (share > 0)]:
+            tip = evenly(between, share + way * 0.052 / between[-1, 0])
+            arm = path + np.outer(1 - t**3, way * 0.0125 * X) + np.outer(t**3, tip - top)
+            yield sawn(arm, 0.026, 0.009 - 0.0006 * (way < 0), ease=0.002)

@@ -1,8 +1,10 @@
 """The chair's measurements, and its styles. Lengths are in metres."""
 
+from functools import partial
+
 from ...corpus import finishes as f
 from ...corpus.family import Ranges
-from ..catalogue import Odds, Preset
+from ..catalogue import preset
 
 RANGES: Ranges = {
     "seat_height": (0.43, 0.49),
@@ -57,24 +59,7 @@ RANGES: Ranges = {
 }
 
 
-def _odds(**groups: str) -> Odds:
-    """Each group's options as `name:frequency`, or as `name` for a frequency of 1."""
-    words = {
-        group: [word.partition(":") for word in text.split()] for group, text in groups.items()
-    }
-    return {
-        group: {name: float(odds or 1) for name, _, odds in own} for group, own in words.items()
-    }
-
-
-def _preset(
-    name: str, title: str, share: float, finishes: tuple[str, ...], ranges: Ranges, **groups: str
-) -> Preset:
-    """A measurement keeps its trait."""
-    with_traits = {key: (*own[:2], *RANGES[key][2:]) for key, own in ranges.items()}
-    return Preset(name, title, share, with_traits, _odds(**groups), finishes)  # type: ignore[arg-type]
-
-
+_preset = partial(preset, RANGES)
 _JOINED = {
     "arms": "none:8 flat:1.5 curved",
     "stretchers": "none:3 h:2 box:2 side",
@@ -185,6 +170,7 @@ _SHELL: Ranges = {
 }
 _SHELL_LOUNGE: Ranges = {
     **_SHELL,
+    "seat_drop": (0.01, 0.06),
     "seat_height": (0.36, 0.44),
     "seat_width": (0.52, 0.66),
     "seat_depth": (0.5, 0.6),

@@ -2,29 +2,29 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from types import SimpleNamespace
 
 import numpy as np
 
 from shapewright.arrays import Floats
 from shapewright.model.kit import Options
 
-from ...corpus.curves import Scalars, X, Z, bezier, spline, steps, xyz
+from ...corpus.curves import Scalars, X, Y, Z, bezier, spline, steps, xyz
 from ..columns import PLATE_DEPTH
+from ..declaring import Piece
 from ..shaping import Stretch, least, most, power, within
-from .options import BODIES, FRAMED, PLATED, RADIAL, SOFT_ARMS, SQUARE, THIN
+from .options import BODIES, FRAMED, PLATED, RADIAL, SOFT_ARMS, SQUARE, THIN, TUBULAR
 
 PLY = 0.012
 SLAT = 0.018
 FOOT_DROP = 0.44  # from a high seat to its foot rail
 
 
-class Seat:
+class Seat(Piece):
     """`d` holds the design's measurements. All is laid out for a single seat, and a bench is
     `stretch`ed from that: only the properties that say so give its true width."""
 
     def __init__(self, measurements: Mapping[str, float], options: Options) -> None:
-        self.d, self.options = SimpleNamespace(**measurements), options
+        super().__init__(measurements, options)
         d, self.kind = self.d, options["seat"]
         self.framed = self.has(**FRAMED)
         self.height = d.bar_height if self.has(height="bar") else most(d.seat_height, 0.25)
@@ -39,7 +39,7 @@ class Seat:
         depth = {"round": least(single, 0.54), "chaise": 0.4 + 1.5 * depth}.get(self.kind, depth)
         self.half_depth = depth / 2
         self.leg = within(d.leg, 0.024, 0.08 if self.has(seat=BODIES) else 0.06)
-        level = self.has(seat=BODIES) or self.has(base=RADIAL) or self.has(seat="shell")
+        level = self.has(seat=BODIES) or self.has(base=RADIAL)
         self.slope = 0.0 if level else d.seat_drop / 0.45 * (0.3 if self.has(height="bar") else 1)
         self.bow = d.front_bow * self.has(width="single", seat="board padded")
         self.narrowing = (
@@ -48,10 +48,6 @@ class Seat:
             / 0.48
             * {"saddle": 0.5}.get(self.kind, self.has(seat="board padded"))
         )
-
-    def has(self, **wanted: str) -> bool:
-        """Whether each of those groups has one of those options."""
-        return all(self.options[group] in own.split() for group, own in wanted.items())
 
     def count(self, single: int, double: int, triple: int) -> int:
         return {"single": single, "double": double, "triple": triple}[self.options["width"]]
@@ -207,6 +203,16 @@ class Seat:
             )
         return self.stretch(self.rim(0.63 * np.pi, inset))
 
+    @cached_property
+    def tube_radius(self) -> float:
+        return within(self.d.tube, 0.016, 0.034) / 2
+
+    def side_rail(self, y: float) -> Floats:
+        """On the centre line of a tube that runs under the seat's side. True width."""
+        x = 0.4 * self.rim(np.pi / 4, 0.0)[0] + 0.6 * self.width_at(self.half_depth) - 0.024
+        x -= 0.012 * self.has(seat=BODIES) + 0.3 * self.thickness * self.has(cushion="padded")
+        return self.below(float(x), 0.0) + (0.004 - self.tube_radius) * Z + y * (Y - self.slope * Z)
+
     def bracket(self, y: float, size: float) -> tuple[Floats, Floats]:
         """For a bar of that `size` that is screwed to the underside: its inner end, and the point
         at which it is clear of the seat's side. True width."""
@@ -217,6 +223,8 @@ class Seat:
         )
         if self.kind == "shell":
             inner = xyz(0.08, np.clip(y, -0.08, 0.08), self.plate_bottom + 0.004 - size / 2)
+        elif self.has(base=TUBULAR):
+            inner = self.side_rail(y)
         else:
             x = self.width_at(y) - self.leg / 2 - 0.014 if self.framed else self.stretch.core
             inner = self.below(float(x), y) + (0.004 - size / 2) * Z
@@ -290,7 +298,7 @@ class Seat:
         rise = (0.35 * u**2 + 0.65 * u**4 if bucket else u**2)[..., None]
         y, z = np.moveaxis(spline(centre, t) * (1 - rise) + spline(rim, t) * rise, -1, 0)
         x = spline(widths, t) * np.sin(wrap * u) / np.sin(wrap)
-        return xyz(x, y, z + self.height - self.thickness / 2)
+        return xyz(x, y, z + self.height - self.thickness / 2 - self.slope * y)
 
     def _shell_height(self, x: Floats, y: Floats) -> Floats:
         """By fixed-point iteration."""

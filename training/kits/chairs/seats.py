@@ -54,7 +54,10 @@ def board(seat: Seat) -> Iterator[Member]:
 def padded(seat: Seat) -> Iterator[Member]:
     """It drops in between the posts and the arms' supports."""
     inset, thickness = -0.36 * seat.leg, seat.thickness + 0.005
-    surface = _plan(seat, inset, inset, inset, thickness / seat.thickness / 2)
+    rear = -0.58 * seat.leg if seat.has(back=POSTED) else inset
+    if seat.has(back="none"):
+        inset = rear = 0.005
+    surface = _plan(seat, inset, inset, rear, thickness / seat.thickness / 2)
     pad = slab(
         surface,
         thickness,

@@ -12,7 +12,7 @@ from .. import legs
 from ..declaring import But
 from ..legs import Leg
 from ..shaping import least, most, power, within
-from .bases import AT_THE_FEET, four_legs, rung_heights, tube_radius
+from .bases import AT_THE_FEET, four_legs, rung_heights
 from .options import BODIES, SHOP, TUBE_BACK, TUBULAR
 from .seat import PLY, Seat
 
@@ -28,7 +28,7 @@ def _bent_legs(seat: Seat) -> tuple[Leg, Leg]:
             leg.foot,
             xyz(*along(leg.knee, leg.foot, 0.55)[:2], leg.knee[2]),
             leg.knee * [1, 0.6, 1] + xyz(-0.03, 0, 0.002),
-            2 * tube_radius(seat) * 0.85,
+            2 * seat.tube_radius * 0.85,
         )
         for leg in four_legs(seat)
     )
@@ -51,7 +51,7 @@ def surrounding_rails(seat: Seat) -> list[Member]:
 
 def _sled(seat: Seat) -> tuple[list[Floats], float]:
     radius, (front, rear) = (
-        0.62 * tube_radius(seat) + 0.1 * seat.thickness * seat.has(seat=BODIES) * 0.1,
+        0.62 * seat.tube_radius + 0.01 * seat.thickness * seat.has(seat=BODIES),
         four_legs(seat),
     )
     z, inner = seat.plate_bottom, seat.stretch.extra * 0.5 + 0.03
@@ -90,19 +90,10 @@ class SideFrames:
     """A rail under each side of the seat. With a panel back, each turns up to carry it."""
 
     def __init__(self, seat: Seat) -> None:
-        self.seat, d, self.radius = seat, seat.d, tube_radius(seat)
+        self.seat, d, self.radius = seat, seat.d, seat.tube_radius
         self.backed = seat.has(**TUBE_BACK)
-        x = (
-            float(seat.rim(np.pi / 4, 0.0)[0]) * 0.4
-            + 0.6 * float(seat.width_at(seat.half_depth))
-            - 0.024
-        )
-        x -= 0.012 * seat.has(seat=BODIES) + 0.3 * seat.thickness * seat.has(
-            seat="ply desk", cushion="padded"
-        )
         front, rear = -seat.half_depth + 0.03, seat.rear_edge + (0.028 if self.backed else -0.035)
-        middle = seat.below(x, 0.0) + (0.004 - self.radius) * Z
-        self.front, self.rear = (middle + y * (Y - seat.slope * Z) for y in (front, rear))
+        self.front, self.rear = seat.side_rail(front), seat.side_rail(rear)
         self.top = self.rear + xyz(0.0, d.lean, seat.back_height + seat.thickness * 0.5)
         self.bend = within(d.bend, 0.03, 0.09)
         self.kick = most(d.kick + 0.02 * (not self.backed), seat.balance + 0.11 - rear)
@@ -196,7 +187,7 @@ def foot_rail(seat: Seat) -> Iterator[Member]:
         leg = Leg(corners[2], corners[1], corners[1], 2.4 * radius)
     elif seat.has(base="cantilever"):
         *_, toe, knee = SideFrames(seat).cantilever()
-        leg = Leg(toe, knee, knee, 2 * tube_radius(seat))
+        leg = Leg(toe, knee, knee, 2 * seat.tube_radius)
     else:
         leg = (_bent_legs(seat) if seat.has(base="tube_legs") else SideFrames(seat).stacking())[0]
     yield cross_bar(leg.at_height(seat.foot_height), 0.35 * leg.size)
