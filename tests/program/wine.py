@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent.parent
 CACHE = ROOT / ".cache" / "windows"
 # For each Python, the C++ runtime of the Blenders that have it.
 RUNTIMES = {"3.11": "14.29", "3.13": "14.44"}
-PYTHONS = {"4.2": "3.11", "4.5": "3.11", "5.0": "3.11", "5.2": "3.13"}
+PYTHONS = {"4.2": "3.11", "4.5": "3.11", "5.0": "3.11", "5.2": "3.13", "5.3": "3.13"}
 TEST_TOOLS = ["pytest", "hypothesis", "colorama", "scipy", "rtree", "matplotlib", "networkx"]
 TEST_TOOLS += ["psutil", "tqdm"]
 # Wine's own C libraries are stand-ins, which lack some of what numpy calls.
