@@ -33,7 +33,7 @@ from shapewright.pictures.paint import PAINT
 from shapewright.pictures.reading import read_picture
 from shapewright.shapes.thumbnail import thumbnail
 from shapewright.steps import run_to_end
-from shapewright_training.corpus.chairs import CHAIRS
+from shapewright_training.kits.chairs import CHAIRS
 from shapewright_training.real.listing import read_listing
 
 SIDE, COMPARED, POINTS = 384, 96, 4000

@@ -9,7 +9,6 @@ run, which includes turning the kept vertices into an observation.
 import statistics
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,35 +21,41 @@ from shapewright.model.loading import load_model
 from shapewright.model.model import Model
 from shapewright.runtime.cores import one_thread
 from shapewright.shapes.layout import layout_of
-from shapewright_training.corpus.catalogue import HELD_OUT
-from shapewright_training.corpus.chairs import CHAIRS
-from shapewright_training.models.shape_fa import ShapeFA, existences
-from shapewright_training.models.shape_vae import ShapeVAE
-from shapewright_training.models.vae_training import Schedule
-from shapewright_training.pipeline import Settings
+from shapewright_training.kit_model.corpus import Corpus
+from shapewright_training.kit_model.designs import TEST, generator
+from shapewright_training.kit_model.examples import Coding
+from shapewright_training.kit_model.network import Architecture, Decoder
+from shapewright_training.kit_model.recipe import Recipe
+from shapewright_training.kit_model.sources import Source
+from shapewright_training.kit_model.trainer import Schedule
 from shapewright_training.sheets import as_shape
-from shapewright_training.shipped import Recipe
 
-FAMILIES = ("slat_back", "club", "shell", "office_task")
-CHAIRS_A_FAMILY, STEPS, RATES = 3, 400, (0.03, 0.1, 0.3)
+PRESETS = ("slat_back", "club", "shell", "office_task")
+CHAIRS_A_PRESET, STEPS, RATES = 3, 400, (0.03, 0.1, 0.3)
 NOISE = 0.003  # metres
 
 
 def adam(
-    fa: ShapeFA, vae: ShapeVAE, arrangement: Arrangement, keypoints: dict[str, Floats], rate: float
+    decoder: Decoder,
+    coding: Coding,
+    prior: tuple[Floats, Floats],
+    keypoints: dict[str, Floats],
+    rate: float,
 ) -> tuple[float, dict[str, Floats]]:
-    """Its seconds, and the keypoints that it ends at."""
-    style = fa.styles[arrangement.style]
-    number, e = torch.tensor([list(fa.styles).index(style.name)]), torch.zeros(vae.W.shape[1])
-    e[: len(style.slots)] = existences(style, [arrangement])[0]
-    W, mu = ([getattr(fa.parts[n], k)[0].float() for n in arrangement.parts] for k in ("W", "mu"))
-    x = torch.from_numpy(np.concatenate(list(keypoints.values())))
-    slots, kept = style.slots_of(arrangement), x[:, 1] < 0
-    z = torch.zeros(1, 1, vae.W.shape[2], requires_grad=True)
+    """Its seconds, and the keypoints that it ends at. `prior` is the style's mean and root."""
+    mean, root = (torch.tensor(each).float() for each in prior)
+    numbers = [list(coding.bases).index(name) for name in keypoints]
+    e = torch.tensor([[name in keypoints for name in coding.bases]]).float()
+    bases = [coding.bases[name] for name in keypoints]
+    W, mu = ([torch.tensor(getattr(b, key)).float() for b in bases] for key in ("W", "mu"))
+    places, units = decoder.places[numbers], decoder.units[numbers]
+    heads, bias = decoder.heads[places], decoder.head_bias[places]  # of these parts alone
+    x = torch.from_numpy(np.concatenate(list(keypoints.values()))).float()
+    z, kept = torch.zeros(1, len(mean), requires_grad=True), x[:, 1] < 0
     optimiser, errors, begun = torch.optim.Adam([z], rate), [], time.perf_counter()
     for _ in range(STEPS):
-        u = vae.decode(number, z, e[None, :, None])[0][0, :, 0]
-        parts = [w @ u[s, : w.shape[1]] + m for w, m, s in zip(W, mu, slots, strict=True)]
+        u = (heads @ decoder.features(mean + z @ root, e)[0] + bias) * units
+        parts = [code[: len(w)] @ w + m for w, m, code in zip(W, mu, u, strict=True)]
         squares = (torch.cat(parts).view(-1, 3) - x)[kept].square().sum()
         optimiser.zero_grad()
         (squares / NOISE**2 + z.square().sum()).backward()
@@ -58,7 +63,7 @@ def adam(
         errors.append((squares.item() ** 0.5, time.perf_counter() - begun))
     seconds = next(t for error, t in errors if error < 1.05 * min(errors)[0])
     ended = (part.detach().view(-1, 3).numpy() for part in parts)
-    return seconds, dict(zip(arrangement.parts, ended, strict=True))
+    return seconds, dict(zip(keypoints, ended, strict=True))
 
 
 @one_thread()
@@ -72,21 +77,29 @@ def solver(
 
 
 def main() -> None:
-    catalogue = replace(CHAIRS, families=tuple(f for f in CHAIRS.families if f.name in FAMILIES))
+    source, sizes = (
+        Source("chair", PRESETS),
+        (Architecture(128, 96, 3, 32), Schedule(3000, 256, 5e-3)),
+    )
     with tempfile.TemporaryDirectory() as folder:
-        recipe = Recipe(catalogue, Path(folder), 300, settings=Settings(schedule=Schedule(300)))
-        fa, vae = recipe.train(Path(folder) / "model")
+        recipe = Recipe(source, Path(folder), 1500, 100, *sizes)
+        recipe.train(Path(folder) / "model")
+        decoder, coding = recipe.decoders()[0]["vae"].requires_grad_(False), recipe.coding
         model = load_model(Path(folder) / "model", "cpu")
         model.decoder("vae")  # read before the folder goes
     torch.set_num_threads(1)
-    vae.requires_grad_(False)
-    rows = []
-    for family in catalogue.families:
-        held_out = recipe.corpus.draw_variants(family, np.zeros(CHAIRS_A_FAMILY, int), HELD_OUT)
-        for arrangement, keypoints in map(held_out.shape, range(CHAIRS_A_FAMILY)):
+    assortment, priors = model.description.assortment, model.priors
+    assert assortment
+    assert priors
+    corpus, random, rows = Corpus(source.catalogue), generator(TEST), []
+    for preset in source.catalogue.presets:
+        prior = priors.means[preset.name], priors.roots[preset.name]
+        for _ in range(CHAIRS_A_PRESET):
+            keypoints = corpus.keypoints(design := source.catalogue.textbook(preset, random))
+            arrangement = assortment.arrangement(preset.name, design.options)
             truth = as_shape(model.parts, arrangement, keypoints).positions
             kept = truth[:, 1] < 0
-            runs = [adam(fa, vae, arrangement, keypoints, rate) for rate in RATES]
+            runs = [adam(decoder, coding, prior, keypoints, rate) for rate in RATES]
             tried = [
                 (t, length(as_shape(model.parts, arrangement, k).positions - truth))
                 for t, k in runs

@@ -2,19 +2,11 @@
 
 import numpy as np
 from matplotlib.path import Path as Outline
-from scipy.spatial import ConvexHull
 
-from shapewright.arrays import components
-from shapewright.geometry.faces import sides, triangulate
-from shapewright.runtime.library import manifold
+from shapewright.geometry.faces import triangulate
+from shapewright_training.experiments.soundness import faults, pieces, solid
 
-manifold3d = manifold()
-
-
-def pieces(quads, count):
-    """The faces of each connected piece."""
-    label = components(sides(quads), count)[quads[:, 0]]
-    return [quads[label == piece] for piece in np.unique(label)]
+__all__ = ["faults", "inside", "pieces", "solid", "uv_overlap"]
 
 
 def inside(points, positions, quads):
@@ -26,33 +18,6 @@ def inside(points, positions, quads):
     below = la * lb * lc + (a * b).sum(-1) * lc + (b * c).sum(-1) * la + (c * a).sum(-1) * lb
     near[near] = np.arctan2((a * np.cross(b, c)).sum(-1), below).sum(1) > np.pi
     return near
-
-
-def solid(positions, quads):
-    used, local = np.unique(triangulate(quads), return_inverse=True)
-    mesh = manifold3d.Mesh(positions[used].astype("f4"), local.reshape(-1, 3).astype("u4"))
-    return manifold3d.Manifold(mesh)
-
-
-def faults(positions, quads):
-    """What keeps a shape from being closed, in one piece, and steady on the floor."""
-    parts = pieces(quads, len(positions))
-    solids = [solid(positions, faces) for faces in parts]
-    volumes = np.array([each.volume() for each in solids])
-    if (volumes <= 0).any():
-        return ["open or inside out"]
-    boxes = np.array([each.bounding_box() for each in solids])
-    near = (boxes[:, None, :3] < boxes[None, :, 3:] + 0.001).all(-1)
-    pairs = np.argwhere(np.triu(near & near.T, 1))
-    touching = pairs[[solids[a].min_gap(solids[b], 0.002) <= 0.001 for a, b in pairs]]
-    centre = np.average([positions[faces].mean((0, 1)) for faces in parts], 0, volumes)
-    footprint = ConvexHull(positions[positions[:, 2] < 0.02, :2]).equations
-    checks = {
-        "in pieces": components(touching, len(parts)).any(),
-        "off the floor": abs(positions[:, 2].min()) > 0.002,
-        "tipping": (footprint[:, :2] @ centre[:2] + footprint[:, 2]).max() > -0.03,
-    }
-    return [name for name, failed in checks.items() if failed]
 
 
 def uv_overlap(uv_quads, size=1024):

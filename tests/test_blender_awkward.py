@@ -3,7 +3,6 @@
 import gc
 import subprocess
 import sys
-from dataclasses import replace
 
 import bpy
 import bmesh
@@ -154,17 +153,14 @@ print("the same", flush=True)
 
 @pytest.mark.module_only
 def test_a_chair_saved_before_retraining_is_unchanged_and_still_editable(blender, tmp_path):
-    from shapewright_training.corpus.chairs import CHAIRS
-    from shapewright_training.models.vae_training import Schedule
-    from shapewright_training.pipeline import Settings
-    from shapewright_training.shipped import Recipe
+    from shapewright_training.kit_model.network import Architecture
+    from shapewright_training.kit_model.recipe import Recipe
+    from shapewright_training.kit_model.sources import Source
+    from shapewright_training.kit_model.trainer import Schedule
 
     def train(shapes):
-        families = tuple(family for family in CHAIRS.families if family.name == "sled")
-        settings = Settings(latents=shapes // 10, em_steps=10, schedule=Schedule(steps=5))
-        Recipe(replace(CHAIRS, families=families), tmp_path, shapes, settings=settings).train(
-            folder
-        )
+        sizes = Architecture(shapes // 4, 16, 1, 8), Schedule(200, 64, 1e-2)
+        Recipe(Source("stools:STOOLS", ("dining",)), tmp_path, shapes, shapes, *sizes).train(folder)
 
     folder = tmp_path / "modèle 椅子"
     train(80)

@@ -1,29 +1,23 @@
-from dataclasses import replace
-
-import numpy as np
 import pytest
 
 from shapewright.model.decoder import DECODERS
-from shapewright_training.corpus.catalogue import HELD_OUT, TRAINING, Corpus
-from shapewright_training.corpus.chairs import CHAIRS
-from shapewright_training.experiments.completion import HALVES, errors
+from shapewright_training.experiments.completion import HALVES
+from shapewright_training.experiments.report import completion_errors
+from shapewright_training.kit_model.corpus import Corpus
+from shapewright_training.kit_model.designs import TEST, generator
+from shapewright_training.kits.chairs import CHAIRS
 
-FAMILIES = tuple(f for f in CHAIRS.families if f.name in ("danish", "windsor", "cantilever", "tub"))
+PRESETS = [p for p in CHAIRS.presets if p.name in ("danish", "windsor", "cantilever", "tub")]
 
 
 @pytest.fixture(scope="module")
-def drawn():
-    corpus = Corpus(replace(CHAIRS, families=FAMILIES))
-    return [
-        (corpus.draw_style(f, 60, TRAINING), corpus.draw_style(f, 20, HELD_OUT)) for f in FAMILIES
-    ]
+def errors(model):
+    random = generator(TEST)
+    designs = [CHAIRS.textbook(preset, random) for preset in 6 * PRESETS]
+    return completion_errors(model, Corpus(CHAIRS), designs)
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
-def test_the_missing_half_of_a_held_out_chair_comes_back(model, drawn, decoder):
-    results = []
-    for training, held_out in drawn:
-        rows = np.random.default_rng(0).choice(len(held_out), 6).tolist()
-        results += errors(model, decoder, training, held_out, rows)
-    for half, (error, mean_shape) in zip(HALVES, np.mean(results, axis=0), strict=True):
+def test_the_missing_half_of_a_held_out_chair_comes_back(errors, decoder):
+    for half, error, mean_shape in zip(HALVES, errors[decoder], errors["mean shape"], strict=True):
         assert error < (0.001 if half in ("left", "right") else 0.6 * mean_shape), half

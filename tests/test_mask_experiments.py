@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 from carpentry import box_chair
@@ -8,7 +7,7 @@ from test_mask_machines import mushrooms
 
 from shapewright.geometry.axes import y_up
 from shapewright.pictures.mask_model import MaskModel, labels_of
-from shapewright_training.corpus.chairs import CHAIRS
+from shapewright_training.kit_model.sources import Source
 from shapewright_training.masks import experiments
 from shapewright_training.masks.datasets import read_sets
 from shapewright_training.masks.learning import Plan
@@ -36,7 +35,7 @@ def test_views_of_the_corpus_and_of_a_mesh_teach_a_model_its_parts(tmp_path):
     mesh = box_chair()
     mesh.vertices = y_up(mesh.vertices)
     mesh.export(tmp_path / "real.obj")
-    sleds = replace(CHAIRS, families=tuple(f for f in CHAIRS.families if f.name == "sled"))
+    sleds = Source("chair", ("sled",))
     real, recipe = (
         Listed(tmp_path / "real.obj", "A chair", True),
         MaskRecipe(20, Sizes(80, 20), Plan.of(60), 30),

@@ -5,15 +5,20 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal, norm
 
+from shapewright.model.description import Arrangement, Style
 from shapewright_training import cli
-from shapewright_training.corpus.catalogue import HELD_OUT, Corpus
-from shapewright_training.corpus.chairs import CHAIRS
+from shapewright_training.checkpoints import Checkpoints
 from shapewright_training.experiments.correspondence import measure
+from shapewright_training.kit_model.network import Architecture as KitArchitecture
+from shapewright_training.kit_model.trainer import Schedule
+from shapewright_training.kits.chairs import CHAIRS
 from shapewright_training.models import inference
 from shapewright_training.models.factor_analysis import FactorAnalyser, conditional_mean
 from shapewright_training.models.shape_fa import StyleCodes
 from shapewright_training.models.shape_vae import Architecture
 from shapewright_training.models.vae_training import Batches, make_vae
+from shapewright_training.paper.kit_baseline import Choices, KitNeural
+from shapewright_training.shapes import ShapeSet, StyleShapes
 
 
 @pytest.fixture
@@ -61,10 +66,38 @@ def test_both_ways_to_complete_find_a_linear_models_conditional_mean(linear):
     np.testing.assert_allclose(by_adam[::2].flatten(1)[:, ~seen], expected, atol=0.01)
 
 
+def test_our_shape_vaes_likelihood_is_the_dense_gaussians_when_its_decoder_is_linear(tmp_path):
+    random, names = np.random.default_rng(0), ("seat", "arms")
+    kinds = tuple(Arrangement("any", {}, parts, 0.5) for parts in (names, names[:1]))
+    x = random.normal(size=(200, 3)) @ random.normal(size=(3, 24)) + random.normal(size=(200, 24))
+    x, rows = 0.02 * x.reshape(200, 2, 4, 3), np.arange(200)
+    shapes = StyleShapes(
+        Style("any", "Any", 1, names, (), kinds),
+        rows % 2,
+        {"seat": rows, "arms": rows[::2]},
+        {"seat": x[:, 0], "arms": x[::2, 1]},
+    )
+    choices = Choices(3, 2, KitArchitecture(8, 4, 1, 4, linear=True), Schedule(60, 64, 1e-2))
+    model = KitNeural(
+        ShapeSet(dict.fromkeys(names), [shapes]), shapes, Checkpoints(tmp_path), choices
+    )
+    exact, decoder = [], model.vae.decoder.requires_grad_(False)
+    for row, count in enumerate((2, 1)):
+        z, e = torch.tensor([[0.0, 0], [1, 0], [0, 1]]), (torch.arange(2) < count).float()
+        at = decoder(z, e.expand(3, 2), torch.arange(3).expand(2, 3)).mT[:count].flatten(0, 1)
+        W = torch.block_diag(*model.W[:count]).float()
+        shared, own = W @ (at[:, 1:] - at[:, :1]), decoder.variances - decoder.least_variance
+        covariance = shared @ shared.T + W @ own[:count].flatten().diag() @ W.T
+        covariance += model.Psi[:count].flatten().diag()
+        dense = multivariate_normal(model.mu[:count].flatten() + W @ at[:, 0], covariance)
+        exact.append(dense.logpdf(x[row, :count].ravel()))
+    estimates = model.log_likelihood(shapes.subset(rows[:2]), 20_000)
+    assert estimates.numpy() == pytest.approx(exact, abs=0.08)
+
+
 def test_keypoints_of_remeshed_chairs_correspond_better_than_their_boxes_do():
-    (family,) = (f for f in CHAIRS.families if f.name == "cantilever")
-    corpus = Corpus(replace(CHAIRS, families=(family,)))
-    errors = measure(corpus, corpus.draw_variants(family, np.zeros(6, int), HELD_OUT))
+    (preset,) = (preset for preset in CHAIRS.presets if preset.name == "cantilever")
+    errors = measure(CHAIRS, preset, 6)
     assert errors["deformed"].mean() < min(0.012, errors["boxes only"].mean())
 
 
@@ -115,9 +148,13 @@ def test_the_command_fills_the_table_and_draws_the_figures(tmp_path):
     rows = [line.split("|") for line in (tmp_path / "out" / "tables.md").read_text().splitlines()]
     errors = {r[1].strip(): float(r[4].split()[0]) for r in rows if len(r) > 4 and "±" in r[4]}
     nats = {r[1].strip(): float(r[2].split()[0]) for r in rows if len(r) > 4 and "±" in r[2]}
-    assert len(nats) == 7
+    assert len(nats) == 8
     assert np.isfinite(list(nats.values())).all()
     assert nats["Diagonal Gaussian"] == pytest.approx(diagonal_nats(tmp_path), abs=0.006)
     assert nats["ShapeFA-8"] > nats["Diagonal Gaussian"] + 0.5
-    assert errors["Ours"] < errors["Nearest neighbour"] < errors["Diagonal Gaussian"]
+    assert (
+        max(errors["Our ShapeFA"], errors["Our ShapeVAE"])
+        < errors["Nearest neighbour"]
+        < errors["Diagonal Gaussian"]
+    )
     assert len(list((tmp_path / "out").glob("*.png"))) == 3

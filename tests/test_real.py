@@ -1,23 +1,16 @@
 import csv
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from carpentry import box_chair
-from joinery import faults
 
 from shapewright.errors import ShapewrightError
 from shapewright.files.meshes import read_mesh
 from shapewright.geometry.axes import y_up
-from shapewright.inference.sampling import Request, Sampler
-from shapewright.model.loading import load_model
 from shapewright_training import cli
-from shapewright_training.corpus.chairs import CHAIRS
-from shapewright_training.models.vae_training import Schedule
-from shapewright_training.pipeline import Settings
+from shapewright_training.kits.chairs import CHAIRS
 from shapewright_training.real.listing import COLUMNS, read_listing
-from shapewright_training.shipped import Recipe
 
 
 def listing(folder, *rows, encoding="utf-8"):
@@ -27,12 +20,6 @@ def listing(folder, *rows, encoding="utf-8"):
         writer.writeheader()
         writer.writerows(usual | {"licence": "CC-BY-4.0"} | row for row in rows)
     return folder / "list.csv"
-
-
-def obj_text(scale):
-    chair = box_chair().apply_scale(scale)
-    chair.vertices = y_up(chair.vertices)
-    return chair.export(file_type="obj")
 
 
 def test_only_training_seats_are_listed_and_each_is_credited(tmp_path):
@@ -62,25 +49,6 @@ def test_a_listing_may_have_semicolons_but_no_misspelt_split(tmp_path):
 def test_a_licence_that_forbids_selling_the_shapes_is_refused(tmp_path):
     with pytest.raises(ShapewrightError, match=r"a\.obj has the licence 'CC-BY-NC-4\.0'"):
         read_listing(listing(tmp_path, {"file": "a.obj", "licence": "CC-BY-NC-4.0"}), CHAIRS.kinds)
-
-
-def test_narrow_real_chairs_make_narrower_samples_that_stay_sound(tmp_path):
-    rows = [{"file": f"{i}.obj", "title": f"Narrow {i}"} for i in range(4)]
-    for i, row in enumerate(rows):
-        (tmp_path / row["file"]).write_text(obj_text([0.76 + 0.02 * i, 1, 1]))
-    catalogue = replace(CHAIRS, families=tuple(f for f in CHAIRS.families if f.name == "block"))
-    real = read_listing(listing(tmp_path, *rows), CHAIRS.kinds)
-    settings = Settings(em_steps=20, schedule=Schedule(steps=1))
-    recipe = Recipe(catalogue, tmp_path, 150, real, rounds=1, settings=settings)
-    recipe.train(tmp_path / "taught")
-    before, after = (
-        list(Sampler(load_model(folder, "cpu"), Request(without_parts=("arms",))).shapes(range(30)))
-        for folder in (recipe.run.folder / "round-1" / "model", tmp_path / "taught")
-    )
-    widths = [np.mean([np.ptp(s.positions[:, 0]) for s in shapes]) for shapes in (before, after)]
-    assert widths[1] < widths[0] - 0.05
-    assert [faults(shape.positions, shape.layout.quads) for shape in after[:10]] == [[]] * 10
-    assert "Narrow 3, by x" in (tmp_path / "taught" / "CREDITS.txt").read_text()
 
 
 def test_a_furniture_librarys_seats_are_stood_up_at_their_size(tmp_path):

@@ -5,36 +5,50 @@ import onnxruntime
 import pytest
 import torch
 from scipy.stats import multivariate_normal
+from stools import STOOLS
 
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.bases import EVERY_INDEX
+from shapewright.model.description import Arrangement, Style
 from shapewright.model.loading import load_model
 from shapewright.runtime.sessions import PLAIN_GRAPHS
-from shapewright_training import cli
 from shapewright_training.checkpoints import Checkpoints
-from shapewright_training.corpus.chairs import CHAIRS
+from shapewright_training.export import About
+from shapewright_training.kit_model.corpus import Corpus
 from shapewright_training.models.factor_analysis import FactorAnalyser, low_rank_log_density
 from shapewright_training.models.graphs import vae_graph
 from shapewright_training.models.plain_graphs import plain_graphs
 from shapewright_training.models.shape_fa import StyleCodes, existences, fit_top
 from shapewright_training.models.shape_vae import Architecture
 from shapewright_training.models.vae_training import Batches, Schedule, make_vae, train
-from shapewright_training.pipeline import Settings
-from shapewright_training.shipped import Recipe
+from shapewright_training.pipeline import Settings, build_model
+from shapewright_training.shapes import ShapeSet, StyleShapes
 
-TWO = replace(CHAIRS, families=tuple(f for f in CHAIRS.families if f.name in ("folding", "sled")))
+
+def style_shapes(corpus, preset, count, random):
+    designs = [STOOLS.textbook(preset, random) for _ in range(count)]
+    known = [corpus.keypoints(design) for design in designs]
+    kinds = {tuple(own): design.options for own, design in zip(known, designs, strict=True)}
+    kinds, slots = dict(sorted(kinds.items())), sorted({name for own in known for name in own})
+    arrangements = tuple(Arrangement(preset.name, o, p, 1 / len(kinds)) for p, o in kinds.items())
+    rows = {name: np.flatnonzero([name in own for own in known]) for name in slots}
+    return StyleShapes(
+        Style(preset.name, preset.title, 1, tuple(slots), preset.finishes, arrangements),
+        np.array([list(kinds).index(tuple(own)) for own in known]),
+        rows,
+        {name: np.array([known[row][name] for row in rows[name]]) for name in slots},
+    )
 
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("training")
-    settings = Settings(latents=12, em_steps=20, schedule=Schedule(steps=300))
-    recipe = Recipe(TWO, folder / "runs", 120, settings=settings)
-    return (
-        *recipe.train(folder / "model"),
-        recipe.run.folder / "300-steps",
-        load_model(folder / "model", "cpu"),
-    )
+    folder, corpus = tmp_path_factory.mktemp("training"), Corpus(STOOLS)
+    styles = [style_shapes(corpus, p, 120, np.random.default_rng(0)) for p in STOOLS.presets[1:]]
+    shapes, about = ShapeSet(corpus.parts, styles), About("stool", STOOLS.finishes, (), [])
+    settings = Settings(latents=12, em_steps=20, schedule=Schedule(steps=100))
+    run = Checkpoints(folder / "run")
+    models = build_model(lambda: (shapes, shapes), about, settings, folder / "model", run)
+    return (*models, run.folder, load_model(folder / "model", "cpu"))
 
 
 def curved_data():
@@ -82,9 +96,9 @@ def test_the_add_ons_own_graphs_are_what_their_source_builds():
 
 def test_shape_fas_likelihood_is_the_dense_gaussians(trained):
     fa = trained[0]
-    style = fa.styles["folding"]
-    arrangement = replace(style.arrangements[0], parts=("rear_legs.folding", "seat_rails.folding"))
-    top, slots = fa.tops["folding"], style.slots_of(arrangement)
+    style = fa.styles["bar"]
+    arrangement = replace(style.arrangements[0], parts=("legs.tube", "posts"))
+    top, slots = fa.tops["bar"], style.slots_of(arrangement)
     W1 = torch.block_diag(*(fa.parts[name].W[0] for name in arrangement.parts))
     ranks = [fa.parts[name].W.shape[-1] for name in arrangement.parts]
     W2, mu2, Psi2 = (
@@ -104,7 +118,7 @@ def test_training_leaves_a_loss_curve_and_a_model_that_samples(trained):
     _, _, run, model = trained
     assert (run / "loss.png").read_bytes().startswith(b"\x89PNG")
     shapes = list(Sampler(model, Request()).shapes(range(8)))
-    assert {shape.arrangement.style for shape in shapes} == {"folding", "sled"}
+    assert {shape.arrangement.style for shape in shapes} == {"dining", "bar"}
     assert all(0.6 < shape.positions[:, 2].max() < 1.1 for shape in shapes)
 
 
@@ -170,14 +184,3 @@ def test_a_run_that_is_stopped_resumes_to_the_same_weights(tmp_path):
         assert Checkpoints(tmp_path / "stopped").load("vae")[2][-1][0] == saved_step
     resumed, unbroken = (run(Checkpoints(tmp_path / name)) for name in ("stopped", "unbroken"))
     torch.testing.assert_close(resumed, unbroken, rtol=0, atol=0)
-
-
-def test_the_command_trains_and_evaluates(tmp_path, capsys):
-    out, sizes = str(tmp_path / "model"), ["--shapes", "80"]
-    training = ["--families", "folding", "--steps", "5", "--runs", str(tmp_path)]
-    assert cli.main(["corpus", "--out", out, *sizes, *training]) == 0
-    assert cli.main(["evaluate", "--model", out, *sizes, "--figure", str(tmp_path / "f.png")]) == 0
-    row = next(line for line in capsys.readouterr().out.splitlines() if line.startswith("vae"))
-    assert float(row.split()[1]) < 1
-    assert cli.main(["corpus", "--out", out, "--families", "throne"]) == 1
-    assert "throne" in capsys.readouterr().err

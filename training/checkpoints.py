@@ -1,6 +1,5 @@
 """A folder of finished stages, from which an interrupted run goes on."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,13 +9,6 @@ import torch
 from shapewright.files.atomic import replacing
 
 T = TypeVar("T")
-
-
-def source_digest(*names: str) -> bytes:
-    """Of the code in those packages and files, to tell a run's checkpoints from other code's."""
-    roots = (Path(__file__).parent / name for name in names)
-    paths = sorted(p for root in roots for p in (root.rglob("*.py") if root.is_dir() else [root]))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
 
 
 class Checkpoints:

@@ -13,23 +13,19 @@ from typing import TYPE_CHECKING, Any
 from shapewright.errors import EXPECTED, ShapewrightError, explained, print_any_name
 
 if TYPE_CHECKING:
-    from .shipped import Recipe
+    from .kit_model.recipe import Recipe
 
 
-def _recipe(args: argparse.Namespace, kind: str, names: Iterable[str]) -> Recipe:
-    from .corpus.classes import catalogue_of
-    from .real.listing import read_listing
-    from .shipped import Recipe
+def _recipe(args: argparse.Namespace, kind: str, presets: Iterable[str]) -> Recipe:
+    from .kit_model.recipe import Recipe
+    from .kit_model.sources import Source
 
-    catalogue = catalogue_of(kind)
-    families = {family.name: family for family in catalogue.families}
-    if unknown := set(names) - families.keys():
-        raise ShapewrightError(f"No family {min(unknown)!r}. Choose from: {', '.join(families)}.")
     if args.shapes < 50:
         raise ShapewrightError("Training needs at least 50 shapes of each family.")
-    chosen = tuple(family for name, family in families.items() if name in (names or families))
-    real = read_listing(args.real, catalogue.kinds, args.leave_out) if args.real else ()
-    return Recipe(replace(catalogue, families=chosen), args.runs, args.shapes, real)
+    source = Source.of(kind, presets)
+    if args.hold_out:
+        source = source.holding_out(tuple(args.hold_out))
+    return Recipe(source, args.runs, args.shapes)
 
 
 def _evaluate(args: argparse.Namespace) -> None:
@@ -37,20 +33,24 @@ def _evaluate(args: argparse.Namespace) -> None:
 
     from .experiments.report import report
 
-    model = load_model(args.model, "cpu")
-    print(
-        report(model, _recipe(args, model.description.name, model.description.styles), args.figure)
-    )
+    description = (model := load_model(args.model, "cpu")).description
+    if not description.assortment:
+        raise ShapewrightError(f"{args.model} is not a model of a kit. Train one with `corpus`.")
+    recipe = _recipe(args, args.kind or description.name, description.styles)
+    print(report(model, recipe, args.count, args.figure))
 
 
 def _corpus(args: argparse.Namespace) -> None:
+    from .real.listing import read_listing
+
     if args.steps < 1:
         raise ShapewrightError("Training needs at least one step.")
     recipe = _recipe(args, args.kind, args.families)
-    schedule = replace(recipe.settings.schedule, steps=args.steps)
-    recipe = replace(recipe, settings=replace(recipe.settings, schedule=schedule))
-    recipe.train(args.out)
-    print(f"Wrote {args.out}. Checkpoints, fits and the loss curve are in {recipe.run.folder}.")
+    kinds = recipe.source.catalogue.kinds
+    real = read_listing(args.real, kinds, args.leave_out) if args.real else ()
+    schedule = replace(recipe.schedule, steps=args.steps, batch=args.batch)
+    print(replace(recipe, schedule=schedule).train(args.out, real))
+    print(f"Wrote {args.out}. Checkpoints and the loss curves are in {recipe.run.folder}.")
 
 
 def _fit(args: argparse.Namespace) -> None:
@@ -78,22 +78,23 @@ def _masks(args: argparse.Namespace) -> None:
 
 
 def _views(args: argparse.Namespace) -> None:
-    from .corpus.chairs import CHAIRS
+    from .kit_model.sources import Source
     from .masks.product import train_on_views
     from .real.listing import read_listing
 
-    real = read_listing(args.real, CHAIRS.kinds) if args.real else ()
-    train_on_views(CHAIRS, real, args.out, args.runs)
+    chairs = Source("chair")
+    real = read_listing(args.real, chairs.catalogue.kinds) if args.real else ()
+    train_on_views(chairs, real, args.out, args.runs)
     print(f"Wrote the mask model in {args.out}.")
 
 
 def _mask_paper(args: argparse.Namespace) -> None:
-    from .corpus.chairs import CHAIRS
+    from .kit_model.sources import Source
     from .masks.datasets import read_sets, rendered_set
     from .masks.experiments import reproduce
     from .masks.learning import Plan
 
-    sets = [*read_sets(args.data), rendered_set(CHAIRS)]
+    sets = [*read_sets(args.data), rendered_set(Source("chair"))]
     print(reproduce(sets, args.out, args.runs, args.seeds, Plan.of(args.steps)))
 
 
@@ -132,8 +133,8 @@ def _add_mask_commands(commands: Any, resuming: argparse.ArgumentParser) -> None
 
 
 def _correspondence(_args: argparse.Namespace) -> None:
-    from .corpus.chairs import CHAIRS
     from .experiments.correspondence import report
+    from .kits.chairs import CHAIRS
 
     print(report(CHAIRS))
 
@@ -179,9 +180,10 @@ def _parser() -> argparse.ArgumentParser:
 
     recipe = argparse.ArgumentParser(add_help=False, parents=[resuming])
     add = recipe.add_argument
-    add("--shapes", type=int, default=1000, help="of each family")
+    add("--shapes", type=int, default=4000, help="for each family")
     add("--real", type=Path, metavar="CSV", help="a listing of real meshes to learn from as well")
     add("--leave-out", nargs="+", default=[], metavar="PATTERN", help="of those meshes' file names")
+    add("--hold-out", nargs=2, metavar="GROUP", help="keep some of their pairs out of training")
 
     command = commands.add_parser(
         "corpus", parents=[recipe], help="train on the procedural corpus; resumes if stopped"
@@ -189,17 +191,22 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(run=_corpus)
     add = command.add_argument
     add("--out", type=Path, required=True, metavar="MODEL", help="the model folder to write")
-    add("--class", dest="kind", default="chair", help="one that has a corpus, such as table")
+    add(
+        "--class", dest="kind", default="chair", help="chair, table, or your own kit as module:NAME"
+    )
     add("--families", nargs="+", default=[], metavar="NAME", help="by default, all")
-    add("--steps", type=int, default=2500, help="of ShapeVAE's training")
+    add("--steps", type=int, default=20_000, help="of ShapeVAE's training")
+    add("--batch", type=_positive, default=1024, help="the shapes in each step")
 
     command = commands.add_parser(
-        "evaluate", parents=[recipe], help="measure completion and novelty"
+        "evaluate", parents=[recipe], help="measure soundness, completion and novelty"
     )
     command.set_defaults(run=_evaluate)
     add = command.add_argument
     add("--model", default="chair", help="a model that `corpus` made with the same options")
-    add("--figure", type=Path, required=True, metavar="PNG", help="samples and their nearest")
+    add("--class", dest="kind", help="for a model of your own kit, its module:NAME")
+    add("--count", type=_positive, default=200, help="the shapes to complete")
+    add("--figure", type=Path, metavar="PNG", help="samples and their nearest")
 
     command = commands.add_parser("collect", help="list the seats in Sweet Home 3D's libraries")
     command.set_defaults(run=_collect)

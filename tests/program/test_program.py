@@ -79,6 +79,7 @@ def test_the_modules_blender_tests_pass_in_the_program(environment, tmp_path):
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", tmp_path]
     subprocess.run([*pip, *options, *wheels], check=True)
     (tmp_path / "shapewright").symlink_to(ROOT / "addon")
+    (tmp_path / "shapewright_training").symlink_to(ROOT / "training")
     files = [*(ROOT / "tests").glob("test_blender_*.py"), ROOT / "tests" / "test_random_use.py"]
     words = [*map(str, files), "-m", "not module_only", f"--basetemp={tmp_path / 'tmp'}"]
     script = f"import sys; sys.path.append({str(tmp_path)!r}); import pytest; pytest.main({words})"

@@ -29,22 +29,28 @@ def remains(model: Model, arrangement: Arrangement, positions: Floats, kept: Fla
     return SavedShape(model, arrangement, Polygons.of_quads(positions[kept], quads), tags)
 
 
+def half_errors(
+    model: Model, decoder: str, arrangement: Arrangement, truth: Floats, mean: Floats
+) -> Floats:
+    """[halves, 2]: the mean error of the completion, and of the `mean` shape."""
+    middle, results = (truth.min(0) + truth.max(0)) / 2, []
+    for axis, side in HALVES.values():
+        missing = side * (truth[:, axis] - middle[axis]) > 0
+        if missing.all() or not missing.any():  # a flat shape has no such half
+            results.append([np.nan, np.nan])
+            continue
+        completed = patches.complete(remains(model, arrangement, truth, ~missing), decoder).rest
+        results.append([length(guess - truth)[missing].mean() for guess in (completed, mean)])
+    return np.array(results)
+
+
 def errors(
     model: Model, decoder: str, training: StyleShapes, held_out: StyleShapes, rows: list[int]
 ) -> Iterator[Floats]:
-    """For each shape, [halves, 2]: the mean error of the completion, and of the mean shape."""
+    """`half_errors` for each of those shapes, against the training shapes' mean."""
     means = {name: points.mean(0) for name, points in training.keypoints.items()}
-    for row in rows:
-        arrangement, keypoints = held_out.shape(row)
+    for arrangement, keypoints in map(held_out.shape, rows):
         truth, mean = (
             as_shape(model.parts, arrangement, points).positions for points in (keypoints, means)
         )
-        middle, results = (truth.min(0) + truth.max(0)) / 2, []
-        for axis, side in HALVES.values():
-            missing = side * (truth[:, axis] - middle[axis]) > 0
-            if missing.all() or not missing.any():  # a flat shape has no such half
-                results.append([np.nan, np.nan])
-                continue
-            completed = patches.complete(remains(model, arrangement, truth, ~missing), decoder).rest
-            results.append([length(guess - truth)[missing].mean() for guess in (completed, mean)])
-        yield np.array(results)
+        yield half_errors(model, decoder, arrangement, truth, mean)

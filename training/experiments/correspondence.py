@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,12 +12,12 @@ from shapewright.geometry.clouds import barycentric, random_on
 from shapewright.geometry.faces import area_normals, triangulate
 from shapewright.shapes.layout import Layout
 
-from ..corpus.catalogue import HELD_OUT, Catalogue, Corpus
+from ..kit_model.corpus import Corpus
+from ..kits.catalogue import Design, KitCatalogue, Preset
 from ..own.correspondence import REACHES, keypoints
 from ..own.labelled import Digest, LabelledPart, digest
-from ..shapes import StyleShapes, vertices_of
 
-FAMILIES = ("slat_back", "windsor", "club", "shell", "cantilever", "office_task")
+PRESETS = ("slat_back", "windsor", "club", "shell", "cantilever", "office_task")
 # As coarse as users' labels: by how the names of the corpus's parts begin, and otherwise legs.
 LABELS = {
     "arms": ("arm",),
@@ -58,20 +57,28 @@ def _errors(found: Floats, truth: Floats, quads: Ints) -> Floats:
     return np.asarray(length(positions - positions.mean(0)).mean(0))
 
 
-def measure(corpus: Corpus, shapes: StyleShapes) -> dict[str, Floats]:
-    """For shapes of one arrangement: the errors with only their boxes lined up, and deformed."""
-    random, groups = np.random.default_rng(0), defaultdict(list)
-    for name in shapes.shape(0)[0].parts:
-        label = next((k for k, starts in LABELS.items() if name.startswith(starts)), "legs")
-        groups[label].append(corpus.parts[name])
-    known = [shapes.known(row) for row in range(len(shapes))]
-    truth = {label: np.array([vertices_of(own, k) for k in known]) for label, own in groups.items()}
-    quads = {label: Layout(own, "high").quads for label, own in groups.items()}
+def measure(catalogue: KitCatalogue, preset: Preset, count: int) -> dict[str, Floats]:
+    """For shapes with the preset's usual parts: the errors with only their boxes lined up, and
+    deformed."""
+    random, groups, corpus = np.random.default_rng(0), defaultdict(list), Corpus(catalogue)
+    drawn = [catalogue.options(preset, random) for _ in range(100)]
+    options = max(drawn, key=drawn.count)
+    sizes = (catalogue.measurements(preset, random) for _ in range(count))
+    shapes = [corpus.shape(Design(preset, options, each)) for each in sizes]
+    layout, positions = shapes[0].layout, np.array([shape.positions for shape in shapes])
+    for number, part in enumerate(layout.parts):
+        label = next((k for k, starts in LABELS.items() if part.name.startswith(starts)), "legs")
+        groups[label].append(number)
+    numbers = layout.per_vertex(np.arange(len(layout.parts)))
+    truth = {label: positions[:, np.isin(numbers, own)] for label, own in groups.items()}
+    quads = {
+        label: Layout([layout.parts[i] for i in own], "high").quads for label, own in groups.items()
+    }
     parts: dict[str, list[Digest]] = defaultdict(list)
     for row in range(len(shapes)):
         surfaces = {name: remeshed(truth[name][row], quads[name], random) for name in groups}
-        for name, part in digest(surfaces, 2 * KEYPOINTS, 0).items():
-            parts[name].append(part)
+        for name, digested in digest(surfaces, 2 * KEYPOINTS, 0).items():
+            parts[name].append(digested)
     errors = defaultdict(list)
     for method, reaches in (("boxes only", REACHES[:0]), ("deformed", REACHES)):
         for name, own in parts.items():
@@ -80,14 +87,9 @@ def measure(corpus: Corpus, shapes: StyleShapes) -> dict[str, Floats]:
     return {method: np.concatenate(values) for method, values in errors.items()}
 
 
-def report(catalogue: Catalogue) -> str:
-    families = tuple(family for family in catalogue.families if family.name in FAMILIES)
-    corpus = Corpus(replace(catalogue, families=families))
+def report(catalogue: KitCatalogue) -> str:
     lines = [f"{'mean error, mm':16}{'boxes only':>12}{'deformed':>12}"]
-    for family in families:
-        usual = np.argmax([variant.probability for variant in corpus.variants[family.name]])
-        errors = measure(corpus, corpus.draw_variants(family, np.full(SHAPES, usual), HELD_OUT))
-        lines.append(
-            f"{family.name:16}" + "".join(f"{1000 * e.mean():12.1f}" for e in errors.values())
-        )
+    for preset in (preset for preset in catalogue.presets if preset.name in PRESETS):
+        errors = measure(catalogue, preset, SHAPES).values()
+        lines.append(f"{preset.name:16}" + "".join(f"{1000 * e.mean():12.1f}" for e in errors))
     return "\n".join(lines)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from shapewright.model.template import Part
 
 from ..corpus.family import Built
 from ..corpus.lattice import make_part, surface_points
-from ..kits.catalogue import KitCatalogue
-from .designs import BASES, generator, wishes_for
+from .designs import BASES, generator, usual, wishes_for
 from .sources import Source
 
 TEMPLATE_EXAMPLES = 12
@@ -46,23 +45,6 @@ class Basis:
         return self._inverse @ (surface_points(built)[self.keypoints].ravel() - self.mu)
 
 
-def _usual(catalogue: KitCatalogue, name: str, random: np.random.Generator) -> Built:
-    """The part at a textbook size, in a preset that has it if there is one."""
-    wishes = wishes_for(catalogue.kit, name, random)
-    unlike = [
-        sum(not odds[group].keys() & set(wanted) for group, wanted in wishes.items())
-        for odds in map(catalogue.odds, catalogue.presets)
-    ]
-    preset = catalogue.presets[np.argmin(unlike + random.random(len(unlike)))]
-    options = catalogue.options(preset, random, wishes=wishes)
-    return catalogue.build(catalogue.measurements(preset, random), options)[name]
-
-
-def _varied(catalogue: KitCatalogue, name: str, random: np.random.Generator) -> Built:
-    design = catalogue.varied(random, wishes_for(catalogue.kit, name, random))
-    return catalogue.build(design.measurements, design.options)[name]
-
-
 def _components(x: Floats) -> tuple[Floats, Floats]:
     """The mean of x [N, D], and its leading components, each as long as its deviation."""
     centred = x - x.mean(0)
@@ -73,9 +55,11 @@ def _components(x: Floats) -> tuple[Floats, Floats]:
 def fit_basis(source: Source, examples: int, name: str) -> Basis:
     """With the fewest components that meet the tolerance on a tenth of the examples kept aside."""
     catalogue, random = source.taught, generator(BASES, name)
-    usual = [_usual(catalogue, name, random) for _ in range(TEMPLATE_EXAMPLES)]
-    part, keypoints = make_part(usual)
-    built = [*(_varied(catalogue, name, random) for _ in range(examples)), *usual]
+    wishes = partial(wishes_for, catalogue.kit, name, random)
+    designs = [catalogue.varied(random, wishes()) for _ in range(examples)]
+    designs += [usual(catalogue, wishes(), random) for _ in range(TEMPLATE_EXAMPLES)]
+    built = [catalogue.build(each.measurements, each.options, [name])[name] for each in designs]
+    part, keypoints = make_part(built[examples:])
     x = np.array([surface_points(each)[keypoints].ravel() for each in built])
     if not np.isfinite(x).all():
         raise ValueError(f"some designs of {name} have points that are not finite")

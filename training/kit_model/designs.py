@@ -45,6 +45,17 @@ def textbook(catalogue: KitCatalogue, random: np.random.Generator) -> Design:
     return catalogue.textbook(preset, random)
 
 
+def usual(catalogue: KitCatalogue, wishes: Condition, random: np.random.Generator) -> Design:
+    """At a textbook size, in one of the presets that come nearest to meeting the wishes."""
+    unmet = [
+        sum(not odds[group].keys() & set(wanted) for group, wanted in wishes.items())
+        for odds in map(catalogue.odds, catalogue.presets)
+    ]
+    preset = catalogue.presets[np.argmin(unmet + random.random(len(unmet)))]
+    options = catalogue.options(preset, random, wishes=wishes)
+    return Design(preset, options, catalogue.measurements(preset, random))
+
+
 def balanced(catalogue: KitCatalogue, random: np.random.Generator) -> Iterator[Design]:
     """Endless designs, some of which are asked for the part that has been seen least."""
     kit = catalogue.kit

@@ -74,11 +74,12 @@ class Chunks:
     def path(self, number: int) -> Path:
         return self.coding.with_name(f"examples-{self.stream}-{self.size}-{number}.npz")
 
+    def designs(self, number: int) -> Iterable[Design]:
+        return islice(balanced(self.source.taught, generator(self.stream, number)), self.size)
+
     def write(self, number: int) -> Path:
         if not (path := self.path(number)).exists():
-            catalogue = self.source.taught
-            designs = islice(balanced(catalogue, generator(self.stream, number)), self.size)
-            examples = _coding(self.coding).examples(catalogue, designs)
+            examples = _coding(self.coding).examples(self.source.taught, self.designs(number))
             with replacing(path) as partial, partial.open("wb") as file:
                 np.savez(file, **vars(examples))
         return path

@@ -77,7 +77,7 @@ def write_styles(
     ]
     metres = np.array([[n == s.measurement for n in catalogue.ranges] for s in catalogue.spans])
     zero = np.zeros(len(catalogue.ranges))
-    stretch = anchors.latents(metres.reshape(-1, len(zero))) - anchors.latents(zero)
+    stretch = anchors.latents(metres.reshape(-1, len(zero)).astype(float)) - anchors.latents(zero)
     with replacing(folder / "priors.npz") as partial, partial.open("wb") as file:
         np.savez_compressed(
             file,

@@ -70,14 +70,13 @@ def _features(graph: _Writer, decoder: Decoder) -> tuple[str, str]:
 
 @torch.no_grad()
 def decoder_graph(decoder: Decoder) -> onnx.ModelProto:
-    """docs/formats.md explains the items. The heads are stored without their padding."""
+    """docs/formats.md explains the items."""
     graph, used = _Writer(), decoder.deviations > 0
     op, (parts, rank), (width, latents) = graph.op, used.shape, decoder.entry.shape
     values, derivatives = (op("Gather", x, "rows") for x in _features(graph, decoder))
-    places = (used.flatten().cumsum(0) - 1).view_as(used).int().numpy()
-    table = (decoder.heads * decoder.units.view(-1, 1))[used.flatten()]
+    places, table = decoder.places.int().numpy(), decoder.heads * decoder.units[used, None]
     heads = graph.pick(table.half(), op("Gather", graph.raw(places), "parts"))
-    bias = graph.pick((decoder.head_bias.view_as(used) * decoder.units)[:, None], "parts")
+    bias = graph.pick((decoder.head_bias[decoder.places] * decoder.units)[:, None], "parts")
     op("Add", op("MatMul", values, op("Transpose", heads, perm=[0, 2, 1])), bias, name="codes")
     op("Gather", graph.constant(decoder.variances[:, None]), "parts", name="variances")
     turned = op("Transpose", graph.unsqueeze(heads, 1), perm=[0, 1, 3, 2])

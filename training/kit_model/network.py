@@ -42,8 +42,8 @@ def _weights(*shape: int, gain: float = 1.0) -> nn.Parameter:
     return nn.Parameter(torch.randn(shape) * gain / math.sqrt(shape[-1]))
 
 
-def _by_part(hidden: Tensor, rows: Tensor) -> Tensor:
-    return hidden.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+def _picked(table: Tensor, rows: Tensor) -> Tensor:
+    return table.index_select(0, rows.flatten()).unflatten(0, rows.shape)
 
 
 def _by_shape(values: Tensor, batch: Batch) -> Tensor:
@@ -59,6 +59,7 @@ class Decoder(nn.Module):
     deviations: Tensor  # [P, R] how far a unit of each code moves its part; 0 past the part's rank
     units: Tensor  # [P, R] of the heads' outputs
     least_variance: Tensor  # [P, R]
+    places: Tensor  # [P, R] each code's row of the heads, which have none for padding
 
     def __init__(
         self, architecture: Architecture, latents: int, deviations: Tensor, noise: float
@@ -67,11 +68,13 @@ class Decoder(nn.Module):
         super().__init__()
         self.architecture, self.noise = architecture, noise
         width, hidden, blocks, context, linear = vars(architecture).values()
-        parts, rank = deviations.shape
-        safe = torch.where(deviations > 0, deviations, 1)
+        used = deviations > 0
+        parts, codes = len(used), int(used.sum())
+        safe = torch.where(used, deviations, 1)
         self.register_buffer("deviations", deviations.float())
         # Halfway between equal steps in distance and in each code's own deviation.
-        self.register_buffer("units", (HEAD_UNIT / safe).sqrt().float() * (deviations > 0))
+        self.register_buffer("units", (HEAD_UNIT / safe).sqrt().float() * used)
+        self.register_buffer("places", (used.flatten().cumsum(0) - 1).clamp(min=0).view_as(used))
         self.register_buffer("least_variance", (noise / safe).square().float())
         self.embedding = nn.Parameter(torch.randn(context, parts) * 0.3)
         self.mixing = _weights(2, context, context)
@@ -80,14 +83,14 @@ class Decoder(nn.Module):
         self.block_film = _weights(2 * blocks, hidden, context, gain=0.5)
         self.up = _weights(blocks * (1 if linear else 2), hidden, width)
         self.down = _weights(blocks, width, hidden, gain=0.2)
-        self.heads = _weights(parts * rank, width, gain=0.01)
-        self.head_bias = nn.Parameter(torch.zeros(parts * rank))
-        self.log_variance = nn.Parameter(torch.zeros(parts * rank))
+        self.heads = _weights(codes, width, gain=0.01)
+        self.head_bias = nn.Parameter(torch.zeros(codes))
+        self.log_variance = nn.Parameter(torch.zeros(codes))
 
     @property
     def variances(self) -> Tensor:
         """[P, R]. The parameter is amplified, since it has much further to go than a weight."""
-        return self.least_variance + (10 * self.log_variance).exp().view_as(self.units)
+        return self.least_variance + _picked((10 * self.log_variance).exp(), self.places)
 
     def features(self, z: Tensor, e: Tensor) -> Tensor:
         """[B, L] and [B, P] -> [B, width]."""
@@ -107,9 +110,11 @@ class Decoder(nn.Module):
 
     def forward(self, z: Tensor, e: Tensor, rows: Tensor) -> Tensor:
         """[P, C, R] the codes' means."""
-        heads = self.heads.unflatten(0, self.units.shape)
-        bias = self.head_bias.view_as(self.units)[:, None]
-        outputs = torch.baddbmm(bias, _by_part(self.features(z, e), rows), heads.mT)
+        heads, bias = (
+            _picked(self.heads, self.places),
+            _picked(self.head_bias, self.places[:, None]),
+        )
+        outputs = torch.baddbmm(bias, _picked(self.features(z, e), rows), heads.mT)
         return outputs * self.units[:, None]
 
     def log_density(self, batch: Batch, means: Tensor) -> Tensor:
@@ -150,7 +155,8 @@ class KitVAE(nn.Module):
     def __init__(self, decoder: Decoder, spread: float, encoder_width: int = 64) -> None:
         super().__init__()
         self.decoder, self.spread = decoder, spread
-        self.encoder = Encoder(decoder.entry.shape[1], *decoder.units.shape, encoder_width)
+        parts, rank = decoder.units.shape
+        self.encoder = Encoder(decoder.entry.shape[1], parts, rank, encoder_width)
 
     @property
     def anchored(self) -> bool:

@@ -44,7 +44,7 @@ def _menus(kit: Kit, options: Options) -> list[tuple[str, tuple[str, ...], str]]
     """What was open at each choice that led to those options."""
     open_: dict[str, tuple[str, ...]] = {group: (option,) for group, option in options.items()}
 
-    def preference(group: str, own: list[str]) -> list[str]:
+    def preference(group: str, own: Sequence[str]) -> list[str]:
         open_[group] = tuple(own)
         return [option for option in own if option == options[group]]
 

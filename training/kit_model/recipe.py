@@ -6,7 +6,7 @@ import hashlib
 import math
 import pickle
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -17,11 +17,13 @@ import torch
 
 from shapewright.files.atomic import write_whole
 
-from ..checkpoints import Checkpoints, source_digest
+from ..checkpoints import Checkpoints
 from ..devices import best_device
+from ..digests import source_digest
 from ..export import check_destination, write_thumbnails, writing
 from ..loss_curves import plot_curve
 from ..parallel import each, meanwhile
+from ..real.listing import Listed
 from .bases import fit_basis
 from .designs import TRAINING, VALIDATION, Anchors, conditions
 from .examples import Chunks, Coding, Examples, read_examples
@@ -38,7 +40,7 @@ SPREAD = 0.01  # of the prior about a shape's anchor
 LINEAR = Architecture(width=128, hidden=128, blocks=2, linear=True)
 LINEAR_SHARE = 0.5  # ShapeFA's steps, against ShapeVAE's
 WORST_PARTS = 12
-SHAPE_CODE = ("corpus", "kits", *(f"kit_model/{n}.py" for n in ("bases", "designs", "examples")))
+SHAPE_CODE = [f"kit_model/{name}.py" for name in ("bases", "designs", "examples")]
 
 
 class _Feed:
@@ -142,7 +144,7 @@ class Recipe:
                 lines.append(self._summary(name, model.decoder, unseen))
         return {name: model.decoder.cpu() for name, (model, _) in plans.items()}, "\n".join(lines)
 
-    def train(self, out: Path) -> str:
+    def train(self, out: Path, real: Sequence[Listed] = ()) -> str:
         """Returns how well the model does."""
         check_destination(out)
         decoders, summary = self.decoders()

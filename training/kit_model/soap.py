@@ -19,13 +19,13 @@ class _Moments(nn.Module):
 
     first: Tensor
     second: Tensor
-    count: Tensor
+    totals: Tensor  # of the weights in each moment, which start from nothing
 
     def __init__(self, parameter: Tensor, longest: int) -> None:
         super().__init__()
         self.register_buffer("first", torch.zeros_like(parameter))
         self.register_buffer("second", torch.zeros_like(parameter))
-        self.register_buffer("count", parameter.new_zeros(()))
+        self.register_buffer("totals", parameter.new_zeros(2))
         self.sides = [s for s in (-2, -1) if parameter.dim() > 1 and parameter.shape[s] <= longest]
         for side in self.sides:
             eye = torch.eye(parameter.shape[side]).to(parameter).repeat(*parameter.shape[:-2], 1, 1)
@@ -44,10 +44,11 @@ class _Moments(nn.Module):
             product = gradient.mT @ gradient if side == -1 else gradient @ gradient.mT
             self.get_buffer(f"covariance{side}").lerp_(product, 1 - BASIS_MEMORY)
         turned = self._turned(gradient)
-        self.count += 1
+        for total, memory in zip(self.totals, (MOMENTUM, MEMORY), strict=True):
+            total.mul_(memory).add_(1 - memory)
         self.first.lerp_(turned, 1 - MOMENTUM)
         self.second.mul_(MEMORY).addcmul_(turned, turned, value=1 - MEMORY)
-        unbiased = (1 - MEMORY**self.count).sqrt() / (1 - MOMENTUM**self.count)
+        unbiased = self.totals[1].sqrt() / self.totals[0]
         return self._turned(self.first / self.second.sqrt().add_(1e-12), back=True).mul_(unbiased)
 
     def refresh(self) -> None:

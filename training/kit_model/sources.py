@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 import pkgutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,6 +19,7 @@ from shapewright.model.description import NONE
 from shapewright.model.kit import Condition, Kit
 
 from .. import kits
+from ..digests import source_digest
 from ..kits.catalogue import KitCatalogue
 
 Pair = tuple[str, str]  # an option of each of two groups
@@ -132,13 +134,20 @@ class Source:
     groups: Pair | None = None  # of which
     held_out: tuple[Pair, ...] = ()  # these pairs are kept out of training
 
+    @staticmethod
+    def of(kind: str, presets: Iterable[str]) -> Source:
+        """Naming every preset is the same as naming none, and keeps the whole kit."""
+        names, every = set(presets), {preset.name for preset in catalogue_of(kind).presets}
+        return Source(kind, () if names == every else tuple(sorted(names)))
+
     def holding_out(self, groups: Pair) -> Source:
         return replace(self, groups=groups, held_out=tuple(_held_out(self.catalogue, groups)))
 
     def code(self) -> bytes:
-        """Of the module that defines someone's own catalogue."""
+        """A digest of what builds the shapes, with the module of someone's own catalogue."""
         module, _, name = self.kind.partition(":")
-        return inspect.getsource(import_module(module)).encode() if name else b""
+        own = inspect.getsource(import_module(module)).encode() if name else b""
+        return source_digest("corpus", "kits") + hashlib.sha256(own).digest()
 
     @property
     def catalogue(self) -> KitCatalogue:

@@ -137,7 +137,7 @@ def train(
     for step in bar:
         progress = max(step / schedule.steps, (time.monotonic() - begun) / schedule.seconds)
         feed(progress)
-        if step and step % min(10 + step // 200 * 10, 200 if on_gpu else 40) == 0:
+        if step and step % min(10 + step // 200 * 10, 400 if on_gpu else 40) == 0:
             optimiser.refresh()
         optimiser.rate.fill_(schedule.rate * max(min((step + 1) / WARM_UP, 1 - progress), 0))
         stepper(progress >= schedule.warm_start)()

@@ -11,7 +11,8 @@ import numpy as np
 from shapewright.arrays import Floats, Ints
 from shapewright.errors import ShapewrightError, damage
 
-from ..corpus.catalogue import HELD_OUT, TRAINING, Catalogue, Corpus
+from ..kit_model.designs import TEST, TRAINING
+from ..kit_model.sources import Source
 from .seeds import Detector, centres
 from .views import LABELS, Viewing, corpus_views
 
@@ -57,8 +58,8 @@ def read_sets(folder: Path) -> list[MaskSet]:
     return sets
 
 
-def rendered_set(catalogue: Catalogue, train: int = 1000, test: int = 300) -> MaskSet:
+def rendered_set(source: Source, train: int = 1000, test: int = 300) -> MaskSet:
     """Three-quarter views of the procedural corpus."""
-    corpus, viewing = Corpus(catalogue), Viewing(32, 1, (25, 65))
-    masks = (corpus_views(corpus, *each, viewing) for each in ((train, TRAINING), (test, HELD_OUT)))
-    return MaskSet(f"{catalogue.name}s", next(masks), next(masks), len(LABELS), LABELS)
+    viewing = Viewing(32, 1, (25, 65))
+    masks = (corpus_views(source, *each, viewing) for each in ((train, TRAINING), (test, TEST)))
+    return MaskSet(f"{source.catalogue.name}s", next(masks), next(masks), len(LABELS), LABELS)

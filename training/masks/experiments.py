@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..checkpoints import Checkpoints, source_digest
+from ..checkpoints import Checkpoints
+from ..digests import source_digest
 from ..parallel import each
 from .baselines import METHODS, SHOWN, Pictures, Scores, Trial, trivial_scores
 from .datasets import MaskSet

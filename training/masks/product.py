@@ -13,14 +13,17 @@ import numpy as np
 
 from shapewright.arrays import Flags
 from shapewright.errors import ShapewrightError
+from shapewright.model.description import label_of
 from shapewright.pictures.colours import MOST_PARTS
 from shapewright.pictures.frames import THIN, Frame, bounds
 from shapewright.pictures.mask_model import MaskDescription, MaskModel, labels_of
 from shapewright.pictures.reading import SUFFIXES, read_picture
 from shapewright.pictures.silhouettes import silhouette
 
-from ..checkpoints import Checkpoints, source_digest
-from ..corpus.catalogue import TRAINING, Catalogue, Corpus
+from ..checkpoints import Checkpoints
+from ..digests import source_digest
+from ..kit_model.designs import TRAINING
+from ..kit_model.sources import Source
 from ..parallel import each
 from ..real.listing import Listed
 from . import tasks
@@ -77,7 +80,7 @@ def _write(
 
 
 def train_on_views(
-    catalogue: Catalogue,
+    source: Source,
     real: Sequence[Listed],
     out: Path,
     runs: Path,
@@ -85,22 +88,21 @@ def train_on_views(
     recipe: MaskRecipe = SHIPPED,
 ) -> None:
     """The corpus's views have true labels. The real meshes' have none, and join in the tuning."""
-    names = repr([shapes, *(family.name for family in catalogue.families)]).encode()
+    names = repr([shapes, source]).encode() + source.code()
     meshes = [listed.path for listed in real]
-    run = recipe.checkpoints(runs, names, source_digest("corpus"), *map(Path.read_bytes, meshes))
+    run = recipe.checkpoints(runs, names, *map(Path.read_bytes, meshes))
 
     def viewing(count: int) -> Viewing:
         return Viewing(recipe.side, count, sloppiness=0.15)
 
-    corpus = run.stage("corpus", partial(Corpus, catalogue))
-    labels = run.stage("views", partial(corpus_views, corpus, shapes, TRAINING, viewing(4)))
+    labels = run.stage("views", partial(corpus_views, source, shapes, TRAINING, viewing(4)))
     others = run.stage("real", partial(each, partial(mesh_views, viewing(24)), meshes, "meshes"))
     examples = labelled(labels, len(LABELS))
     machine = run.stage("machine", partial(learn, examples, recipe.sizes, recipe.plan))
     material = Material(labels, np.concatenate([labels[:0], *others]) > 0, len(LABELS))
     allowed = {
-        part.label: tuple(LABELS[number - 1] for number in sorted(set(rule(part.label))))
-        for part in corpus.parts.values()
+        label: tuple(LABELS[number - 1] for number in sorted(set(rule(label))))
+        for label in sorted({label_of(part) for part, _ in source.catalogue.kit.rules})
     }
     opening = "Trained on silhouettes of Shapewright's own procedural corpus" + (
         ", and of these meshes. Their authors do not endorse this model." if real else "."

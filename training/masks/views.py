@@ -19,10 +19,10 @@ from shapewright.pictures import camera
 from shapewright.pictures.frames import FILLED, THIN
 from shapewright.shapes.shape import Shape
 
-from ..corpus.catalogue import Corpus
-from ..corpus.family import Family
+from ..kit_model.corpus import Corpus
+from ..kit_model.designs import generator
+from ..kit_model.sources import Source
 from ..parallel import each
-from ..sheets import as_shape
 
 LABELS = ("legs", "seat", "back", "arms")
 LEGS, SEAT, BACK, ARMS = range(1, 5)
@@ -94,15 +94,11 @@ def _views(
     return np.array(masks, np.uint8)
 
 
-def _family_views(
-    corpus: Corpus, shapes: int, stream: int, viewing: Viewing, family: Family
-) -> Ints:
-    random = np.random.default_rng([stream, *family.name.encode()])
-    kinds, total = corpus.variants[family.name], sum(f.share for f in corpus.catalogue.families)
-    count = max(1, round(shapes * family.share / total))
-    masks = []
-    for kind in random.choice(len(kinds), count, p=[kind.probability for kind in kinds]):
-        shape = as_shape(corpus.parts, *corpus.draw_one(family, kinds[kind], random))
+def _preset_views(source: Source, shapes: int, stream: int, viewing: Viewing, number: int) -> Ints:
+    corpus, presets = Corpus(source.catalogue), source.catalogue.presets
+    random, masks = generator(stream, (preset := presets[number]).name), []
+    for _ in range(max(1, round(shapes * preset.share / sum(p.share for p in presets)))):
+        shape = corpus.shape(corpus.catalogue.textbook(preset, random))
         triangles = halves(shape.layout.quads)
         masks.append(
             _views(shape.positions, triangles, _face_labels(shape).repeat(2), viewing, random)
@@ -110,10 +106,10 @@ def _family_views(
     return np.concatenate(masks)
 
 
-def corpus_views(corpus: Corpus, shapes: int, stream: int, viewing: Viewing) -> Ints:
-    """About that many shapes, in the families' shares."""
-    views = partial(_family_views, corpus, shapes, stream, viewing)
-    return np.concatenate(each(views, corpus.catalogue.families, "views"))
+def corpus_views(source: Source, shapes: int, stream: int, viewing: Viewing) -> Ints:
+    """About that many textbook shapes, in the presets' shares."""
+    views = partial(_preset_views, source, shapes, stream, viewing)
+    return np.concatenate(each(views, range(len(source.catalogue.presets)), "views"))
 
 
 def mesh_views(viewing: Viewing, path: Path) -> Ints:

@@ -15,7 +15,8 @@ from shapewright.errors import ShapewrightError, rounded
 from shapewright.geometry.axes import Y_UP
 from shapewright.model.description import Dimension
 
-from ..checkpoints import Checkpoints, source_digest
+from ..checkpoints import Checkpoints
+from ..digests import source_digest
 from ..export import About, check_destination
 from ..models.vae_training import Schedule
 from ..pipeline import Settings, build_model

@@ -166,7 +166,7 @@ class Linear:
 
 
 class Ours:
-    """The shipped models' ShapeFA: longer codes, and one top-level analyser for all arrangements.
+    """ShapeFA as `fit` trains it: longer codes, and one top-level analyser for all arrangements.
 
     Some chairs stray much further from any model than others, so its noise also has a scale for
     each chair, which is summed out.

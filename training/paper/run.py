@@ -18,7 +18,8 @@ from shapewright.errors import ShapewrightError
 from shapewright.model.description import Arrangement
 from shapewright.shapes.shape import Shape
 
-from ..checkpoints import Checkpoints, source_digest
+from ..checkpoints import Checkpoints
+from ..digests import source_digest
 from ..experiments.generalisation import nearest_training
 from ..own.templates import finishes
 from ..parallel import each
@@ -27,8 +28,10 @@ from ..sheets import as_shape, draw_sheet
 from . import baselines
 from .baselines import Baseline, coordinates
 from .boxes import LABELS, read_boxes
+from .kit_baseline import Choices, KitNeural
 
-OURS, DIAGONAL, NEIGHBOUR = "Ours", "Diagonal Gaussian", "Nearest neighbour"
+OURS, OUR_VAE = "Our ShapeFA", "Our ShapeVAE"
+DIAGONAL, NEIGHBOUR = "Diagonal Gaussian", "Nearest neighbour"
 PAPERS = (DIAGONAL, "ShapeFA-8", "ShapeFA-32", "ShapeVAE-8", "ShapeVAE-32", "ShapeVAE-64")
 COLUMNS = 8
 
@@ -71,6 +74,8 @@ def _baseline(name: str, data: Data, epochs: int, run: Checkpoints) -> Baseline:
     kind, _, latents = name.partition("-")
     if name == DIAGONAL:
         return baselines.Diagonal(data.training)
+    if name == OUR_VAE:
+        return KitNeural(data.shapes, data.validation, run, Choices().within(epochs, data.training))
     if kind == "ShapeFA":
         return baselines.Linear(data.shapes, int(latents))
     if kind == "ShapeVAE":
@@ -145,7 +150,9 @@ def _tables(data: Data, results: Mapping[str, Result]) -> str:
     closest = min((*PAPERS, NEIGHBOUR), key=lambda name: errors[name].mean())
     lines += ["\nPaired t-tests of the likelihoods:\n", _paired(nats, "ShapeFA-8", "ShapeVAE-32")]
     lines += [_paired(nats, "ShapeFA-32", "ShapeVAE-32"), _paired(nats, OURS, best)]
+    lines += [_paired(nats, OUR_VAE, best)]
     lines += ["\nAnd of the completion errors:\n", _paired(errors, OURS, closest)]
+    lines += [_paired(errors, OUR_VAE, closest)]
     return "\n".join(lines) + "\n"
 
 
@@ -167,7 +174,8 @@ def _figures(data: Data, results: Mapping[str, Result], out: Path) -> None:
     }
     random = np.random.default_rng(0)
     real = [
-        as_shape(parts, *data.training.shape(i)) for i in random.choice(len(data.training), COLUMNS)
+        as_shape(parts, *data.training.shape(i))
+        for i in random.choice(len(data.training), COLUMNS).tolist()
     ]
     shown = (drawn[name][:COLUMNS] for name in ("ShapeVAE-64", "ShapeFA-32", OURS))
     draw_sheet(sum(shown, real), finish, out / "samples.png")
@@ -190,12 +198,14 @@ def reproduce(boxes: Path, out: Path, runs: Path, epochs: int, samples: int) -> 
     """Returns the tables, which are also written to `out` beside the figures."""
     if min(epochs, samples) < 1:
         raise ShapewrightError("--epochs and --samples must be at least 1.")
-    digest = hashlib.sha256(boxes.read_bytes() + source_digest("own", "models", "paper"))
+    digest = hashlib.sha256(
+        boxes.read_bytes() + source_digest("own", "models", "kit_model", "paper")
+    )
     run = Checkpoints(runs / f"paper-{digest.hexdigest()[:10]}")
     data = run.stage("data", partial(_data, boxes))
-    names = (*PAPERS[::-1], OURS)  # the slowest first
+    names = (OUR_VAE, *PAPERS[::-1], OURS)  # the slowest first
     found = each(partial(_result, run.folder, epochs, samples), names, "models")
-    results = {name: found[names.index(name)] for name in (*PAPERS, OURS)}
+    results = {name: found[names.index(name)] for name in (*PAPERS, OURS, OUR_VAE)}
     out.mkdir(parents=True, exist_ok=True)
     _figures(data, results, out)
     (out / "tables.md").write_text(text := _tables(data, results), encoding="utf-8")

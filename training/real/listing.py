@@ -11,7 +11,7 @@ from pathlib import Path
 
 from shapewright.errors import ShapewrightError
 
-from ..corpus.classes import catalogues
+from ..kit_model.sources import catalogues
 
 COLUMNS = ("file", "kind", "title", "author", "licence", "source", "true_size", "split")
 # Only licences that let a model's shapes be sold.
