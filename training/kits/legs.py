@@ -10,6 +10,7 @@ from shapewright.arrays import Floats, length, unit
 from ..corpus.curves import MIRROR, Scalars, X, Y, Z, along, circle, line, steps, xyz
 from ..corpus.members import Member, loop, rod, sawn
 from ..corpus.turnings import profile, turned
+from .shaping import least
 
 # Each turned pattern's profile, and its greatest radius as a share of the leg's size.
 TURNINGS = {
@@ -68,12 +69,14 @@ class Leg:
         t = np.array([0, 0.02, 0.05, 0.09, 0.16, 0.28, 0.42, 0.56, 0.68, 0.78, 0.86, 0.93, 1])
         swing = np.interp(t, [0, 0.05, 0.16, 0.3, 0.56, 0.78, 0.88, 1], [5, 4, -1, -2, 3, 8, 7, 0])
         radius = np.interp(t, [0, 0.025, 0.1, 0.2, 0.5, 0.82, 1], [42, 54, 33, 28, 42, 66, 44])
-        scale = min(self.size / 17, self.knee[2] / 110)
+        scale = least(self.size / 17, self.knee[2] / 110, 0.0002)
         path = (
             along(self.foot, self.knee, t) + np.outer(swing, np.sign(self.knee) * (1 - Z)) * scale
         )
         path[-1] += 0.008 * Z
-        return rod(path, self.size * radius / 100, sides=16)
+        # Its sections are level, or those of a short one would cut each other and the floor.
+        upright = rod(path * Z, self.size * radius / 100, sides=16)
+        return replace(upright, points=upright.points + path * (1 - Z))
 
     def members(self, pattern: str, *, blocked: bool = False) -> list[Member]:
         """A `blocked` leg is square at the top, where aprons join it."""
