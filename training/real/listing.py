@@ -29,6 +29,7 @@ class Listed:
     path: Path
     credit: str
     true_size: bool
+    kind: str
 
 
 def read_listing(
@@ -67,7 +68,8 @@ def read_listing(
         credit = (
             f"{row['title']}, by {row['author']}\n{row['source']}\n{licence}, {LICENCES[licence]}"
         )
-        listed.append(Listed(mesh, credit, row["true_size"].lower() in ("yes", "y", "true", "1")))
+        true_size = row["true_size"].lower() in ("yes", "y", "true", "1")
+        listed.append(Listed(mesh, credit, true_size, row["kind"].lower()))
     if not listed:
         raise ShapewrightError(f"{path} lists no {' or '.join(kinds)} whose split is {split!r}.")
     return listed

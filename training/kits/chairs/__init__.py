@@ -59,7 +59,7 @@ CHAIRS = KitCatalogue(
         Span("seat_width", "width", "double", "double_width", 0.78, 1.44),
         Span("seat_width", "width", "triple", "triple_width", 1.38, 2.44),
     ),
-    kinds=("chair", "armchair", "stool", "office"),
+    kinds=("chair", "armchair", "stool", "office", "sofa", "bench"),
     finishes=FINISHES,
     dimensions=(
         Dimension("seat_height", "surface", (*SEAT, "shell.*")),
