@@ -6,7 +6,17 @@ from . import api
 from .errors import ShapewrightError
 
 if TYPE_CHECKING:
-    from .api.edits import blend, explore, follow, measure, reroll, set_dimensions, toggle_part
+    from .api.edits import (
+        blend,
+        explore,
+        follow,
+        measure,
+        more_like_this,
+        reroll,
+        set_dimensions,
+        take_part,
+        toggle_part,
+    )
     from .api.images import from_image, from_seeds
     from .api.meshes import add_part, complete, label_parts, rebuild
     from .api.sampling import generate, remake, sample, save
@@ -23,12 +33,14 @@ __all__ = [
     "generate",
     "label_parts",
     "measure",
+    "more_like_this",
     "rebuild",
     "remake",
     "reroll",
     "sample",
     "save",
     "set_dimensions",
+    "take_part",
     "toggle_part",
 ]
 __version__ = "0.1.0"

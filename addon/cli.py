@@ -17,7 +17,7 @@ from .errors import EXPECTED, ShapewrightError, explained, print_any_name
 from .files.paths import output_suffix
 from .inference.sampling import Request, Sampler
 from .model.decoder import DECODERS
-from .model.description import MOST_ADVENTUROUS, Description
+from .model.description import MOST_ADVENTUROUS, USUAL_INVENTION, Description
 from .model.folders import find_model
 from .model.loading import load_description, load_model
 from .model.model import Model
@@ -87,7 +87,7 @@ def _info(model: Model, args: argparse.Namespace) -> None:
     print(f"Shapewright {__version__}, ONNX Runtime {onnxruntime().__version__}")
     print(f"Device: {device.title}", *device.passed_over, sep="\n  ")
     print(f"Model: {description.name} {description.version}, in {model.folder}")
-    print("Styles, with their toggle groups:")
+    print("Styles, with the toggle groups in which they have several options of their own:")
     for style in description.styles.values():
         print(f"  {style.name}: {', '.join(style.toggles)}")
     print("Toggle groups, with their options:")
@@ -126,6 +126,11 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     add("--detail", choices=DETAILS, default="high")
     add("--subdivide", type=int, default=0, metavar="CUTS", help="along each edge, to round it")
     add("--adventure", type=float, default=1.0, help=f"from 0, typical, to {MOST_ADVENTUROUS}")
+    add(
+        "--invention",
+        type=float,
+        help=f"from 0, textbook parts, to 1; by default {USUAL_INVENTION}",
+    )
     for dimension in description.dimensions:
         unit = "DEGREES" if dimension.is_angle else "METRES"
         add(f"--{dimension.name.replace('_', '-')}", type=float, metavar=unit)

@@ -68,7 +68,7 @@ def apart(a, b):
 def test_it_lacks_nothing_changes_as_its_plain_twin_does_and_meets_a_height(blender, style, change):
     target = chair(style, change)
     before, remodelled = fingerprint(target), surface(target)
-    assert panels._active_shape(bpy.context)[0].name == style
+    assert panels._active_shape(bpy.context)[1].style == style
     OPS.complete()
     assert fingerprint(target) == before
     OPS.reroll(seed=2)

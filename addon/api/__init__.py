@@ -18,6 +18,9 @@ _FUNCTIONS = {
     "images": ("from_image", "from_seeds"),
     "edits": (
         "toggle_part",
+        "take_part",
+        "more_like_this",
+        "plan_variations",
         "plan_completion",
         "plan_following",
         "plan_same_toggle",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from numbers import Real
 from typing import Any, Concatenate, Protocol, TypeAlias, TypeVar
 
@@ -9,13 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..completion.results import Rebuilt
-from ..editing import patches
+from ..editing import borrowing, patches, resizing, variations
 from ..editing.applying import applied, as_saved
-from ..editing.latent_editing import LatentEditor, Move
+from ..editing.latent_editing import LatentEditor
+from ..editing.moves import Move
 from ..editing.patches import Patch
 from ..editing.saved import SavedShape
+from ..editing.toggling import with_options
 from ..errors import ShapewrightError
 from ..inference.dimensions import measure_shape, named
+from ..model.description import USUAL_STRENGTH
 from ..model.toggles import matching, toggled
 from ..pictures.fitting import ImageFit
 from ..shapes.shape import Shape
@@ -23,8 +27,8 @@ from .arguments import model_of, numbers, typed, within, words
 from .forms import P, wrapper
 from .meshes import MeshLike, rebuild
 
-Plan_co = TypeVar("Plan_co", Move, Patch, covariant=True)
-Plan = TypeVar("Plan", Move, Patch)
+Plan_co = TypeVar("Plan_co", bound=Move | Patch, covariant=True)
+Plan = TypeVar("Plan", bound=Move | Patch)
 ShapeLike: TypeAlias = Shape | Rebuilt | ImageFit | MeshLike  # a file or arrays are rebuilt first
 Labels: TypeAlias = str | Iterable[str] | None
 MOST_DEVIATIONS = 3
@@ -51,17 +55,25 @@ def _saved(shape: ShapeLike | SavedShape) -> SavedShape:
     return as_saved(model_of(own.model, own.device), own, own.positions)
 
 
-def _edit(plan: Callable[Concatenate[SavedShape, P], Plan]) -> Edit[P, Plan]:
+def _edit(
+    plan: Callable[Concatenate[SavedShape, P], Plan], *, is_measured: bool = False
+) -> Edit[P, Plan]:
     def run(shape: ShapeLike, *args: Any, **kwargs: Any) -> Shape:
         saved = _saved(own := _shape(shape))
-        return applied(own, saved, plan(saved, *args, **kwargs))
+        edited = applied(own, saved, made := plan(saved, *args, **kwargs))
+        # Subdividing the new parts rounds them, which changes their dimensions a little.
+        is_rounded = isinstance(made, Patch) and len(edited.quads) > len(made.layout.quads)
+        return run(edited, *args, **kwargs) if is_measured and is_rounded else edited
 
     return wrapper(run, plan, "plan", **{"shape": ShapeLike, "return": Shape})
 
 
-_latest_editor = lru_cache(maxsize=1)(
-    LatentEditor
-)  # variations of one shape infer its latents once
+def _measured_edit(plan: Callable[Concatenate[SavedShape, P], Plan]) -> Edit[P, Plan]:
+    return _edit(plan, is_measured=True)
+
+
+# Several edits of one shape, or from one, infer its latents once.
+_latest_editor = lru_cache(maxsize=2)(LatentEditor)
 
 
 def _editor(shape: SavedShape, decoder: str, locked: Labels) -> LatentEditor:
@@ -91,9 +103,8 @@ def plan_same_toggle(
     shape: SavedShape, group: str, option: str, *, any_kind: bool, decoder: str = "vae"
 ) -> Patch:
     """Follow another selected shape's toggle to that `option`."""
-    style = shape.model.description.styles[shape.arrangement.style]
-    wanted = matching(style, shape.arrangement, group, option, any_kind=any_kind)
-    return patches.rearrange(shape, decoder, wanted)
+    wanted = matching(shape.model.description, shape.arrangement, group, option, any_kind=any_kind)
+    return with_options(shape, decoder, wanted)
 
 
 @_edit
@@ -101,19 +112,33 @@ def toggle_part(shape: SavedShape, part: str, *, decoder: str = "vae") -> Patch:
     """Add or remove a `part`, such as "arms", or choose its kind, as in "arms=curved"."""
     description, now = shape.model.description, shape.arrangement
     group, option = description.parse_toggle(typed(str, "part", part))
-    wanted = toggled(description.styles[now.style], now, group, option)
-    return patches.rearrange(shape, decoder, wanted)
+    return with_options(shape, decoder, toggled(description, now, group, option))
 
 
 @_edit
+def take_part(
+    shape: SavedShape,
+    other: ShapeLike | SavedShape,
+    part: str,
+    *,
+    locked: Labels = (),
+    decoder: str = "vae",
+) -> Move | Patch:
+    """Give the shape the `other`'s "legs", "back" or "arms", in their form and their kind."""
+    part, donor = typed(str, "part", part).strip().lower(), _editor(_saved(other), decoder, ())
+    return borrowing.with_part(_editor(shape, decoder, locked), donor, part)
+
+
+@_measured_edit
 def set_dimensions(
     shape: SavedShape, /, *, locked: Labels = (), decoder: str = "vae", **dimensions: float | None
-) -> Move:
-    """Change the shape as little as will give it these dimensions, in metres or degrees."""
+) -> Move | Patch:
+    """Change the shape as little as will give it these dimensions, in metres or degrees. Its parts
+    change only if they cannot have them."""
     given = {named(shape.model.description, n).name: v for n, v in dimensions.items()}
     if not (wanted := {n: typed(float, n, v) for n, v in given.items() if v is not None}):
         raise ShapewrightError("Give at least one dimension.")
-    return _editor(shape, decoder, locked).resized(wanted)
+    return resizing.resized(_editor(shape, decoder, locked), wanted)
 
 
 @_edit
@@ -128,7 +153,31 @@ def reroll(
     """Draw new proportions. A `strength` of 0 keeps the old ones, and 1 is a wholly new draw."""
     if not isinstance(seed, np.random.Generator):
         seed = np.random.default_rng(within(int, "seed", seed, 0))
-    return _editor(shape, decoder, locked).varied(seed, within(float, "strength", strength, 0, 1))
+    strength = within(float, "strength", strength, 0, 1)
+    return variations.rerolled(_editor(shape, decoder, locked), seed, strength)
+
+
+def plan_variations(
+    shape: SavedShape, seed: int, strength: float, parts: bool, *, locked: Labels, decoder: str
+) -> Iterator[Move | Patch]:
+    seed, strength = within(int, "seed", seed, 0), within(float, "strength", strength, 0, 1)
+    return variations.variations(_editor(shape, decoder, locked), seed, strength, parts=bool(parts))
+
+
+def more_like_this(
+    shape: ShapeLike,
+    count: int = 8,
+    seed: int = 0,
+    *,
+    strength: float = USUAL_STRENGTH,
+    parts: bool = False,
+    locked: Labels = (),
+    decoder: str = "vae",
+) -> list[Shape]:
+    """Variations that differ from the shape and from each other. With `parts`, in a part too."""
+    saved, count = _saved(own := _shape(shape)), within(int, "count", count, 0)
+    plans = plan_variations(saved, seed, strength, parts, locked=locked, decoder=decoder)
+    return [applied(own, saved, plan) for plan in islice(plans, count)]
 
 
 @_edit
@@ -137,12 +186,14 @@ def blend(
     other: ShapeLike | SavedShape,
     share: float = 0.5,
     *,
+    parts: bool = False,
     locked: Labels = (),
     decoder: str = "vae",
-) -> Move:
-    """Move the shape's form a `share` of the way to that of the `other`, of any style."""
-    share, theirs = within(float, "share", share, 0, 1), LatentEditor(_saved(other), decoder)
-    return _editor(shape, decoder, locked).blended(theirs, share)
+) -> Move | Patch:
+    """Move the shape's form a `share` of the way to that of the `other`, of any style. With
+    `parts`, it takes that share of the other's parts too."""
+    share, theirs = within(float, "share", share, 0, 1), _editor(_saved(other), decoder, ())
+    return borrowing.blended(_editor(shape, decoder, locked), theirs, share, parts=bool(parts))
 
 
 @_edit

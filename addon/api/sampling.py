@@ -12,6 +12,7 @@ from ..errors import ShapewrightError
 from ..files.atomic import write_all
 from ..files.paths import PathName, path_of
 from ..inference.sampling import Request, Sampler
+from ..model.former import whereabouts
 from ..model.model import Model
 from ..shapes.shape import Shape
 from .arguments import ModelName, T, model_of, typed, within, words
@@ -26,9 +27,10 @@ def _filled(kind: type[T], options: dict[str, Any]) -> T:
         if isinstance(field.default, tuple):
             values[field.name] = words(field.name, value)
         else:
-            values[field.name] = typed(
-                str if field.default is None else type(field.default), field.name, value
+            own = {"str | None": str, "float | None": float}.get(
+                str(field.type), type(field.default)
             )
+            values[field.name] = typed(own, field.name, value)
     return kind(**values)
 
 
@@ -94,7 +96,7 @@ def remake(
     if (version := loaded.description.version) != entry["model_version"]:
         raise ShapewrightError(
             f"That shape came from version {entry['model_version']} of the model, and this is "
-            f"{version}. Give that version's folder as the model."
+            f"{version}. Give {whereabouts(loaded.folder, entry['model_version'])} as the model."
         )
     own = sampler_for(loaded, Request(**entry["request"]), entry["format"])
     return next(own.shapes([entry["index"]]))

@@ -6,7 +6,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,8 +34,17 @@ def _differences(ours: Any, theirs: Any) -> list[str]:
 
 
 class Folder:
-    def __init__(self, path: Path, run: dict[str, object], count: int, shared: Files) -> None:
-        """Refuses a folder in which this run would overwrite or mix with other work."""
+    def __init__(
+        self,
+        path: Path,
+        run: dict[str, object],
+        count: int,
+        shared: Files,
+        whereabouts: Callable[[str], str],
+    ) -> None:
+        """Refuses a folder in which this run would overwrite or mix with other work. `whereabouts`
+        says where to get another version of the model."""
+        self._whereabouts = whereabouts
         self.path, self._run, self._shared = path, json.loads(json.dumps(run)), shared
         # Appending alone is not atomic on a network drive.
         self._lock = FileLock(path / LOCK)
@@ -62,6 +71,11 @@ class Folder:
                 differences = _differences(self._run, theirs)
             except (ValueError, LookupError, TypeError, AttributeError):
                 differences = [RECORD]
+            if differences[:1] == ["model_version"]:
+                raise ShapewrightError(
+                    f"{self.path} holds a run with another model_version. Choose another folder, "
+                    f"or give {self._whereabouts(theirs.get('model_version'))} as the model."
+                )
             if differences:
                 raise ShapewrightError(
                     f"{self.path} holds a run with another {differences[0]}. Choose another folder."

@@ -81,7 +81,7 @@ class Item:
     @property
     def unique_name(self) -> str:
         """For simulators, where shapes of several runs may meet and no name may come twice."""
-        run = json.dumps([self.job.version, asdict(self.job.request)])
+        run = json.dumps([self.job.version, self.job.request.to_json()])
         return f"{self.name}_{hashlib.sha256(run.encode()).hexdigest()[:8]}"
 
     @property
@@ -115,12 +115,12 @@ def _sampler(model: Model, request: str, number: int) -> Sampler:
 
 def sampler_for(model: Model, request: Request, number: int = FORMAT) -> Sampler:
     """Kept, since finding the arrangements that can meet some dimensions takes seconds."""
-    return _sampler(model, json.dumps(asdict(request)), number)
+    return _sampler(model, json.dumps(request.to_json()), number)
 
 
 def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Made:
     """Write whichever of those shapes' files the folder lacks."""
-    model, request, made = load_model(job.model, job.device), asdict(job.request), []
+    model, request, made = load_model(job.model, job.device), job.request.to_json(), []
     if model.description.version != job.version:
         raise ShapewrightError(f"A worker has another version of the model {job.model}.")
     if not (job.folder / RECORD).exists():

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from itertools import compress, islice
 from pathlib import Path
 
 from ..errors import ShapewrightError
 from ..inference.sampling import Request
+from ..model.former import whereabouts
 from ..model.model import Model
 from ..runtime.cores import cores
 from . import workers as pools
@@ -65,6 +67,7 @@ def run(
 
     No file is replaced unless it was cut short. Returns how many shapes had any written.
     """
+    request = request.settled(model.description)
     allowed = cores() if workers is None else min(workers, cores())
     _check(count, output, shard, allowed, dask)
     if path.suffix[1:].lower() in {kind.suffix for kind in FORMATS.values()} and not path.is_dir():
@@ -77,9 +80,9 @@ def run(
     device, kind = "auto" if dask else model.runtime.device.name, FORMATS[output.format]
     job = Job(model.reference, model.description.version, device, request, output, path.resolve())
     used = {name: getattr(output, name) for name in ("format", *kind.options)}
-    record = identity(job, model) | {"request": asdict(request), "output": used}
+    record = identity(job, model) | {"request": request.to_json(), "output": used}
     folder, ours = (
-        Folder(job.folder, record, count, kind.shared(model)),
+        Folder(job.folder, record, count, kind.shared(model), partial(whereabouts, model.folder)),
         range(shard[0], count, shard[1]),
     )
     states = folder.states(ours, kind.suffix)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import numpy as np
 
-    from ..editing import saved
+    from ..editing import identity
     from ..files import obj
     from ..geometry import interpolation
     from ..model import loading
     from ..pictures import mask_model, paint
-    from . import external, images, meshes, objects, patching, scene, sizes
+    from . import external, images, meshes, objects, patching, scene, sizes, updating
 else:
 
     class _Deferred:
@@ -23,7 +23,7 @@ else:
             return getattr(import_module(self._name, __package__), attribute)
 
     np, obj, loading = _Deferred("numpy"), _Deferred("..files.obj"), _Deferred("..model.loading")
-    saved = _Deferred("..editing.saved")
+    identity, updating = _Deferred("..editing.identity"), _Deferred(".updating")
     interpolation = _Deferred("..geometry.interpolation")
     mask_model, paint = _Deferred("..pictures.mask_model"), _Deferred("..pictures.paint")
     external, images, meshes = _Deferred(".external"), _Deferred(".images"), _Deferred(".meshes")
@@ -32,6 +32,7 @@ else:
 
 __all__ = [
     "external",
+    "identity",
     "images",
     "interpolation",
     "loading",
@@ -42,7 +43,7 @@ __all__ = [
     "objects",
     "paint",
     "patching",
-    "saved",
     "scene",
     "sizes",
+    "updating",
 ]

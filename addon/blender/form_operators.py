@@ -1,13 +1,14 @@
-"""Operators that change a sampled shape's form and keep its topology."""
+"""Operators that change a sampled shape's form."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import FloatProperty, FloatVectorProperty, IntProperty
+from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
 from .. import api
 from ..errors import EXPECTED, ShapewrightError, explained
+from ..model.description import USUAL_STRENGTH
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, MeshOperator, object_mode
@@ -15,7 +16,8 @@ from .deferred import np, patching, scene, sizes
 from .draft import Draft
 
 if TYPE_CHECKING:
-    from ..editing.latent_editing import Move
+    from ..editing.moves import Move
+    from ..editing.patches import Patch
     from ..editing.saved import SavedShape
 
 SEED = IntProperty(name="Seed", description="Each seed gives another result", min=0)
@@ -76,19 +78,20 @@ class SetDimensions(LongOperator, _LatentEdit):
             raise ShapewrightError("Give at least one dimension.")
         context.view_layer.update()
         targets = [*self.others_selected(context), context.object]
-        moves: dict[Any, Move] = {}
+        moves: dict[Any, tuple[SavedShape, Move | Patch]] = {}
         for target in targets:
             yield len(moves) / len(targets)
             shape, options = self.read(context, target)
             options |= sizes.in_model_frame(context, target, shape, wanted)
             try:
-                moves[target.data] = api.set_dimensions.plan(shape, **options)
+                moves[target] = shape, api.set_dimensions.plan(shape, **options)
             except ShapewrightError as error:
                 raise ShapewrightError(f"{target.name}: {error}") from error
         with object_mode(context):
-            for mesh, move in moves.items():
-                patching.apply_move(mesh, move)
-        return f"Resized {len(moves)}"
+            for target, planned in moves.items():
+                patching.apply(target, *planned)
+        changed = sum(hasattr(plan, "arrangement") for _, plan in moves.values())
+        return f"Resized {len(moves)}" + f"; {changed} took other parts" * bool(changed)
 
 
 class Reroll(_Random, LongOperator):
@@ -124,7 +127,10 @@ class MoreLikeThis(_Random, LongOperator):
     __annotations__ = {
         "count": settings.SAMPLING["count"],
         "seed": SEED,
-        "strength": _share("Strength", "How far they differ from it", 0.5),
+        "strength": _share("Strength", "How far they differ from it", USUAL_STRENGTH),
+        "parts": BoolProperty(
+            name="Vary Parts", description="Give each another of its style's parts too"
+        ),
         "decoder": settings.DECODER,
     }
 
@@ -132,11 +138,10 @@ class MoreLikeThis(_Random, LongOperator):
         target, made = context.object, []
         shape, options = self.read(context, target)
         with Draft(target.users_collection) as copies:
-            for index in range(self.count):
-                random = np.random.default_rng([self.seed, index])
-                move = api.reroll.plan(shape, random, strength=self.strength, **options)
+            plans = api.plan_variations(shape, self.seed, self.strength, self.parts, **options)
+            for index, plan in zip(range(self.count), plans, strict=False):
                 made.append(copies.copy_of(target))
-                patching.apply_move(made[-1].data, move)
+                patching.apply(made[-1], shape, plan)
                 yield index / self.count
             with object_mode(context):
                 copies.link()
@@ -154,6 +159,9 @@ class Blend(_LatentEdit):
     bl_label = "Blend"
     __annotations__ = {
         "share": _share("Share", "How much of the other shape to take", 0.5),
+        "parts": BoolProperty(
+            name="Take Parts", description="Take that share of the other shape's parts too"
+        ),
         "decoder": settings.DECODER,
     }
 
@@ -162,10 +170,38 @@ class Blend(_LatentEdit):
         if len(others) != 1:
             raise ShapewrightError("Select two shapes, and the one to change last.")
         (ours, options), (theirs, _) = (self.read(context, o) for o in (context.object, *others))
-        patching.apply_move(
-            context.object.data, api.blend.plan(ours, theirs, self.share, **options)
-        )
+        plan = api.blend.plan(ours, theirs, self.share, parts=self.parts, **options)
+        patching.apply(context.object, ours, plan)
         return "Blended"
+
+
+class TakePart(LongOperator, _LatentEdit):
+    """Give the other selected shapes this part of the active one, in its form and its kind"""
+
+    bl_idname = "shapewright.take_part"
+    bl_label = "Take Part"
+    __annotations__ = {
+        "part": StringProperty(
+            name="Part", description="What they take", default="legs", options={"HIDDEN"}
+        ),
+        "decoder": settings.DECODER,
+    }
+
+    def steps(self, context: Any) -> Steps[str]:
+        def plan(target: Any) -> tuple[SavedShape, Move | Patch]:
+            shape, options = self.read(context, target)
+            return shape, api.take_part.plan(shape, donor, self.part, **options)
+
+        if not self.others_selected(context):
+            raise ShapewrightError("Select the shapes to change, and the one to take from last.")
+        donor, _ = self.read(context, context.object)
+        plans, refusals = yield from self.plan_for_others(context, plan)
+        if not plans:
+            raise ShapewrightError(refusals.removeprefix(". "))
+        with object_mode(context):
+            for target, planned in plans.items():
+                patching.apply(target, *planned)
+        return f"Gave {len(plans)} the {self.part} of {context.object.name}{refusals}"
 
 
 class Explore(_LatentEdit):

@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 
 from ..arrays import Floats
-from ..editing.saved import FORMAT, Tags
+from ..editing.identity import record_of
+from ..editing.saved import Tags
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..shapes.layout import Layout
@@ -34,13 +35,25 @@ def _write_uvs(mesh: Any, layout: Layout, uvs: Floats) -> None:
         meshes.write_uvs(mesh, "UVMap", uvs.reshape(-1, 2)[layout.corners])
 
 
+def tagged_mesh(
+    name: str, shape: Shape, layout: Layout, rest: Floats, placed: Floats, slots: list[int]
+) -> Any:
+    """Of the `layout`, which is some or all of the shape, with a material slot for each part."""
+    corner_edges = layout.quad_edges.ravel()[layout.corners]
+    mesh = meshes.new_mesh(name, layout.polygons(placed), layout.edges, corner_edges)
+    meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp)
+    meshes.write_tags(mesh, Tags.of(shape.arrangement, layout, rest))
+    meshes.write(mesh, "material_index", "INT", "FACE", layout.per_face(slots))
+    return mesh
+
+
 class ObjectMaker(Draft):
     """Makes the objects of one batch, whose shapes are all at one level of detail."""
 
     def __init__(self, context: Any, model: Model, model_name: str = "") -> None:
         super().__init__([context.collection])
         self.model, self.scale = model, units_a_metre(context)
-        self.record = {"format": FORMAT, "model": model_name or model.reference}
+        self.model_name = model_name or model.reference
         finishes = model.description.finishes
         self._materials = cache(
             lambda name: [blender_material(model, m) for m in finishes[name].values()]
@@ -49,16 +62,17 @@ class ObjectMaker(Draft):
 
     def _first(self, name: str, shape: Shape, layout: Layout, positions: Floats) -> Any:
         """An object with all that the shapes of one arrangement share."""
-        corner_edges = layout.quad_edges.ravel()[layout.corners]
-        polygons = layout.polygons(positions * np.float32(self.scale))
-        title = self.model.description.styles[shape.arrangement.style].title
-        mesh = self.keep(meshes.new_mesh(title, polygons, layout.edges, corner_edges))
-        mesh[MARK] = self.record
-        meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp)
-        meshes.write_tags(mesh, Tags.of(shape.arrangement, layout, positions))
-        roles = list(self.model.description.finishes[shape.finish])
-        slots = layout.per_face([roles.index(part.role) for part in layout.parts])
-        meshes.write(mesh, "material_index", "INT", "FACE", slots)
+        about = self.model.description
+        roles, title = (
+            list(about.finishes[shape.finish]),
+            about.styles[shape.arrangement.style].title,
+        )
+        slots, scaled = (
+            [roles.index(part.role) for part in layout.parts],
+            positions * np.float32(self.scale),
+        )
+        mesh = self.keep(tagged_mesh(title, shape, layout, positions, scaled, slots))
+        mesh[MARK] = record_of(self.model_name, shape.arrangement)
         made, bounds = self.add(bpy.data.objects.new(name, mesh)), layout.vertex_starts.tolist()
         numbers = _numbers(bounds[-1].bit_length())
         for part, (start, stop) in zip(layout.parts, pairwise(bounds), strict=True):

@@ -1,15 +1,16 @@
 """The sidebar."""
 
 import textwrap
+from contextlib import suppress
 from typing import Any
 
 import bpy
 
 from ..errors import ShapewrightError
-from ..model.description import NONE, Arrangement, Style, label_of
-from ..model.toggles import can_drop
+from ..model.description import NONE, Arrangement, Description, label_of
+from ..model.toggles import can_drop, offered, toggles
 from . import settings
-from .deferred import meshes, patching, saved
+from .deferred import identity, loading, meshes, patching
 from .materials import MARK
 
 
@@ -30,7 +31,7 @@ class SamplePanel(_Sidebar):
         column.template_icon_view(chosen, "style", show_labels=True, scale=5.5, scale_popup=4.5)
         column.prop(chosen, "style", text="")
         column = layout.column(align=True)
-        for name in ("count", "seed", "adventure"):
+        for name in ("count", "seed", "adventure", "invention"):
             column.prop(chosen, name)
         row = layout.row()
         row.scale_y = 1.5
@@ -67,18 +68,37 @@ class OptionsPanel(_Sidebar):
             self.layout.prop(context.scene.shapewright, name)
 
 
-def _active_shape(context: Any) -> tuple[Style, Arrangement] | None:
+def _description(context: Any) -> Description | None:
+    """Of the model that made the active object, if one did."""
     target = context.object
     if not target or target.type != "MESH" or MARK not in target.data:
         return None
     try:
-        description = settings.description_of(patching.model_name(target.data, ""))
+        return settings.description_of(patching.model_name(target.data, ""))
     except ShapewrightError:  # Complete reports it
         return None
-    arrangement = saved.tagged_arrangement(
-        description, meshes.first_tags(target.data, "arrangement")
-    )
-    return (description.styles[arrangement.style], arrangement) if arrangement else None
+
+
+def _is_former(context: Any) -> bool:
+    description = _description(context)
+    return bool(description and description.assortment and context.object.data[MARK]["format"] == 1)
+
+
+def _active_shape(context: Any) -> tuple[Description, Arrangement] | None:
+    if not (description := _description(context)) or _is_former(context):
+        return None
+    mesh = context.object.data
+    record, tags = patching.record(mesh), meshes.first_tags(mesh, "arrangement")
+    arrangement = identity.tagged_arrangement(description, record, tags)
+    if not arrangement and description.assortment and not mesh.is_editmode:
+        # After joining shapes and separating them, the record is another's.
+        with suppress(ShapewrightError):
+            model, own = (
+                loading.load_model(settings.model_folder(record["model"]), "cpu"),
+                meshes.read_tags(mesh),
+            )
+            arrangement = identity.saved_arrangement(model, record, own.part, own.arrangement)
+    return (description, arrangement) if arrangement else None
 
 
 def _button(layout: Any, context: Any, operator: str, **look: Any) -> Any:
@@ -100,10 +120,27 @@ class KindMenu(bpy.types.Menu):
 
     def draw(self, context: Any) -> None:
         if shape := _active_shape(context):
-            group = context.shapewright_group
-            for option in shape[0].groups[group]:
-                if option != NONE:
-                    _toggle(self.layout, context, group, option, text=settings.titled(option))
+            (description, arrangement), group = shape, context.shapewright_group
+            own = description.styles[arrangement.style].groups[group]
+            kinds = [option for option in offered(*shape, group) if option != NONE]
+            for option, before in zip(kinds, ["", *kinds], strict=False):
+                if before in own and option not in own:
+                    self.layout.separator()
+                _toggle(self.layout, context, group, option, text=settings.titled(option))
+
+
+class TakePartMenu(bpy.types.Menu):
+    """Give the other selected shapes a part of the active one, in its form and its kind"""
+
+    bl_idname = "SHAPEWRIGHT_MT_take_part"
+    bl_label = "Take Part"
+
+    def draw(self, context: Any) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        if shape := _active_shape(context):
+            assortment = shape[0].assortment
+            for name in (assortment and assortment.kit.assemblies) or toggles(*shape):
+                _button(self.layout, context, "take_part", text=settings.titled(name)).part = name
 
 
 class AddPartMenu(bpy.types.Menu):
@@ -133,19 +170,23 @@ class EditPanel(_Sidebar):
         _button(row, context, "complete", icon="MOD_BUILD")
         if not (shape := _active_shape(context)):
             column = self.layout.column(align=True)
-            column.menu(AddPartMenu.bl_idname)
+            if _is_former(context):
+                column.label(text="An earlier model made this", icon="INFO")
+                _button(column, context, "update", icon="FILE_REFRESH")
+            else:
+                column.menu(AddPartMenu.bl_idname)
             _button(column, context, "label_parts")
             _button(column, context, "rebuild")
             return
-        style, arrangement = shape
+        description, arrangement = shape
         if not context.object.data.polygons:
             self.layout.operator("shapewright.skin", icon="OUTLINER_OB_META")
         column = self.layout.column(align=True)
-        for group in style.toggles:
+        for group in toggles(description, arrangement):
             now, row = arrangement.option(group), column.split(factor=0.5, align=True)
             title = settings.titled(group)
             icon = "CHECKBOX_DEHLT" if now == NONE else "CHECKBOX_HLT"
-            if now != NONE and not can_drop(style, arrangement, group):
+            if now != NONE and not can_drop(description, arrangement, group):
                 icon = "FILE_REFRESH"
             _toggle(row, context, group, "", text=title, icon=icon)
             row.context_string_set("shapewright_group", group)
@@ -166,6 +207,7 @@ class FormPanel(_Sidebar):
         column = self.layout.column(align=True)
         for name in ("set_dimensions", "reroll", "more_like_this", "explore", "blend", "follow"):
             _button(column, context, name)
+        column.menu(TakePartMenu.bl_idname)
         if shape := _active_shape(context):
             self.layout.label(text="Keep as they are:")
             grid = self.layout.grid_flow(columns=2, even_columns=True, align=True)

@@ -12,11 +12,12 @@ from .. import api
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, MeshOperator, object_mode
-from .deferred import external, objects, patching, scene
+from .deferred import external, objects, patching, scene, updating
 
 if TYPE_CHECKING:
     from ..editing.patches import Patch
     from ..editing.saved import SavedShape
+    from ..editing.updating import Successor
     from .external import SelectedMeshes
 
 
@@ -39,7 +40,9 @@ class _Fitting(LongOperator, MeshOperator):
         meshes = self.selected(context)
         result = yield from feature.steps(meshes.as_one, *part, **self.arguments(context))
         with object_mode(context):
+            count = len(context.object.data.vertices)
             meshes.add(result.added)
+            updating.adopt(context.object.data, count)
         return result.report
 
     def patch_all(
@@ -113,6 +116,8 @@ class TogglePart(_Fitting):
     def steps(self, context: Any) -> Steps[str]:
         part = f"{self.part}={self.option}"
         if not (shape := self.active_shape(context)):
+            with object_mode(context):
+                patching.check_current(self.model_of(context, context.object), context.object)
             return (yield from self.add_to_external(context, api.add_part, part))
         patch = api.toggle_part.plan(shape, part, decoder=self.decoder)
         group, asked = shape.model.description.parse_toggle(part)
@@ -123,7 +128,15 @@ class TogglePart(_Fitting):
         options = {"group": group, "option": option, "any_kind": any_kind, "decoder": self.decoder}
         plan = partial(api.plan_same_toggle, **options)
         _, refusals = yield from self.patch_all(context, (shape, patch), plan)
-        return f"{settings.titled(group)}: {settings.titled(option)}{refusals}"
+        before, after = shape.arrangement, patch.arrangement
+        changed = [
+            group,
+            *(g for g, o in after.options.items() if g != group and o != before.option(g)),
+        ]
+        return (
+            "; ".join(f"{settings.titled(g)}: {settings.titled(after.option(g))}" for g in changed)
+            + refusals
+        )
 
 
 class LabelParts(_Fitting):
@@ -160,3 +173,25 @@ class Rebuild(_Fitting):
             made.matrix_world = matrix.T.tolist()  # Blender takes a list of columns
             scene.select_only(context, [made])
         return found.report
+
+
+class Update(_Fitting):
+    """Turn the selected shapes that an earlier model made into this one's, as like as can be"""
+
+    bl_idname = "shapewright.update"
+    bl_label = "Update"
+    __annotations__ = {"decoder": settings.DECODER}
+
+    def steps(self, context: Any) -> Steps[str]:
+        def plan(target: Any) -> Successor:
+            return updating.planned(self.model_of(context, target), self.decoder, target)
+
+        with object_mode(context):
+            first = plan(context.object)
+        plans, refusals = yield from self.plan_for_others(context, plan)
+        plans = {context.object: first} | plans
+        with object_mode(context):
+            for target, successor in plans.items():
+                updating.replace(target, successor)
+        notes = (f". {target.name}: {each.note}" for target, each in plans.items() if each.note)
+        return f"Updated {len(plans)}{next(notes, '')}{refusals}"

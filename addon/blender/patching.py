@@ -1,40 +1,62 @@
 """Read a saved shape from an object, and write changes back into its mesh."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints, pair_keys
-from ..editing.latent_editing import Move
+from ..arrays import Flags, Ints, pair_keys
+from ..editing.identity import FORMAT, Record, is_former, record_of, saved_arrangement
+from ..editing.moves import Move
 from ..editing.patch_uvs import patch_uvs
 from ..editing.patches import Patch
-from ..editing.saved import FORMAT, SavedShape, Tags, arrangement_key, saved_arrangement
+from ..editing.saved import SavedShape, Tags, arrangement_key
 from ..errors import ShapewrightError
 from ..geometry.polygons import Polygons
 from ..model.model import Model
+from ..shapes.layout import Layout
 from . import meshes
 from .materials import MARK
 
 
+def record(mesh: Any) -> Record:
+    own: Record = mesh.get(MARK, {})
+    if own.get("format", FORMAT) > FORMAT:
+        raise ShapewrightError("A newer Shapewright made this shape. Update Shapewright.")
+    return own
+
+
 def model_name(mesh: Any, default: str) -> str:
     """The model that made the mesh, if one did."""
-    record = mesh.get(MARK, {"format": FORMAT, "model": default})
-    if record["format"] > FORMAT:
-        raise ShapewrightError("A newer Shapewright made this shape. Update Shapewright.")
-    return str(record["model"])
+    return str(record(mesh).get("model", default))
 
 
 def is_ours(mesh: Any) -> bool:
     return "shapewright_part" in mesh.attributes
 
 
-def read_saved(model: Model, target: Any) -> SavedShape | None:
+def needs_updating(model: Model, mesh: Any) -> bool:
+    """Whether the model's predecessor made it."""
+    tags = meshes.read(mesh, "shapewright_arrangement", "INT", len(mesh.vertices))
+    return is_former(model, record(mesh), tags)
+
+
+def check_current(model: Model, target: Any) -> None:
+    if needs_updating(model, target.data):
+        raise ShapewrightError(f"An earlier model made {target.name}. Update it first.")
+
+
+def check_joined(target: Any) -> None:
     root = target.parent
     siblings = root.children if root and root.type == "EMPTY" and MARK in root else ()
     if sum(sibling.type == "MESH" and MARK in sibling.data for sibling in siblings) > 1:
         raise ShapewrightError("This is one part of a shape. Join its parts (Ctrl+J) first.")
+
+
+def read_saved(model: Model, target: Any) -> SavedShape | None:
+    check_joined(target)
     tags = meshes.read_tags(target.data)
-    arrangement = saved_arrangement(model, tags.part, tags.arrangement)
+    arrangement = saved_arrangement(model, record(target.data), tags.part, tags.arrangement)
     if not arrangement:
         return None
     return SavedShape(model, arrangement, meshes.read_polygons(target.data), tags)
@@ -44,26 +66,32 @@ def sampled_shape(model: Model, target: Any) -> SavedShape:
     if target.data.library:
         raise ShapewrightError(f"{target.name} is linked from another file. Make it local first.")
     if not (saved := read_saved(model, target)):
+        check_current(model, target)
         raise ShapewrightError(f"Shapewright did not make {target.name}. Rebuild it first.")
     return saved
 
 
+def commonest_slot(mesh: Any, default: int, *faces: Flags) -> int:
+    """The material slot that most of the first of those sets of faces use that is not empty."""
+    used = meshes.read(mesh, "material_index", "INT", len(mesh.polygons)).clip(0)
+    votes = next((used[each] for each in faces if each.any()), None)
+    return (
+        min(default, max(len(mesh.materials) - 1, 0))
+        if votes is None
+        else int(np.bincount(votes).argmax())
+    )
+
+
 def _material_slots(mesh: Any, saved: SavedShape, patch: Patch) -> Ints:
     """For each face, the slot that its part's surviving faces use; else its role's."""
-    layout, theirs = patch.layout, saved.parts[saved.mesh.corners[saved.mesh.face_starts[:-1]]]
-    used = meshes.read(mesh, "material_index", "INT", len(mesh.polygons)).clip(0)
+    theirs = saved.parts[saved.mesh.corners[saved.mesh.face_starts[:-1]]]
     roles = list(next(iter(saved.model.description.finishes.values())))
-    names = np.array([*saved.arrangement.parts, ""])[theirs]
-    role_of = np.array([*(roles.index(part.role) for part in saved.layout.parts), -1])[theirs]
     slots = []
-    for part in layout.parts:
-        role = roles.index(part.role)
-        fallback = [min(role, max(len(mesh.materials) - 1, 0))]
-        votes = next(
-            v for v in (used[names == part.name], used[role_of == role], fallback) if len(v)
-        )
-        slots.append(int(np.bincount(votes).argmax()))
-    return layout.per_face(slots)
+    for part in patch.layout.parts:
+        same = np.array([*(old is part for old in saved.layout.parts), False])
+        alike = np.array([*(old.role == part.role for old in saved.layout.parts), False])
+        slots.append(commonest_slot(mesh, roles.index(part.role), same[theirs], alike[theirs]))
+    return patch.layout.per_face(slots)
 
 
 def _added_mesh(mesh: Any, saved: SavedShape, patch: Patch) -> tuple[Any, Ints]:
@@ -94,24 +122,41 @@ def apply_patch(target: Any, saved: SavedShape, patch: Patch) -> int:
     """Returns the number of vertices added."""
     mesh, layout, before = target.data, patch.layout, len(saved.points)
     extra, used = _added_mesh(mesh, saved, patch)
-    meshes.write_tags(mesh, saved.tags)
+    if patch.move and patch.move.offsets.any():
+        apply_move(mesh, patch.move)
+    else:
+        meshes.write_tags(mesh, saved.tags)
+    mesh[MARK] = record_of(model_name(mesh, saved.model.reference), patch.arrangement)
     meshes.append(mesh, extra, dict(enumerate(used[used < before].tolist())), patch.removed)
 
     count, new = len(mesh.vertices), used[used >= before] - before
     is_ours = meshes.read(mesh, "shapewright_arrangement", "INT", count) != 0
     key = arrangement_key(patch.arrangement)
     meshes.write(mesh, "shapewright_arrangement", "INT", "POINT", is_ours * key)
+    regroup(target, [part.label for part in saved.layout.parts], layout, new)
+    return len(new)
+
+
+def regroup(target: Any, before: Collection[str], layout: Layout, new: Ints) -> None:
+    """Give the layout's `new` vertices, which are the mesh's last, their parts' vertex groups. Of
+    the groups that it had `before`, those go that no part has now."""
     groups, labels = target.vertex_groups, [part.label for part in layout.parts]
-    active = groups.active_index
-    for part in saved.layout.parts:
-        if part.label not in labels and part.label in groups:
-            groups.remove(groups[part.label])
+    active, first = groups.active_index, len(target.data.vertices) - len(new)
+    for label in before:
+        if label not in labels and label in groups:
+            groups.remove(groups[label])
     part_of = layout.vertex_parts[new]
     for index in np.unique(part_of):
         group = groups.get(labels[index]) or groups.new(name=labels[index])
-        group.add((count - len(new) + np.flatnonzero(part_of == index)).tolist(), 1, "REPLACE")
+        group.add((first + np.flatnonzero(part_of == index)).tolist(), 1, "REPLACE")
     groups.active_index = min(max(active, 0), len(groups) - 1)
-    return len(new)
+
+
+def apply(target: Any, saved: SavedShape, plan: Move | Patch) -> None:
+    if isinstance(plan, Move):
+        apply_move(target.data, plan)
+    else:
+        apply_patch(target, saved, plan)
 
 
 def apply_move(mesh: Any, move: Move) -> None:

@@ -28,17 +28,15 @@ class Sample(LongOperator):
         )
         styles, indices = model.description.styles, range(self.count)
 
-        def name(index: int, arrangement: Any) -> str:
-            return f"{styles[arrangement.style].title} {self.seed}-{index}"
-
+        names = [f"{styles[sampler.style(index)].title} {self.seed}-{index}" for index in indices]
         # Blender keeps its data sorted by name, and searches from the end for each one's place.
         # This order also brings together the shapes that share parts.
-        order = sorted(indices, key=lambda index: name(index, sampler.arrangement(index)).lower())
+        order = sorted(indices, key=lambda index: names[index].lower())
         made, widest = [None] * self.count, 0.0
         with objects.ObjectMaker(context, model, self.model) as maker:
             for done, (index, shape) in enumerate(zip(order, sampler.shapes(order), strict=True)):
                 options = {"separate": self.separate_parts, "asset": self.mark_assets}
-                made[index] = maker.make(shape, name(index, shape.arrangement), **options)
+                made[index] = maker.make(shape, names[index], **options)
                 widest = max(widest, *(x.max() - x.min() for x in shape.positions.T[:2]))
                 yield done / self.count
             with object_mode(context):

@@ -21,7 +21,7 @@ from bpy.props import (
 )
 
 from ..errors import ShapewrightError
-from ..model.description import MOST_ADVENTUROUS, MOST_CUTS, Description, Dimension
+from ..model.description import MOST_ADVENTUROUS, MOST_CUTS, USUAL_INVENTION, Description, Dimension
 from ..model.folders import find_model, shipped_models
 from .deferred import loading
 
@@ -77,7 +77,7 @@ def _items(folder: Path, description: Description | None) -> dict[str, list[tupl
         pictures = folder / "thumbnails"
         styles[0] = (*styles[0][:3], _icon(pictures / "any.png"), 0)
         for name, style in description.styles.items():
-            tip = f"{style.title}, with a choice of {', '.join(style.toggles)}"
+            tip = ", with a choice of ".join(filter(None, [style.title, ", ".join(style.toggles)]))
             styles.append((name, style.title, tip, _icon(pictures / f"{name}.png"), _number(name)))
         for name, finish in description.finishes.items():
             tip = ", ".join(material.name for material in finish.values())
@@ -142,6 +142,14 @@ SAMPLING = {
         max=MOST_ADVENTUROUS,
         subtype="FACTOR",
     ),
+    "invention": FloatProperty(
+        name="Invention",
+        description="Which parts meet: 0 gives textbook examples, and 1 crosses any that fit",
+        default=USUAL_INVENTION,
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+    ),
     "decoder": DECODER,
     "finish": EnumProperty(name="Finish", description="The materials", items=_choices("finishes")),
     "detail": EnumProperty(
@@ -171,7 +179,7 @@ SAMPLING = {
 def _shipped_dimensions(name: str) -> list[Dimension]:
     """Parsing the whole description would double the time that enabling the add-on takes."""
     text = (find_model(name) / "model.json").read_text(encoding="utf-8")
-    listed = json.JSONDecoder().raw_decode(text.partition('"dimensions":')[2])[0]
+    listed = json.JSONDecoder().raw_decode(text.partition('"dimensions":')[2].lstrip())[0]
     return [Dimension(**dimension) for dimension in listed]
 
 
@@ -217,7 +225,7 @@ def dimension_values(chosen: Any, metres_a_unit: float) -> dict[str, float]:
 
 def options(chosen: Any, metres_a_unit: float) -> dict[str, Any]:
     """For sampling."""
-    names = ("seed", "decoder", "adventure", "style", "detail", "subdivide", "finish")
+    names = ("seed", "decoder", "adventure", "invention", "style", "detail", "subdivide", "finish")
     given = {name: value for name in names if (value := getattr(chosen, name)) != ANY}
     return given | dimension_values(chosen, metres_a_unit)
 

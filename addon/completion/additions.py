@@ -157,7 +157,7 @@ def extra_part(found: Registration, group: str, option: str = "") -> Piece:
             f"Shapewright only adds to a mesh that it did not make{has}. Rebuild it to change or "
             "remove parts."
         )
-    wanted = toggled(found.model.description.styles[current.style], current, group, option)
+    wanted = toggled(found.model.description, current, group, option)
     shape = found.shape_in(wanted)
     piece, is_new = _as_piece(found, shape), [name not in current.parts for name in wanted.parts]
     if len(piece.origins):

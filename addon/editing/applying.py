@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..model.model import Model
 from ..shapes.shape import Shape
 from ..shapes.subdivision import subdivided
-from .latent_editing import Move
+from .moves import Move
 from .patches import Patch
 from .saved import SavedShape, Tags
 
@@ -27,7 +27,8 @@ def applied(shape: Shape, saved: SavedShape, plan: Move | Patch) -> Shape:
     if isinstance(plan, Move):
         return replace(shape, positions=(saved.mesh.positions + plan.offsets).astype(np.float32))
     layout, positions = plan.layout, saved.from_model(plan.rest).astype(np.float32)
-    positions[plan.vertex >= 0] = shape.positions[plan.vertex[plan.vertex >= 0]]
+    moved = shape.positions + plan.move.offsets if plan.move else shape.positions
+    positions[plan.vertex >= 0] = moved[plan.vertex[plan.vertex >= 0]]
     new = replace(
         shape,
         arrangement=plan.arrangement,

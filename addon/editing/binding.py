@@ -21,8 +21,8 @@ from ..geometry.clouds import (
 from ..geometry.faces import triangulate
 from ..geometry.interpolation import interpolate
 from ..geometry.nearest import nearest
-from ..inference.keypoints import Keypoints, Seen, explain
-from ..inference.solver import Estimate, solve, start
+from ..inference.keypoints import Keypoints, Seen, explain, settled
+from ..inference.solver import Estimate, start
 from .saved import SavedShape
 
 SPACING = 0.01  # metres between the points that stand for the template's surface
@@ -52,7 +52,7 @@ class Binding:
             estimate = start(model, self.decoder, [saved.arrangement])
         for _ in range(ROUNDS * self.is_blurred):
             matches = Keypoints(model, saved.arrangement.style, dict(self._matches(estimate)))
-            estimate = solve(model, self.decoder, estimate, [matches], 3)
+            estimate = settled(model, self.decoder, estimate, matches, 3)
         return estimate
 
     @cached_property

@@ -3,9 +3,8 @@ whatever its owner has modelled onto it stays."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -15,38 +14,32 @@ from ..geometry.interpolation import extrapolate
 from ..geometry.measuring import Measured
 from ..inference import dimensions
 from ..inference.keypoints import STEPS, Keypoints, rows_of
-from ..inference.registration.search import imitate
 from ..inference.solver import Estimate, Observation, solve, start
 from ..model.bases import EVERY_INDEX
-from ..model.description import Arrangement
+from ..model.description import Arrangement, label_of
 from ..model.model import Model
 from .binding import Binding
 from .holes import holes, match_faces
-from .saved import SavedShape, Tags
+from .moves import Move, mesh_offsets, template_change
+from .patches import Patch, rearrange
+from .saved import SavedShape
 from .stitching import numbered
 
 MOVED = 0.0005  # metres; a vertex further than this from where it was made has been moved by hand
 HANDLE_REACH = 0.06  # metres over which the rest of a hand move, beyond the model's, fades
 
 
-@dataclass(frozen=True)
-class Move:
-    """For each of the mesh's vertices."""
-
-    offsets: Floats  # in the mesh's own frame
-    tags: Tags
-
-
 @lru_cache(maxsize=16)
-def _main_directions(model: Model, arrangement: Arrangement) -> Floats:
-    """[L, L] latent directions as columns, by how far they move the vertices. Each points the way
-    that makes the shape larger."""
+def main_directions(model: Model, arrangement: Arrangement) -> tuple[Floats, Floats]:
+    """[L, L] latent directions as columns, by how far they move the vertices; and [L] how far that
+    is, as a root mean square. Each points the way that makes the shape larger."""
     typical = start(model, "fa", [arrangement]).decoded
     vertices = model.vertices(arrangement.style, arrangement.parts, EVERY_INDEX)
     positions = vertices.positions(typical.codes[0]).ravel()
     motion = vertices.jacobian(typical.jacobian[0]).reshape(len(positions), -1).astype(float)
-    directions = np.linalg.eigh(motion.T @ motion)[1][:, ::-1]
-    return directions * np.where(positions @ motion @ directions < 0, -1, 1)
+    squares, directions = (each[..., ::-1] for each in np.linalg.eigh(motion.T @ motion))
+    signs = np.where(positions @ motion @ directions < 0, -1, 1)
+    return directions * signs, np.sqrt(3 * squares.clip(0) / len(positions))
 
 
 class LatentEditor:
@@ -56,40 +49,57 @@ class LatentEditor:
         self.saved, self.decoder, self.model = saved, decoder, saved.model
         self.binding = Binding(saved, decoder)
         self.estimate, self.before = self.binding.estimate, self.binding.surface
+        self.locked_parts = {name for name in saved.arrangement.parts if label_of(name) in locked}
         self.locked = saved.layout.per_vertex([p.label in locked for p in saved.layout.parts]) > 0
 
-    def _change(self, estimate: Estimate) -> Floats:
-        """Of the template's vertices."""
-        return np.where(self.locked[:, None], 0, self.binding.decode(estimate) - self.before)
+    def change(self, estimate: Estimate, quiet: Collection[str] = ()) -> Floats:
+        """Of the template's vertices. `quiet` is as `template_change` takes it."""
+        change = template_change(self.saved, self.estimate, estimate, quiet)
+        return np.where(self.locked[:, None], 0, change)
 
-    def _locks(self) -> list[Observation]:
+    def locks(self) -> list[Observation]:
         if not self.locked.any():
             return []
-        seen = self.saved.layout.by_part(self.locked, self.before)
-        return [
-            Keypoints(
-                self.model, self.saved.arrangement.style, rows_of(self.model, seen), exact=True
-            )
-        ]
+        rows = rows_of(self.model, self.saved.layout.by_part(self.locked, self.before))
+        return [Keypoints(self.model, self.saved.arrangement.style, rows, exact=True)]
 
-    def _towards(self, centre: Floats, *observations: Observation) -> Estimate:
-        """As near to those latents as the locks and the observations allow."""
-        return solve(
-            self.model, self.decoder, self.estimate, [*self._locks(), *observations], STEPS, centre
-        )
+    def keeps_locked(self, target: Arrangement) -> bool:
+        return self.locked_parts <= set(target.parts)
+
+    def check_locks(self, target: Arrangement) -> None:
+        if lost := self.locked_parts.difference(target.parts):
+            part = label_of(min(lost)).replace("_", " ")
+            raise ShapewrightError(f"That would replace the {part}, which is locked.")
+
+    def towards(
+        self, centre: Floats, *observations: Observation, target: Arrangement | None = None
+    ) -> Estimate:
+        """As near to those latents as the locks and the observations allow. By default, the shape
+        keeps its arrangement."""
+        first, observed = self.estimate, [*self.locks(), *observations]
+        if not observed:
+            return start(self.model, self.decoder, [target or self.saved.arrangement], centre)
+        if target:
+            first = start(self.model, self.decoder, [target], first.latents)
+        return solve(self.model, self.decoder, first, observed, STEPS, centre)
 
     def _offsets(self, change: Floats) -> tuple[Floats, Floats]:
-        """How far each of the mesh's vertices moves, and how far the place that it was made at."""
-        made, members = self.binding.along_members(change), self.binding.members
-        is_free = (members < 0) | ~self.locked[members]
-        return made + self.binding.displaced(change) * is_free[:, None], made
+        return mesh_offsets(self.binding, change, self.locked)
 
-    def _move(self, offsets: Floats, made: Floats) -> Move:
-        saved = self.saved
-        return Move(offsets @ saved.frame[:3], replace(saved.tags, rest=saved.tags.rest + made))
+    def move_by(self, change: Floats) -> Move:
+        return Move.of(self.saved, *self._offsets(change))
 
-    def _move_to(self, estimate: Estimate) -> Move:
-        return self._move(*self._offsets(self._change(estimate)))
+    @cached_property
+    def _keypoints(self) -> Keypoints:
+        rows = rows_of(self.model, self.binding.seen())
+        return Keypoints(self.model, self.saved.arrangement.style, rows)
+
+    def plan(self, estimate: Estimate, change: Floats | None = None) -> Move | Patch:
+        """How to become the estimate: by a patch only if that has another arrangement."""
+        change = self.change(estimate) if change is None else change
+        if estimate.arrangements[0].signature == self.saved.arrangement.signature:
+            return self.move_by(change)
+        return rearrange(self.binding, self.estimate, self._keypoints, estimate, change)
 
     @cached_property
     def _faces(self) -> tuple[Ints, Ints]:
@@ -106,63 +116,39 @@ class LatentEditor:
         parts = np.where(used[len(saved.points) :], layout.vertex_parts, -1)
         return quads, np.append(saved.parts, parts)
 
-    def _measure(self, offsets: Floats | float, change: Floats | float) -> dict[str, float]:
-        """On the mesh itself, whatever has been done to it."""
-        quads, parts = self._faces
-        points = np.concatenate([self.saved.points + offsets, self.before + change])
+    def measured(
+        self, plan: Move | Patch | None = None, change: Floats | float = 0.0
+    ) -> dict[str, float]:
+        """Each dimension of the mesh itself, in the model's frame, whatever has been done to it.
+        With a `plan`, as it will be once its template has made that `change`."""
+        saved, (quads, parts) = self.saved, self._faces
+        arrangement, move = saved.arrangement, plan.move if isinstance(plan, Patch) else plan
+        offsets = move.offsets @ np.linalg.inv(saved.frame[:3]) if move else 0.0
+        points = np.concatenate([saved.points + offsets, self.before + change])
+        every = np.append(np.full(len(saved.points), -1), saved.layout.vertex_parts)
+        if isinstance(plan, Patch):
+            arrangement, new = plan.arrangement, plan.layout
+            is_new = np.array([name not in saved.arrangement.parts for name in arrangement.parts])
+            numbers = {name: number for number, name in enumerate(arrangement.parts)}
+            renumbered = np.array(
+                [*(numbers.get(name, -1) for name in saved.arrangement.parts), -1]
+            )
+            added = np.where(is_new[new.vertex_parts], new.vertex_parts, -1)
+            parts, every = (np.append(renumbered[each], added) for each in (parts, every))
+            quads = np.concatenate([quads, len(points) + new.quads])
+            points = np.concatenate([points, plan.rest])
 
         def surface(indices: list[int]) -> Measured:
             if not (own := np.isin(parts, indices)).any():  # points that have all been deleted
-                own[len(self.saved.points) :] = np.isin(self.saved.layout.vertex_parts, indices)
+                own = np.isin(every, indices)
             return Measured(points[own], (np.cumsum(own) - 1)[quads[own[quads].all(1)]])
 
-        return dimensions.measure(self.model.description, self.saved.arrangement, surface)
-
-    def measured(self) -> dict[str, float]:
-        """Each dimension that the shape has, in the model's frame."""
-        return self._measure(0.0, 0.0)
-
-    def resized(self, values: Mapping[str, float]) -> Move:
-        """The least change that gives these dimensions."""
-        model, wanted = self.model, dimensions.wanted(self.model.description, values)
-        dimensions.able(model, [[self.saved.arrangement]], wanted)
-
-        def attempt(aims: dimensions.Values) -> tuple[Estimate, Move, dict[str, float]]:
-            estimate = dimensions.meet(
-                model, self.decoder, self.estimate, aims, self.saved.detail, self._locks()
-            )
-            offsets, made = self._offsets(change := self._change(estimate))
-            return estimate, self._move(offsets, made), self._measure(offsets, change)
-
-        if isinstance(result := dimensions.checked(wanted, self.estimate, attempt), Move):
-            return result
-        cause = "the locked parts" if self.locked.any() else "the other dimensions and your edits"
-        raise ShapewrightError(f"The {dimensions.title(result)} cannot be met with {cause}.")
-
-    def varied(self, random: np.random.Generator, strength: float) -> Move:
-        """At strength 1, a new draw for everything that the locks leave open."""
-        latents, arrangement = self.estimate.latents, self.saved.arrangement
-        drawn = partial(self.model.description.styles[arrangement.style].drawn, arrangement)
-        kept = np.sqrt(1 - strength**2) * (latents - drawn(0 * latents))
-        centre = kept + drawn(strength * random.standard_normal(latents.shape))
-        return self._move_to(self._towards(centre))
-
-    def blended(self, other: LatentEditor, share: float) -> Move:
-        """Part of the way to another shape; if that has another style, to the nearest thing to it
-        that this one can be."""
-        latents = other.estimate.latents
-        if (
-            other.model is not self.model
-            or other.saved.arrangement.style != self.saved.arrangement.style
-        ):
-            surface = other.saved.layout.polygons(other.before)
-            latents = imitate(self.model, self.decoder, self.estimate, surface)
-        return self._move_to(self._towards((1 - share) * self.estimate.latents + share * latents))
+        return dimensions.measure(self.model.description, arrangement, surface)
 
     def slid(self, amounts: Sequence[float]) -> Move:
         """Along the directions in which this style varies most, in deviations."""
-        directions = _main_directions(self.model, self.saved.arrangement)[:, : len(amounts)]
-        return self._move_to(self._towards(self.estimate.latents + directions @ amounts))
+        directions = main_directions(self.model, self.saved.arrangement)[0][:, : len(amounts)]
+        return self.move_by(self.change(self.towards(self.estimate.latents + directions @ amounts)))
 
     def followed(self) -> Move:
         """Make the rest of the shape follow the vertices that were moved by hand."""
@@ -187,7 +173,7 @@ class LatentEditor:
             )
         seen = saved.layout.by_part(handles, self.before + drag)
         pulled = Keypoints(self.model, saved.arrangement.style, rows_of(self.model, seen))
-        change = self._change(self._towards(self.estimate.latents, pulled))
+        change = self.change(self.towards(self.estimate.latents, pulled))
         change += extrapolate(
             self.before[handles], (drag - change)[handles], self.before, HANDLE_REACH
         )
@@ -195,4 +181,4 @@ class LatentEditor:
         whole, made = self._offsets(np.where(handles[:, None], drag, change))
         offsets = np.where(added[:, None], whole, self._offsets(change * ~handles[:, None])[0])
         offsets[held], made[held & added] = 0, moves[held & added]
-        return self._move(offsets, made)
+        return Move.of(saved, offsets, made)

@@ -1,4 +1,4 @@
-"""Complete a saved shape, or change its parts, without moving any vertex that stays."""
+"""Complete a saved shape, or change its parts. What stays is moved only to make room for those."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints, components
 from ..geometry.interpolation import extrapolate
-from ..inference.keypoints import explain
-from ..inference.solver import start
+from ..inference.keypoints import Keypoints, explain
+from ..inference.solver import Estimate
 from ..model.description import Arrangement
 from ..runtime.cores import one_thread
 from ..shapes.layout import Layout, layout_of
 from .binding import Binding
 from .holes import holes, match_faces
+from .moves import Move, mesh_offsets
 from .saved import SavedShape
 from .stitching import NewFaces, numbered, stitched
 
@@ -35,10 +36,11 @@ class Patch:
     points: Flags  # [V] the vertices to add that no face has
     flipped: bool  # whether the mesh's faces wind the other way
     removed: Ints  # the mesh's vertices to delete
+    move: Move | None = None  # of the mesh's vertices, if the shape has changed but for its faces
 
     @property
     def is_empty(self) -> bool:
-        return not (len(self.faces.sizes) or self.points.any() or len(self.removed))
+        return not (len(self.faces.sizes) or self.points.any() or len(self.removed) or self.move)
 
     @property
     def added(self) -> Flags:
@@ -46,25 +48,18 @@ class Patch:
         return np.bincount(self.faces.template_faces, minlength=len(self.corners)) > 0
 
 
-@one_thread()
-def _positions(
-    binding: Binding,
-    target: Arrangement,
-    layout: Layout,
-    vertex: Ints,
-    alternative: int = 0,
-) -> Floats:
-    """Kept vertices where they are, and the others where the model and their neighbours say."""
-    saved, decoder, model = binding.saved, binding.decoder, binding.saved.model
-    centre = alternative and np.random.default_rng(alternative).standard_normal(
-        model.decoder(decoder).sizes.latents
-    )
-    estimate, keypoints = explain(model, decoder, saved.arrangement, binding.seen(), centre)
-    codes = keypoints.refined_codes(start(model, decoder, [target], estimate.latents))[0]
-    decoded = model.positions(target, layout.detail, codes).astype(float)
+def _refined(saved: SavedShape, estimate: Estimate, keypoints: Keypoints) -> Floats:
+    """The template's vertices, as near to the seen ones as the parts' own noise lets them be."""
+    codes = keypoints.refined_codes(estimate)[0]
+    return saved.model.positions(saved.arrangement, saved.detail, codes).astype(float)
+
+
+def _positions(layout: Layout, vertex: Ints, points: Floats, decoded: Floats) -> Floats:
+    """Kept vertices at the mesh's `points`, and the others where the model and their neighbours
+    say."""
     kept = vertex >= 0
     residual = np.zeros_like(decoded)
-    residual[kept] = saved.points[vertex[kept]] - decoded[kept]
+    residual[kept] = points[vertex[kept]] - decoded[kept]
     offsets = residual.copy()
     for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
         span = layout.vertex_range(index)
@@ -130,6 +125,7 @@ def _dropped(saved: SavedShape, target: Arrangement) -> Ints:
     )
 
 
+@one_thread()
 def complete(saved: SavedShape, decoder: str, alternative: int = 0) -> Patch:
     """Bring back whatever was deleted: the most probable way, or for any other `alternative`
     than 0, that draw from the posterior."""
@@ -137,19 +133,42 @@ def complete(saved: SavedShape, decoder: str, alternative: int = 0) -> Patch:
     corners, flipped = match_faces(saved, layout, vertex)
     binding = Binding(saved, decoder)
     added = stitched(binding, holes(binding, corners[:, 0] < 0), flipped)
-    rest = _positions(binding, saved.arrangement, layout, vertex, alternative)
+    size = saved.model.decoder(decoder).sizes.latents
+    centre = alternative and np.random.default_rng(alternative).standard_normal(size)
+    explained = explain(saved.model, decoder, saved.arrangement, binding.seen(), centre)
+    rest = _positions(layout, vertex, saved.points, _refined(saved, *explained))
     points, removed = _faceless(layout) & (vertex < 0), np.empty(0, int)
     return Patch(saved.arrangement, layout, rest, vertex, corners, added, points, flipped, removed)
 
 
-def rearrange(saved: SavedShape, decoder: str, target: Arrangement) -> Patch:
-    """The same shape with other parts. Holes in the parts that stay are left as they are."""
-    layout = layout_of(saved.model, target.parts, saved.detail)
+@one_thread()
+def rearrange(
+    binding: Binding, before: Estimate, keypoints: Keypoints, after: Estimate, change: Floats
+) -> Patch:
+    """The shape that was explained as `before`, with the parts of `after`. Those that stay move by
+    the `change` of their template, and keep any holes that they have."""
+    saved, (target,) = binding.saved, after.arrangements
+    layout, old = layout_of(saved.model, target.parts, saved.detail), saved.layout
     is_new = [part.name not in saved.arrangement.parts for part in layout.parts]
     vertex = np.where(layout.per_vertex(is_new), -1, saved.find(layout))
     corners, flipped = match_faces(saved, layout, vertex)
-    rest = _positions(Binding(saved, decoder), target, layout, vertex)
+
+    offsets = made = np.zeros_like(saved.points)
+    if change.any():
+        moves = [bool(change[old.vertex_range(i)].any()) for i in range(len(old.parts))]
+        offsets, made = mesh_offsets(binding, change, old.per_vertex(moves) == 0)
+    is_same = target.signature == saved.arrangement.signature and not change.any()
+    move = None if is_same else Move.of(saved, offsets, made)
+
+    decoded = saved.model.positions(target, saved.detail, after.decoded.codes[0]).astype(float)
+    staying = _refined(saved, before, keypoints) + change
+    for index, name in enumerate(saved.arrangement.parts):
+        if name in target.parts:
+            decoded[layout.vertex_range(target.parts.index(name))] = staying[
+                old.vertex_range(index)
+            ]
+    rest = _positions(layout, vertex, saved.points + offsets, decoded)
     added = NewFaces.of(layout, numbered(saved, vertex), layout.per_face(is_new) > 0)
     points = _faceless(layout) & (layout.per_vertex(is_new) > 0)
     removed = _dropped(saved, target)
-    return Patch(target, layout, rest, vertex, corners, added, points, flipped, removed)
+    return Patch(target, layout, rest, vertex, corners, added, points, flipped, removed, move)

@@ -17,17 +17,16 @@ from ..errors import ShapewrightError
 from ..geometry.nearest import nearest
 from ..geometry.polygons import Polygons
 from ..model.bases import EVERY_INDEX
-from ..model.description import Arrangement, Description
+from ..model.description import Arrangement
 from ..model.model import Model
 from ..model.template import DETAILS, Part
 from ..shapes.layout import Layout, layout_of
 from .frames import applied_frame
 
-FORMAT = 1
 _BLURRED = 1 << 14  # how near its key a tag stays when Blender interpolates it
 
 
-def _key(content: bytes) -> int:
+def key_of(content: bytes) -> int:
     # Odd and above 2^24, so no float holds it: where Blender interpolates tags for a vertex that
     # the user adds, the result matches no key.
     return zlib.crc32(content) & 0x3FFFFFFF | 0x40000001
@@ -36,12 +35,11 @@ def _key(content: bytes) -> int:
 @cache
 def part_key(part: Part) -> int:
     """The same in every model that has a part of this name and lattice."""
-    return _key(part.name.encode() + part.sources.astype("<i4").tobytes())
+    return key_of(part.name.encode() + part.sources.astype("<i4").tobytes())
 
 
-@cache
 def arrangement_key(arrangement: Arrangement) -> int:
-    return _key(" ".join([arrangement.style, *sorted(arrangement.parts)]).encode())
+    return key_of(arrangement.signature.encode())
 
 
 @dataclass(frozen=True)
@@ -66,54 +64,14 @@ class Tags:
         )
 
 
-def _near(tags: Ints, keys: Ints) -> Ints:
+def near(tags: Ints, keys: Ints) -> Ints:
     """The index of the key that each tag is, or was before it was interpolated; else -1."""
     order = keys.argsort()
     found = order[((keys[order[1:]] + keys[order[:-1]]) // 2).searchsorted(tags)]
     return np.where(np.abs(keys[found] - tags) < _BLURRED, found, -1)
 
 
-@cache
-def _arrangements(description: Description) -> tuple[list[Arrangement], Ints]:
-    every = [each for style in description.styles.values() for each in style.arrangements]
-    return every, np.array([*map(arrangement_key, every)], np.int64)
-
-
-def tagged_arrangement(description: Description, tags: Ints) -> Arrangement | None:
-    """The one that most of these tags name, even if all have been interpolated, as by Bevel."""
-    every, keys = _arrangements(description)
-    found = _near(tags, keys)
-    return every[np.bincount(found[found >= 0]).argmax()] if (found >= 0).any() else None
-
-
-def saved_arrangement(model: Model, parts: Ints, arrangements: Ints) -> Arrangement | None:
-    """The arrangement that vertices with these tags belong to, if this model knows their parts."""
-    names = {part_key(part): name for name, part in model.parts.items()}
-    keys, first = np.unique(parts, return_index=True)
-    present = {names[key] for key in keys.tolist() if key in names}
-    if not present:
-        if not (named := tagged_arrangement(model.description, arrangements)):
-            return None
-        keys = np.array([part_key(model.parts[name]) for name in named.parts], np.int64)
-        return named if (_near(parts, keys) >= 0).any() else None
-    claimed = {
-        int(arrangements[i]) for key, i in zip(keys.tolist(), first, strict=True) if key in names
-    }
-    styles = model.description.styles
-    fitting = [
-        a
-        for s in styles.values()
-        if present <= s.slot_numbers.keys()
-        for a in s.arrangements
-        if present <= set(a.parts)
-    ]
-    if not fitting:
-        raise ShapewrightError(_JOINED)
-    # A retrained model may lack the very arrangement; the smallest one with these parts serves.
-    return max(fitting, key=lambda a: (arrangement_key(a) in claimed, -len(a.parts), a.probability))
-
-
-_JOINED = "The mesh holds more than one shape. Separate them (P in Edit Mode) and try again."
+JOINED = "The mesh holds more than one shape. Separate them (P in Edit Mode) and try again."
 
 
 _ACROSS = np.array([-1, 1, 1])
@@ -156,7 +114,7 @@ class SavedShape:
         self.vertex = self.find(self.layout)
         self.is_plain = np.count_nonzero(self.vertex >= 0) == len(self.points)
         if not self.is_plain and self._is_several():
-            raise ShapewrightError(_JOINED)
+            raise ShapewrightError(JOINED)
 
     def _template_vertex(self, layout: Layout) -> Ints:
         keys = layout.per_vertex([part_key(part) for part in layout.parts])
@@ -254,7 +212,7 @@ class SavedShape:
     @cached_property
     def tagged_parts(self) -> Ints:
         """For each of the mesh's vertices, the index of the part that its tag names, or -1."""
-        return _near(self.tags.part, self._keys)
+        return near(self.tags.part, self._keys)
 
     @cached_property
     def parts(self) -> Ints:

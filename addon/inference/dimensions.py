@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -19,11 +18,11 @@ from ..model.description import Arrangement, Description, Dimension
 from ..model.model import Model
 from ..shapes.layout import layout_of
 from ..shapes.shape import Shape
-from .solver import Estimate, Observation, solve, typical_estimate
+from .departures import REACH, origin
+from .solver import Estimate, Observation, solve
 
 T = TypeVar("T")
 Values: TypeAlias = Mapping[Dimension, float]  # in metres and degrees
-REACH = 3.0  # deviations from typical within which a shape still holds together
 STEPS, SETTLING, AIMS = 6, 12, 4
 
 
@@ -115,7 +114,7 @@ def reading(
     jacobian = decoded.jacobian[row % len(decoded.jacobian)]
     gradient = np.zeros(estimate.latents.shape[1])
     owner = layout.vertex_starts.searchsorted(vertices, "right") - 1
-    for index in np.unique(owner):
+    for index in np.unique(owner).tolist():
         rows = points.forms[index][vertices[owner == index] - layout.vertex_starts[index], :, :-1]
         by_code = np.tensordot(by_position[owner == index], rows, 2)
         gradient += by_code @ jacobian[points.slots[index], : len(by_code)]
@@ -142,77 +141,6 @@ class Dimensions:
         return jacobian.swapaxes(1, 2) @ jacobian, np.einsum("bd,bdl->bl", gaps, jacobian)
 
 
-@lru_cache(maxsize=4096)
-def _typical(
-    model: Model, dimension: Dimension, style: str, parts: tuple[str, ...]
-) -> tuple[float, Floats]:
-    typical = replace(
-        typical_estimate(model, style), arrangements=[Arrangement(style, {}, parts, 1)]
-    )
-    # A top may be any part's, so every arrangement is measured; its coarsest mesh will do.
-    return reading(model, dimension, typical, 0, "low" if dimension.kind == "top" else "high")
-
-
-def _ranges(
-    model: Model, arrangement: Arrangement, values: Values
-) -> list[tuple[Dimension, float, float]]:
-    """For each dimension in turn, what it can be given those before it, up to the first that
-    cannot be met. The range is empty if the arrangement has no such dimension."""
-    ranges: list[tuple[Dimension, float, float]] = []
-    size = model.decoder("fa").sizes.latents
-    mean, covariance = np.zeros(size), np.eye(size)
-    for dimension, wanted in values.items():
-        if not (parts := measured_parts(dimension, arrangement)):
-            return [*ranges, (dimension, np.inf, -np.inf)]
-        typical, gradient = _typical(model, dimension, arrangement.style, parts)
-        pull = covariance @ gradient
-        middle, variance = typical + gradient @ mean, gradient @ pull + 1e-12
-        reach = REACH * np.sqrt(variance)
-        ranges.append((dimension, float(middle - reach), float(middle + reach)))
-        if not abs(wanted - middle) <= reach:
-            break
-        mean, covariance = (
-            mean + pull * (wanted - middle) / variance,
-            covariance - np.outer(pull, pull) / variance,
-        )
-    return ranges
-
-
-def able(
-    model: Model, styles: Sequence[Sequence[Arrangement]], values: Values
-) -> list[list[Arrangement]]:
-    """Those of each style's arrangements that can have these dimensions. If none can, the error
-    gives the values that are possible."""
-    kept, refusals = [], []
-    for arrangements in styles:
-        possible = []
-        for arrangement in arrangements:
-            ranges = _ranges(model, arrangement, values)
-            dimension, low, high = ranges[-1]
-            if low <= values[dimension] <= high:
-                possible.append(arrangement)
-            else:
-                refusals.append((len(ranges), dimension, low, high))
-        kept += [possible] * bool(possible)
-    if kept:
-        return kept
-    furthest, dimension = max((refusal[:2] for refusal in refusals), key=lambda pair: pair[0])
-    spans: list[list[float]] = []
-    for low, high in sorted(r[2:] for r in refusals if r[0] == furthest and r[2] <= r[3]):
-        if spans and low <= spans[-1][1]:
-            spans[-1][1] = max(spans[-1][1], high)
-        else:
-            spans.append([low, high])
-    if not spans:
-        raise ShapewrightError(f"That {model.description.name} has no {title(dimension)}.")
-    raise ShapewrightError(
-        f"The {title(dimension)} cannot be {shown(dimension, values[dimension])}"
-        f"{' with the other dimensions given' * (furthest > 1)}. It can be from "
-        + " or from ".join(f"{shown(dimension, a)} to {shown(dimension, b)}" for a, b in spans)
-        + "."
-    )
-
-
 def meet(
     model: Model,
     decoder: str,
@@ -236,17 +164,19 @@ def meet(
 
 
 def failures(
-    values: Values, first: Estimate, met: Estimate, reached: Mapping[str, float]
+    model: Model, values: Values, first: Estimate, met: Estimate, reached: Mapping[str, float]
 ) -> list[Dimension]:
     """The dimensions that were missed. All count as missed if the latents went further from typical
     than meeting them can take, since the shape has then been bent to cheat a measurement."""
-    before, after = (np.vdot(each.latents, each.latents) for each in (first, met))
+    centre = origin(model, first.arrangements[0], first.latents[0])
+    before, after = (np.sum((each.latents - centre) ** 2) for each in (first, met))
     if not after <= before + len(values) * (1.5 * REACH) ** 2:
         return list(values)
     return [d for d, value in values.items() if not abs(value - reached[d.name]) <= tolerance(d)]
 
 
 def checked(
+    model: Model,
     values: Values,
     first: Estimate,
     attempt: Callable[[Values], tuple[Estimate, T, Mapping[str, float]]],
@@ -259,7 +189,7 @@ def checked(
     aims = values
     for _ in range(AIMS):
         met, result, reached = attempt(aims)
-        if not (missed := failures(values, first, met, reached)):
+        if not (missed := failures(model, values, first, met, reached)):
             return result
         aims = {d: aims[d] + values[d] - reached[d.name] for d in values}
     return missed[0]

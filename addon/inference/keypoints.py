@@ -11,12 +11,13 @@ from ..arrays import Floats, Ints
 from ..model.bases import EVERY_INDEX
 from ..model.description import Arrangement
 from ..model.model import Model
+from .departures import HeavyTails
 from .solver import Estimate, solve, start
 
 # Neighbouring vertices have similar residuals, so a part counts as this many measurements.
 MEASUREMENTS_A_PART = 60
 LEAST_RESIDUAL = 0.0003  # metres
-STEPS = 8
+STEPS, LOOSE_STEPS = 8, 3
 
 # For some parts by name: the template indices of some vertices, and their positions [N, 3].
 Seen: TypeAlias = Mapping[str, tuple[Ints, Floats]]
@@ -44,7 +45,7 @@ class Keypoints:
     def __init__(self, model: Model, style: str, rows: Rows, *, exact: bool = False) -> None:
         """`exact` positions are the decoder's own, so its noise does not loosen them."""
         self.looseness = 0.0 if exact else 1.0
-        numbers = model.description.styles[style].slot_numbers
+        numbers = model.slots(style)
         self.slots = [numbers[name] for name in rows]
         self.rank = max(model.description.ranks[name] for name in rows)
         # The mean squared residual of a code u is [u, 1] M [u, 1].
@@ -98,5 +99,21 @@ def explain(
 ) -> tuple[Estimate, Keypoints]:
     """The most probable latents of the shape that `seen` is part of."""
     keypoints = Keypoints(model, arrangement.style, rows_of(model, seen))
-    first = start(model, decoder, [arrangement])
-    return solve(model, decoder, first, [keypoints], STEPS, centre), keypoints
+    estimate = start(model, decoder, [arrangement])
+    if model.priors:
+        loose = HeavyTails(model, centre, loose=True)
+        estimate = solve(model, decoder, estimate, [keypoints, loose], LOOSE_STEPS, centre)
+    return settled(model, decoder, estimate, keypoints, STEPS, centre), keypoints
+
+
+def settled(
+    model: Model,
+    decoder: str,
+    estimate: Estimate,
+    keypoints: Keypoints,
+    steps: int,
+    centre: Floats | float = 0.0,
+) -> Estimate:
+    """From an estimate that is near already. A kit's shape need not lie within its style."""
+    tails = [HeavyTails(model, centre)] if model.priors else []
+    return solve(model, decoder, estimate, [keypoints, *tails], steps, centre)

@@ -51,7 +51,8 @@ def start(
 
 @lru_cache(maxsize=256)
 def typical_estimate(model: Model, style: str) -> Estimate:
-    return start(model, "fa", [model.description.styles[style].usual])
+    """For all the slots of the style, as `model.presets` numbers them."""
+    return start(model.presets, "fa", [model.description.styles[style].usual])
 
 
 def solve(

@@ -39,7 +39,7 @@ def typical(model: Model, style: str) -> tuple[float, float]:
     """The waist and the longest side of a style's typical shape."""
     usual = model.description.styles[style].usual
     layout = layout_of(model, usual.parts, "medium")
-    positions = model.positions(
+    positions = model.presets.positions(
         usual, layout.detail, typical_estimate(model, style).decoded.codes[0]
     )
     return waist(positions, layout.quads), float(np.ptp(positions, axis=0).max())

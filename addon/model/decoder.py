@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cache
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
+from ..arrays import Floats, Ints, runs, starts
 from ..errors import ShapewrightError
-from ..runtime.sessions import Runtime
+from ..runtime.sessions import DeviceTensor, Runtime
 from .description import Arrangement, Description
 
 DECODERS = ("vae", "fa")
+# A product with one row is rounded differently, and a shape must not depend on its batch.
+FEWEST_ROWS = 2
+_FETCH = 8  # fetching a style's or a part's weights takes as long as this many rows
 
 
 @dataclass(frozen=True)
 class Decoded:
     """The distribution of the part codes u given z, for B shapes, S slots and codes of length R.
 
-    ShapeFA's variances and Jacobian are the same for all shapes, and have B = 1.
+    Where ShapeFA's variances and Jacobian are the same for all the shapes, they have B = 1.
     """
 
     codes: Floats  # [B, S, R]
@@ -32,95 +37,81 @@ class Decoded:
 class Sizes:
     """What a decoder's file says of itself."""
 
-    styles: int
-    slots: int  # of the style that has most
     rank: int  # of the longest code
     latents: int
     width: int  # of its widest layer
 
 
-def _slot_parts(description: Description) -> Ints:
-    """[styles, slots] the number of the part in each slot, padded with 0."""
-    styles = description.styles.values()
-    numbers = {name: number for number, name in enumerate(description.roles)}
-    table = np.zeros((len(styles), max(len(style.slots) for style in styles)), np.int32)
-    for row, style in zip(table, styles, strict=True):
-        row[: len(style.slots)] = [numbers[name] for name in style.slots]
-    return table
+def equal_batches(kinds: Ints) -> tuple[Ints, Ints]:
+    """For things sorted by the weights that they need: the thing in each row of each batch [G, C],
+    and each thing's own row among all those. A kind's last batch is filled up with its last."""
+    counts = np.unique(kinds, return_counts=True)[1]
+    # Larger batches fetch weights less often, and leave more rows to fill.
+    size = min(math.isqrt(2 * _FETCH * len(kinds) // len(counts)), int(counts.max()))
+    size = max(size, FEWEST_ROWS)
+    padded, first = -(-counts // size) * size, starts(counts)
+    kind, things = runs(first[:-1], padded)
+    batches = np.minimum(things, first[kind + 1] - 1).reshape(-1, size)
+    return batches, runs(starts(padded)[:-1], counts)[1]
 
 
-class Decoder:
-    """Runs `name`.onnx, and packs its inputs as docs/formats.md describes them."""
+class Decoder(ABC):
+    """Runs `name`.onnx. Each format packs its inputs as docs/formats.md describes them."""
 
-    def __init__(self, description: Description, runtime: Runtime, name: str) -> None:
+    def __init__(
+        self, description: Description, runtime: Runtime, name: str, expected: Mapping[str, int]
+    ) -> None:
+        """The graph's metadata must have the `expected` numbers."""
         if name not in DECODERS:
             raise ShapewrightError(f"No decoder {name!r}. Choose from: {', '.join(DECODERS)}.")
         self.description, self.runtime, self.name = description, runtime, name
-        self.path, self.slot_parts = runtime.folder / f"{name}.onnx", _slot_parts(description)
+        self.path = runtime.folder / f"{name}.onnx"
         stated = runtime.session(name).get_modelmeta().custom_metadata_map
         try:
-            self.sizes = Sizes(*(int(stated[field.name]) for field in fields(Sizes)))
+            self.sizes = Sizes(int(stated["rank"]), int(stated["latents"]), int(stated["width"]))
         except (KeyError, ValueError) as error:
             raise ShapewrightError(f"{self.path} is not a decoder.") from error
         # A GPU reads past the end of a table without an error.
-        fits = (self.sizes.styles, self.sizes.slots) == self.slot_parts.shape
+        fits = all(stated.get(key) == str(number) for key, number in expected.items())
         if not (fits and self.sizes.rank >= max(description.ranks.values())):
             raise ShapewrightError(f"{self.path} is another model's.")
-        self._structure_row = cache(self._structure_of)
-        self._at_zero = cache(self._decode_at_zero)
+        self.part_numbers = {name: number for number, name in enumerate(description.roles)}
+        self._at_zero = lru_cache(maxsize=64)(self._decode_at_zero)
 
     def finite(self, results: Floats) -> Floats:
         if not np.isfinite(results).all():
             raise ShapewrightError(f"{self.path} or parts.onnx is damaged.")
         return results
 
-    def _structure_of(self, arrangement: Arrangement) -> Ints:
-        row, styles = np.zeros(1 + self.sizes.slots, np.int32), self.description.styles
-        row[0] = list(styles).index(arrangement.style)
-        row[1:][styles[arrangement.style].slots_of(arrangement)] = 1
-        return row
-
-    def structure(self, arrangements: Sequence[Arrangement]) -> tuple[Ints, Flags]:
-        """Each one's style by number [B], and which slots it fills [B, slots]."""
-        rows = np.array([*map(self._structure_row, arrangements)])
-        return rows[:, 0], rows[:, 1:] > 0
-
-    def inputs(
-        self, styles: Ints, exists: Flags, latents: Floats, wanted: Flags
-    ) -> dict[str, Floats | Ints]:
-        """For G batches of C shapes: their `styles` [G], `exists` [G, C, slots] and `latents`
-        [G, C, L]. The items are the `wanted` slots [G, slots], batch by batch."""
-        batches, slots = np.nonzero(wanted)
-        slots += styles[batches] * wanted.shape[1]
+    @property
+    def _no_directions(self) -> Floats:
         spare = 0 if self.runtime.device.provider.empty_tensors else 1
-        inputs: dict[str, Floats | Ints] = {
-            "latents": np.ascontiguousarray(latents, np.float32),
-            "directions": np.zeros((spare, self.sizes.latents), np.float32),
-            "tiles": batches.astype(np.int32),
-            "slots": slots.astype(np.int32),
-        }
-        if self.name == "vae":
-            inputs["styles"] = styles.astype(np.int32)
-            inputs["exists"] = exists.astype(np.float32)
-            inputs["parts"] = self.slot_parts.take(slots)
-        return inputs
+        return np.zeros((spare, self.sizes.latents), np.float32)
 
-    def _run(
-        self, arrangements: Sequence[Arrangement], latents: Floats, directions: int
-    ) -> tuple[Floats, Floats, Floats]:
-        styles, exists = self.structure(arrangements)
-        used = len(self.description.styles[arrangements[0].style].slots)
-        wanted = np.arange(exists.shape[1])[None] < used
-        inputs = self.inputs(styles[:1], exists[None], latents[None], wanted)
-        if directions:
-            inputs["directions"] = np.eye(directions, dtype=np.float32)
-        codes, variances, derivatives = self.runtime.run(self.name, inputs)
-        self.finite(codes)
-        return codes.swapaxes(0, 1), variances.swapaxes(0, 1), derivatives.transpose(1, 0, 3, 2)
+    @abstractmethod
+    def footprint(self, arrangement: Arrangement) -> int:
+        """The bytes that one shape fills of the widest layer."""
 
-    def _decode_at_zero(self, style: str) -> Decoded:
-        size, usual = self.sizes.latents, self.description.styles[style].usual
-        arrays = [array.copy() for array in self._run([usual], np.zeros((1, size)), size)]
+    @abstractmethod
+    def queue_codes(
+        self, arrangements: Sequence[Arrangement], latents: Floats
+    ) -> tuple[DeviceTensor, Ints, Ints]:
+        """For shapes of any styles: the codes; and shape by shape, the number of each of its parts
+        and the row of that code."""
+
+    @abstractmethod
+    def _run(self, arrangements: Sequence[Arrangement], latents: Floats, jacobian: bool) -> Decoded:
+        """One run of the graph, for shapes of one style."""
+
+    @abstractmethod
+    def _linear_like(self, arrangement: Arrangement) -> Arrangement:
+        """One that stands for all in which ShapeFA has the same loadings."""
+
+    def _linearised(self, arrangement: Arrangement) -> Decoded:
+        return self._run([arrangement], np.zeros((1, self.sizes.latents)), True)
+
+    def _decode_at_zero(self, arrangement: Arrangement) -> Decoded:
+        arrays = [array.copy() for array in vars(self._linearised(arrangement)).values()]
         for array in arrays:
             array.flags.writeable = False
         return Decoded(*arrays)
@@ -128,16 +119,17 @@ class Decoder:
     def decode(
         self, arrangements: Sequence[Arrangement], latents: Floats, *, jacobian: bool = False
     ) -> Decoded:
-        """Decode `latents` [B, L] in B arrangements of one style, for all of its slots."""
-        if self.name == "fa":  # it is linear, so one run serves for every step of every fit
-            at_zero = self._at_zero(arrangements[0].style)
+        """Decode `latents` [B, L] in B arrangements of one style."""
+        if self.name == "fa" and len(alike := {*map(self._linear_like, arrangements)}) == 1:
+            at_zero = self._at_zero(*alike)  # it is linear, so one run serves every step of a fit
             moves = at_zero.jacobian @ latents.astype(np.float32)[:, None, :, None]
             return replace(at_zero, codes=self.finite(at_zero.codes + moves[..., 0]))
-        directions = self.sizes.latents * jacobian
-        each = 4 * self.sizes.width * self.sizes.slots * (directions + 1)
+        each = self.footprint(arrangements[0]) * (self.sizes.latents * jacobian + 1)
         most = max(self.runtime.device.budget // each, 1)
         results = [
-            self._run(arrangements[i : i + most], latents[i : i + most], directions)
+            self._run(arrangements[i : i + most], latents[i : i + most], jacobian)
             for i in range(0, len(latents), most)
         ]
-        return Decoded(*map(np.concatenate, zip(*results, strict=True)))
+        if len(results) == 1:
+            return results[0]
+        return Decoded(*map(np.concatenate, zip(*(vars(r).values() for r in results), strict=True)))

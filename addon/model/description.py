@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from ..arrays import Floats
+    from .assortment import Assortment
 
-FORMAT = 1
+FORMAT = 2  # in format 1, each style lists its arrangements
 NONE = "none"
 MOST_CUTS = 10  # along an edge that is subdivided
 MOST_ADVENTUROUS = 1.5  # deviations, beyond which joints open
+USUAL_INVENTION = 0.2
+USUAL_STRENGTH = 0.9  # of variations that are to be told apart
 
 
 def label_of(part: str) -> str:
@@ -35,6 +38,11 @@ class Arrangement:
     options: Mapping[str, str]  # the option that each of the style's toggle groups has
     parts: tuple[str, ...]
     probability: float  # given the style
+
+    @property
+    def signature(self) -> str:
+        """What tells it from every other, in any model."""
+        return " ".join([self.style, *sorted(self.parts)])
 
     def option(self, group: str) -> str:
         return self.options.get(group, NONE)
@@ -80,6 +88,11 @@ class Style:
     def toggles(self) -> list[str]:
         """The groups that offer a choice."""
         return [group for group, options in self.groups.items() if len(options) > 1]
+
+    def only(self, arrangements: Sequence[Arrangement]) -> Style:
+        """With just some of its arrangements."""
+        about = self.name, self.title, self.share, self.slots, self.finishes
+        return Style(*about, tuple(arrangements), self.prior)
 
     @cached_property
     def usual(self) -> Arrangement:
@@ -149,6 +162,7 @@ class Description:
     styles: Mapping[str, Style]
     finishes: Mapping[str, Finish]
     dimensions: Sequence[Dimension]
+    assortment: Assortment | None = None  # in format 2
 
     def style(self, name: str) -> Style:
         if name not in self.styles:
@@ -158,6 +172,8 @@ class Description:
     @cached_property
     def groups(self) -> dict[str, list[str]]:
         """Every style's toggle groups and their options."""
+        if self.assortment:
+            return {group: list(own) for group, own in self.assortment.kit.groups.items()}
         groups: dict[str, dict[str, None]] = {}
         for style in self.styles.values():
             for group, options in style.groups.items():
@@ -168,6 +184,11 @@ class Description:
     def labels(self) -> list[str]:
         """What users call the parts, in the order that files number them by."""
         return sorted({label_of(name) for name in self.roles})
+
+    @cached_property
+    def label_numbers(self) -> dict[str, int]:
+        """For each part, its label's index in those."""
+        return {name: self.labels.index(label_of(name)) for name in self.roles}
 
     @property
     def materials(self) -> list[Material]:
@@ -188,8 +209,9 @@ class Description:
         return group, option
 
     def to_json(self) -> dict[str, Any]:
+        """In format 1."""
         return {
-            "format": FORMAT,
+            "format": 1,
             "name": self.name,
             "version": self.version,
             "parts": {name: [role, self.ranks[name]] for name, role in self.roles.items()},
@@ -204,10 +226,12 @@ class Description:
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> Description:
-        if data["format"] != FORMAT:
+        from .assortment import Assortment, Preset
+
+        if data["format"] not in (1, FORMAT):
             raise ShapewrightError(
                 f"The model has format {data['format']}, and this version of Shapewright reads "
-                f"format {FORMAT}. Update Shapewright."
+                f"formats 1 and {FORMAT}. Update Shapewright."
             )
         materials = {
             m["name"]: Material(**{**m, "colour": tuple(m["colour"])}) for m in data["materials"]
@@ -216,11 +240,15 @@ class Description:
             name: {role: materials[material] for role, material in finish.items()}
             for name, finish in data["finishes"].items()
         }
-        styles = {style["name"]: _style_from_json(style) for style in data["styles"]}
+        assortment = Assortment.from_json(data) if data["format"] > 1 else None
+        styles = {
+            style["name"]: Preset(style, assortment) if assortment else _style_from_json(style)
+            for style in data["styles"]
+        }
         roles, ranks = ({name: part[i] for name, part in data["parts"].items()} for i in (0, 1))
         dimensions = [Dimension(**{**d, "parts": tuple(d["parts"])}) for d in data["dimensions"]]
         name, version = data["name"], data["version"]
-        return Description(name, version, roles, ranks, styles, finishes, dimensions)
+        return Description(name, version, roles, ranks, styles, finishes, dimensions, assortment)
 
 
 def _style_to_json(style: Style) -> dict[str, Any]:

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from dataclasses import dataclass, field, fields
+from functools import cache, cached_property, lru_cache, reduce
 from operator import and_, or_
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Options: TypeAlias = Mapping[str, str]  # for each group, one of its options
 Condition: TypeAlias = Mapping[str, Sequence[str]]  # each group named has one of those options
 Choice: TypeAlias = tuple[str, str]  # a group and an option
 # Given a group and those of its options that are still open, the order in which to try them.
-Preference: TypeAlias = Callable[[str, list[str]], Iterable[str]]
+Preference: TypeAlias = Callable[[str, Sequence[str]], Iterable[str]]
+
+
+class Assembly(NamedTuple):
+    """What one shape can take from another as a whole, such as its legs with their stretchers."""
+
+    groups: Sequence[str]  # the first must be taken, and the others are where they fit
+    labels: Sequence[str]  # of the parts whose form goes with them
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,8 @@ class Kit:
     groups: Mapping[str, Sequence[str]]  # in the order in which they are chosen
     needs: Sequence[tuple[Condition, Condition]]  # any option on the left needs all on the right
     rules: Sequence[tuple[str, Condition]]  # a part exists where any of its conditions holds
+    defining: Sequence[str] = ()  # the groups that make a style what it is, the strongest first
+    assemblies: Mapping[str, Assembly] = field(default_factory=dict)
 
     @cached_property
     def _bits(self) -> dict[Choice, int]:
@@ -36,8 +45,8 @@ class Kit:
         return {group: self._mask(group, options) for group, options in self.groups.items()}
 
     def _allowed(self, condition: Condition) -> int:
-        masks = (self._mask(g, condition.get(g, own)) for g, own in self.groups.items())
-        return reduce(or_, masks)
+        masks = self._group_masks | {g: self._mask(g, own) for g, own in condition.items()}
+        return reduce(or_, masks.values())
 
     @cached_property
     def _fitting(self) -> dict[Choice, int]:
@@ -85,52 +94,83 @@ class Kit:
     def _narrowed(self, left: int) -> int:
         """Without the choices that would leave some group with no option."""
         while True:
-            before, masks = left, self._group_masks.values()
-            for choice, bit in self._bits.items():
-                if left & bit and not all(left & self._fitting[choice] & mask for mask in masks):
-                    left &= ~bit
+            before = left
+            for group in self.groups:
+                left &= reduce(or_, (self._fitting[group, o] for o in self._open(group, left)), 0)
             if left == before:
                 return left
 
     @cached_property
     def _start(self) -> Callable[[int], int]:
-        return cache(self._narrowed)
+        return lru_cache(maxsize=4096)(self._narrowed)
+
+    def start(self, wishes: Condition) -> int:
+        """The choices that are open before any is made."""
+        return self._start(self._allowed(wishes))
+
+    def _branches(self, depth: int, left: int) -> tuple[tuple[str, ...], dict[str, int]]:
+        group, *later = list(self.groups)[depth:]
+        masks, others = [self._group_masks[g] for g in later], left & ~self._group_masks[group]
+        rests = {o: others & self._fitting[group, o] for o in self._open(group, left)}
+        rests = {o: rest for o, rest in rests.items() if all(rest & mask for mask in masks)}
+        return tuple(rests), rests
+
+    @cached_property
+    def branches(self) -> Callable[[int, int], tuple[tuple[str, ...], dict[str, int]]]:
+        """Given how many groups are chosen and the choices that are left: the next group's open
+        options, and the choices that each of those leaves."""
+        return lru_cache(maxsize=1 << 15)(self._branches)
 
     def choices(self, wishes: Condition, preference: Preference | None = None) -> Iterator[Options]:
         """Every way to choose options that fit each other and meet the wishes, depth first."""
-        groups, masks = list(self.groups), self._group_masks.values()
+        groups = list(self.groups)
 
         def further(chosen: tuple[str, ...], left: int) -> Iterator[Options]:
-            if len(chosen) == len(groups):
+            if (depth := len(chosen)) == len(groups):
                 yield dict(zip(groups, chosen, strict=True))
                 return
-            options = self._open(group := groups[len(chosen)], left)
-            for option in preference(group, options) if preference and options[1:] else options:
-                rest = left & self._fitting[group, option]
-                if all(rest & mask for mask in masks):
-                    yield from further((*chosen, option), rest)
+            options, rests = self.branches(depth, left)
+            for option in (
+                preference(groups[depth], options) if preference and options[1:] else options
+            ):
+                yield from further((*chosen, option), rests[option])
 
-        return further((), self._start(self._allowed(wishes)))
+        return further((), self.start(wishes))
+
+    def allows(self, wishes: Condition) -> bool:
+        return next(self.choices(wishes), None) is not None
+
+    def obstacles(self, wishes: Condition, held: Condition) -> dict[str, list[str]]:
+        """The `held` groups that stand in the way of wishes that can be met, each with the options
+        that would do in their place."""
+        kept, needed = dict(wishes), {}
+        for group, options in held.items():
+            if not self.allows(kept | {group: options}):
+                options = [o for o in self.groups[group] if self.allows(kept | {group: [o]})]
+                needed[group] = options
+            kept[group] = options
+        return needed
 
     def count(self) -> int:
         """How many ways there are to choose."""
-        groups = list(self.groups)
 
         @cache
-        def ways(done: int, left: int) -> int:
-            if done == len(groups):
+        def ways(depth: int, left: int) -> int:
+            if depth == len(self.groups):
                 return 1
-            group = groups[done]
-            rest = left & ~self._group_masks[group]
-            return sum(
-                ways(done + 1, rest & self._fitting[group, o]) for o in self._open(group, left)
-            )
+            return sum(ways(depth + 1, rest) for rest in self.branches(depth, left)[1].values())
 
         return ways(0, self._allowed({}))
 
     def to_json(self) -> dict[str, Any]:
-        return {"groups": self.groups, "needs": self.needs, "rules": self.rules}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> Kit:
-        return Kit(data["groups"], [*map(tuple, data["needs"])], [*map(tuple, data["rules"])])
+        return Kit(
+            data["groups"],
+            [*map(tuple, data["needs"])],
+            [*map(tuple, data["rules"])],
+            data.get("defining", ()),
+            {name: Assembly(*own) for name, own in data.get("assemblies", {}).items()},
+        )

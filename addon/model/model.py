@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..arrays import Floats
@@ -13,6 +13,9 @@ from .bases import Bases, LinearPoints
 from .decoder import Decoder
 from .description import Arrangement, Description
 from .folders import SHIPPED
+from .kit_decoder import KitDecoder, PresetDecoder
+from .priors import Priors
+from .style_decoder import StyleDecoder
 from .template import Part
 
 
@@ -30,20 +33,49 @@ class Model:
         self.parts = {part.name: part for part in template}
         self.runtime = Runtime(folder, device)
         self.bases = Bases(self.runtime, template, description.ranks)
+        self.priors = description.assortment and Priors(folder, description.assortment)
         # Each by its name, when it is first asked for. A texture is a PNG file's content.
-        self.decoder = cache(partial(Decoder, description, self.runtime))
+        self.decoder = cache(self._decoder)
         self.texture = cache(lambda name: read_model_file(folder, f"{name}.png"))
+
+    def _decoder(self, name: str) -> Decoder:
+        if self.priors:
+            return KitDecoder(self.description, self.runtime, self.priors, name)
+        return StyleDecoder(self.description, self.runtime, name)
 
     @property
     def reference(self) -> str:
         """What `load_model` finds it by in another process."""
         return self.folder.name if self.folder.parent == SHIPPED else str(self.folder)
 
+    @cached_property
+    def presets(self) -> Model:
+        """The model as a search takes it: its ShapeFA decodes all of a style's slots at once."""
+        return _Presets(self, self.priors) if self.priors else self
+
+    def slots(self, style: str) -> Mapping[str, int]:
+        """Where each part's code is, among those that the decoders give for a shape."""
+        about = self.description
+        return about.label_numbers if self.priors else about.styles[style].slot_numbers
+
     def vertices(self, style: str, parts: Sequence[str], detail: str) -> LinearPoints:
-        slots = self.description.styles[style].slot_numbers
+        slots = self.slots(style)
         forms = [self.bases.form(self.parts[name], detail) for name in parts]
         return LinearPoints(forms, [slots[name] for name in parts])
 
     def positions(self, arrangement: Arrangement, detail: str, codes: Floats) -> Floats:
         """The vertices [V, 3] of one shape with codes [S, R]."""
         return self.vertices(arrangement.style, arrangement.parts, detail).positions(codes)
+
+
+class _Presets(Model):
+    """A kit's textbook arrangements, with the one decoder "fa"."""
+
+    def __init__(self, model: Model, priors: Priors) -> None:
+        vars(self).update(vars(model), presets=self)
+        self.decoder = cache(
+            lambda _: PresetDecoder(model.description, model.runtime, priors, "fa")
+        )
+
+    def slots(self, style: str) -> Mapping[str, int]:
+        return self.description.styles[style].slot_numbers

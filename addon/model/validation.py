@@ -11,11 +11,13 @@ import numpy as np
 from ..arrays import Ints
 from ..errors import DamageError
 from ..geometry.measuring import KINDS
-from .description import Description, Style
+from .assortment import Assortment
+from .description import Description, Style, label_of
 from .finishes import Material
 from .template import Part, PartMesh
 
 _FILE_NAME = re.compile(r"[^./\\:\0][^/\\:\0]*")
+_WORD = re.compile(r"[^\s=A-Z]+")
 
 
 def _texts(values: Iterable[object]) -> bool:
@@ -36,19 +38,50 @@ def _material(material: Material) -> Iterator[tuple[bool, str]]:
 
 
 def _style(style: Style, description: Description) -> Iterator[tuple[bool, str]]:
-    name, kinds = repr(style.name), style.arrangements
+    name, finishes = repr(style.name), set(style.finishes)
     yield bool(_FILE_NAME.fullmatch(style.name)), f"the style {name} is outside the model's folder"
+    yield bool(finishes) and finishes <= description.finishes.keys(), f"{name} lacks a finish"
+    yield _within([style.share], 1e-30, 1e30), f"the odds of {name} must be above 0"
+    yield _texts([style.title]), f"the title of {name} must be text"
+
+
+def _listed(style: Style, description: Description) -> Iterator[tuple[bool, str]]:
+    name, kinds = repr(style.name), style.arrangements
     yield bool(kinds) and all(kind.parts for kind in kinds), f"{name} has no parts"
     yield set(style.slots) <= description.roles.keys(), f"{name} has an unknown part"
-    finishes = set(style.finishes)
-    yield bool(finishes) and finishes <= description.finishes.keys(), f"{name} lacks a finish"
-    odds = [style.share, *(kind.probability for kind in kinds)]
+    odds = (kind.probability for kind in kinds)
     yield _within(odds, 1e-30, 1e30), f"the odds of {name} must be above 0"
     options = (option for group in style.groups.values() for option in group)
-    yield _texts([style.title, *style.groups, *options]), f"the options of {name} must be text"
+    yield _texts([*style.groups, *options]), f"the options of {name} must be text"
     if (prior := style.prior) is not None:
         fits = prior.ndim == 2 and len(prior) == len(style.slots) + prior.shape[1]
         yield fits and bool(np.isfinite(prior).all()), f"the prior of {name} does not fit it"
+
+
+def _assortment(assortment: Assortment, about: Description) -> Iterator[tuple[bool, str]]:
+    kit, groups = assortment.kit, about.groups
+    names = [*groups, *(option for options in groups.values() for option in options)]
+    yield all(map(_WORD.fullmatch, names)), "a group or an option must be one word, in lower case"
+    yield {name for name, _ in kit.rules} <= about.roles.keys(), "its kit has an unknown part"
+    named = [*kit.defining, *(g for each in kit.assemblies.values() for g in each.groups)]
+    yield set(named) <= groups.keys(), "its kit names an unknown group"
+    whole = (each.groups and _texts(each.labels) for each in kit.assemblies.values())
+    yield all(whole), "an assembly must have groups and labels"
+    dimensions = {dimension.name for dimension in about.dimensions if not dimension.is_angle}
+    for span in assortment.spans:
+        known = span.dimension in dimensions and span.option in groups[span.group]
+        yield known and _within([span.low, span.high - span.low], 1e-6), "a span is of no size"
+    for name, odds in (("all styles", assortment.odds), *assortment.own.items()):
+        yield odds.keys() == groups.keys(), f"the odds of {name} lack a group"
+        for group, own in odds.items():
+            known = bool(own) and own.keys() <= set(groups[group])
+            yield known and _within(own.values(), 1e-30, 1e30), f"{name} has no odds of {group}"
+    complete = (len(assortment.odds[group]) == len(own) for group, own in groups.items())
+    yield all(complete), "the odds of all styles lack an option"
+    for style in about.styles:
+        usual = assortment.likeliest(style, assortment.held(style))
+        labels = [*map(label_of, usual.parts)] if usual else []
+        yield 0 < len(labels) == len(set(labels)), f"{style!r} cannot be built from its kit"
 
 
 def _description(about: Description) -> Iterator[tuple[bool, str]]:
@@ -66,6 +99,9 @@ def _description(about: Description) -> Iterator[tuple[bool, str]]:
         yield from _material(material)
     for style in about.styles.values():
         yield from _style(style, about)
+        yield from () if about.assortment else _listed(style, about)
+    if about.assortment:
+        yield from _assortment(about.assortment, about)
 
 
 def check_description(description: Description) -> None:

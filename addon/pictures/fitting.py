@@ -19,7 +19,8 @@ from ..files.saving import shape_files
 from ..geometry.faces import area_normals, triangulate
 from ..geometry.raster import nearest_faces
 from ..inference import warp
-from ..inference.sampling import Request, allowed_by
+from ..inference.existences import allowed_by
+from ..inference.request import Request
 from ..model.description import NONE, Style
 from ..model.model import Model
 from ..shapes.shape import Shape
@@ -121,7 +122,7 @@ def _styles(
     """With only the arrangements that have, and lack, those toggle groups."""
     request = Request(style=style, with_parts=wanted, without_parts=unwanted)
     return [
-        replace(model.description.styles[kinds[0].style], arrangements=tuple(kinds))
+        model.description.styles[kinds[0].style].only(kinds)
         for kinds in allowed_by(model.description, request)
     ]
 

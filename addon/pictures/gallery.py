@@ -52,7 +52,7 @@ def _drawn(model: Model, arrangement: Arrangement) -> tuple[Floats, Floats]:
     """Its cells from each angle, stretched to fill the picture, and the log of each aspect."""
     layout = layout_of(model, arrangement.parts, "low")
     codes = typical_estimate(model, arrangement.style).decoded.codes[0]
-    positions = model.positions(arrangement, layout.detail, codes)
+    positions = model.presets.positions(arrangement, layout.detail, codes)
     flat = np.array([camera.project(positions, np.append(a, [0, 0, 0])).T[:2] for a in ANGLES])
     low, spans = flat.min(2, keepdims=True), np.ptp(flat, axis=2, keepdims=True) + 1e-6
     points = (SIDE * (flat - low) / spans).swapaxes(1, 2)

@@ -48,7 +48,7 @@ class _Member:
 def _member(model: Model, style: str, name: str) -> _Member:
     decoded, vertices = (
         typical_estimate(model, style).decoded,
-        model.vertices(style, [name], DETAIL),
+        model.presets.vertices(style, [name], DETAIL),
     )
     points = vertices.positions(decoded.codes[0])
     normals = layout_of(model, [name], DETAIL).polygons(points).vertex_normals()
@@ -105,7 +105,7 @@ class Outline:
 
         strides = flat[ends[:, 1]] - flat[ends[:, 0]]
         run = np.cumsum(lengths := length(strides))
-        marks = np.arange(0.5 * self.spacing, min(run[-1], 100 * SIDE), 0.8 * self.spacing)
+        marks = np.arange(0.5 * self.spacing, np.minimum(run[-1], 100 * SIDE), 0.8 * self.spacing)
         chosen = run.searchsorted(marks).clip(max=len(run) - 1)
         shares = (1 - (run[chosen] - marks) / lengths[chosen]).astype(np.float32)[:, None]
         points = flat[ends[chosen, 0]] + shares * strides[chosen]
@@ -196,7 +196,7 @@ class Outline:
         """Minus the log posterior of one candidate's unknowns, in any arrangement of its style."""
         match, latents = self._match(estimate, row, arrangement), estimate.latents[row]
         total = match.pairs.cost()
-        total += OVERLAP * self.target.framed[1].max() * (1 - self.overlap(match.silhouette))
+        total += OVERLAP * float(self.target.framed[1].max()) * (1 - self.overlap(match.silhouette))
         expected = self.target.expected.items()
         total += LACKING * sum(sure for group, sure in expected if not arrangement.has(group))
         precision, offsets = self._prior(estimate.pose[row])

@@ -63,13 +63,13 @@ def search(
             found = gallery.starts(style)
         starts += found[: max(EACH_STYLE, ROUNDS[0][1] // len(styles))]
     (spacing, count, steps), fits = ROUNDS[0], []
-    outline = Outline(model, target, spacing)
+    outline = Outline(model.presets, target, spacing)
     for first in sorted(starts, key=lambda each: each.cost)[:count]:
         yield next(progress)
         fits.append(_first_fit(outline, first, steps))
     named = {style.name: style for style in styles}
     for spacing, count, steps in ROUNDS[1:]:
-        outline = Outline(model, target, spacing)
+        outline = Outline(model.presets, target, spacing)
         entrants, fits = sorted(fits, key=lambda fit: fit.cost)[:count], []
         for fit in entrants:
             yield next(progress)

@@ -21,6 +21,7 @@ from ...model.model import Model
 from ...runtime.cores import one_thread
 from ...steps import Steps
 from .. import warp
+from ..departures import origin
 from ..solver import Estimate, solve, start
 from .point_scan import scan_of
 from .pose import plane_to_model, turn
@@ -110,19 +111,20 @@ def search(
     plane, mismatch = own_mirror(scan)
     mirror, headings = plane if mismatch <= SYMMETRIC else None, _headings(scan, plane, mismatch)
     styles = model.description.styles
-    surface = SurfaceObservation(model, scan, thinning * COARSE, mirror)
+    surface = SurfaceObservation(model.presets, scan, thinning * COARSE, mirror)
     progress, fits = iter(np.linspace(0, 1, len(styles) + sum(r[1] for r in rounds))), []
     for style in styles.values():
         yield next(progress)
         fits += _coarse_fits(surface, style, headings)
     for spacing, count, steps in rounds:
-        surface = SurfaceObservation(model, scan, thinning * spacing, mirror)
+        surface = SurfaceObservation(model.presets, scan, thinning * spacing, mirror)
         entrants, fits = sorted(fits, key=lambda fit: fit.cost)[:count], []
         for fit in entrants:
             yield next(progress)
             fits.append(_refined(surface, fit, steps))
     best = min(fits, key=lambda fit: fit.cost)
     with one_thread():
+        surface = SurfaceObservation(model, scan, surface.spacing, mirror)
         estimate = solve(model, decoder, best.estimate(model, decoder), [surface], 3)
     return estimate, best.cost / surface.weight_share
 
@@ -132,10 +134,12 @@ def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> 
     """Latents [1, L] that bring a shape near another that stands in the same place, and that stay
     as likely as a sample's."""
     scan = scan_of(other, other.fans(), np.eye(3), model.runtime.device.name).as_whole()
+    centre = origin(model, estimate.arrangements[0], estimate.latents[0])
     estimate = start(
         model, decoder, estimate.arrangements, estimate.latents, np.append(0, scan.centre)[None]
     )
     for spacing in (0.22, 0.11, 0.055):
-        estimate = solve(model, decoder, estimate, [SurfaceObservation(model, scan, spacing)], 5)
-    deviation = np.sqrt(np.mean(estimate.latents**2))
-    return estimate.latents / max(deviation, 1.0)
+        surface = SurfaceObservation(model, scan, spacing)
+        estimate = solve(model, decoder, estimate, [surface], 5, centre)
+    deviation = np.sqrt(np.mean((estimate.latents - centre) ** 2))
+    return centre + (estimate.latents - centre) / np.maximum(deviation, 1.0)

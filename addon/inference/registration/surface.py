@@ -62,7 +62,7 @@ def _part_probes(model: Model, name: str, spacing: float, half: bool) -> tuple[F
         chosen = thinned_to(points, spacing)
         form, normals = form[chosen], unsigned_normals(points, cell_size(points, 0.01))[chosen]
     x = form[:, 0, -1]
-    kept = x >= (min(0, x.max()) if half else -np.inf)
+    kept = x >= (min(0, float(x.max())) if half else -np.inf)
     return form[kept], normals[kept].astype(np.float32)
 
 
@@ -71,7 +71,7 @@ def _probes(
     model: Model, style: str, parts: tuple[str, ...], spacing: float, half: bool
 ) -> _Probes:
     forms, normals = zip(*(_part_probes(model, name, spacing, half) for name in parts), strict=True)
-    slots = model.description.styles[style].slot_numbers
+    slots = model.slots(style)
     points = LinearPoints(forms, [slots[name] for name in parts])
     return _Probes(points, np.concatenate(normals), starts([len(form) for form in forms]))
 
@@ -133,7 +133,7 @@ class SurfaceObservation:
         points = points + by_warp @ pose[RIGID:].astype(np.float32)
         heights = self._heights(points, opening and plane_to_model(opening, pose))
         # What lies past the opening must not explain the mesh, or it would be drawn towards it.
-        chosen = np.flatnonzero(heights <= max(heights.min(), 0.25 * self.spacing))
+        chosen = np.flatnonzero(heights <= max(float(heights.min()), 0.25 * self.spacing))
         points, normals = points[chosen], normals[chosen]
         targets = to_model(self.targets, pose).astype(np.float32)
         facing = (self.normals @ turn(pose[0])).astype(np.float32)
