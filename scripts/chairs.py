@@ -60,6 +60,17 @@ def pose(
     scene.render.resolution_x, scene.render.resolution_y = width, round(width * size[1] / size[0])
 
 
+def render(scene: Any, out: Path, engine: str = "CYCLES") -> None:
+    """Write `out`.blend and `out`.png."""
+    scene.render.engine = engine
+    scene.cycles.samples, scene.cycles.max_bounces = 12, 4
+    scene.view_settings.view_transform = "Khronos PBR Neutral"
+    scene.render.filepath = f"//{out.name}.png"
+    out.parent.mkdir(parents=True, exist_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=f"{out.resolve()}.blend", compress=True)
+    bpy.ops.render.render(write_still=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("out/chairs"), help="without a suffix")
@@ -82,13 +93,7 @@ def main() -> None:
     scene = bpy.context.scene
     pose(scene, list(scene.objects), args.columns, args.turn, args.width)
     light(scene)
-    scene.render.engine = args.engine
-    scene.cycles.samples, scene.cycles.max_bounces = 12, 4
-    scene.view_settings.view_transform = "Khronos PBR Neutral"
-    scene.render.filepath = f"//{args.out.name}.png"
-    args.out.parent.mkdir(parents=True, exist_ok=True)
-    bpy.ops.wm.save_as_mainfile(filepath=f"{args.out.resolve()}.blend", compress=True)
-    bpy.ops.render.render(write_still=True)
+    render(scene, args.out, args.engine)
     shapewright.blender.unregister()
 
 

@@ -17,7 +17,7 @@ from ..inference.dimensions import Values
 from ..inference.registration.search import imitate
 from ..inference.solver import Estimate, start
 from ..model.assortment import Assortment
-from ..model.description import Arrangement, Dimension, label_of
+from ..model.description import NONE, Arrangement, Dimension, label_of
 from ..model.former import Former, former_of
 from ..model.kit import Condition, Options
 from ..model.model import Model
@@ -77,7 +77,7 @@ def _arrangement(
     for group, each in wanted:
         if kit.allows(wishes | {group: each}):
             wishes[group] = each
-    found = assortment.likeliest(style, wishes)
+    found = assortment.likeliest(style, wishes, {g: o for g, o in options.items() if o != NONE})
     assert found
     return found
 

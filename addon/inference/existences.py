@@ -91,7 +91,7 @@ class _Terms:
     """On which one style meets a request."""
 
     wishes: Condition
-    held: Condition  # its defining groups, which only Invention may cross
+    held: Condition  # its guarded groups, which only Invention may cross
     example: Arrangement
     weight: float
 
@@ -137,8 +137,7 @@ class Drawn:
         return wishes
 
     def _held(self, style: str) -> dict[str, Sequence[str]]:
-        held = self._assortment.held(style)
-        return {g: own for g, own in held.items() if g not in self._wishes and g not in self._sizes}
+        return self._assortment.held(style, {*self._wishes, *self._sizes})
 
     def _refusal(self, description: Description) -> ShapewrightError:
         kit, style, wishes = self._assortment.kit, self._request.style, self._sized_wishes()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -33,7 +33,7 @@ class Span:
 
 
 class KitArrangement(Arrangement):
-    """Its options decide its parts, and other options may lead to the same parts."""
+    """Its options decide its parts."""
 
     @property
     def signature(self) -> str:
@@ -93,9 +93,20 @@ class Assortment:
         options = next(self.kit.choices(wishes, preference), None)
         return None if options is None else self.arrangement(style, options)
 
-    def held(self, style: str) -> dict[str, Sequence[str]]:
-        """The style's own options, in the groups that make it what it is and in its sizes."""
-        return {g: list(self.own[style][g]) for g in (*self.kit.defining, *self.size_groups)}
+    def guarded(self, wished: Collection[str]) -> list[str]:
+        """The groups that wishes for those do not take outside a style's own options: the defining
+        ones, and an assembly's first if the wishes are all for what is added to it later. So arms
+        do not cost a folding chair its frame."""
+        order, guarded = list(self.kit.groups), list(self.kit.defining)
+        for (first, *others), _ in self.kit.assemblies.values():
+            later = set(order[order.index(first) + 1 :]).difference(others)
+            guarded += [first] * bool(wished and later >= set(wished) and first not in guarded)
+        return [group for group in guarded if group not in wished]
+
+    def held(self, style: str, wished: Collection[str] = ()) -> dict[str, Sequence[str]]:
+        """The style's own options, in the guarded groups and the sizes that are not wished for."""
+        groups = (*self.guarded(wished), *(g for g in self.size_groups if g not in wished))
+        return {group: list(self.own[style][group]) for group in groups}
 
     def spans_of(self, arrangement: Arrangement) -> dict[str, Span]:
         """Those in force, by dimension."""

@@ -8,19 +8,27 @@ from .assortment import Assortment
 from .description import NONE, Arrangement, Description
 from .kit import Condition
 
+MOST_NAMED = 6  # options of one group, in a message
+
 
 def spelt(condition: Condition) -> str:
     """As in `back=pad or shell, and seat=board`."""
-    lists = (f"{group}={', '.join(options)}" for group, options in condition.items())
-    return ", and ".join(" or ".join(each.rsplit(", ", 1)) for each in lists)
+    lists = (
+        ", ".join([*options[:MOST_NAMED], *["another"] * (len(options) > MOST_NAMED)])
+        for options in condition.values()
+    )
+    return ", and ".join(
+        f"{group}={' or '.join(each.rsplit(', ', 1))}"
+        for group, each in zip(condition, lists, strict=True)
+    )
 
 
 def _held(assortment: Assortment, current: Arrangement, wishes: Condition) -> Iterator[Condition]:
-    """What a change leaves alone, from the most to the least. The size stays. A defining group
+    """What a change leaves alone, from the most to the least. The size stays. A guarded group
     may go to another of the style's own options, and to any if a stronger one is changed."""
     defining, own = list(assortment.kit.defining), assortment.own[current.style]
     sizes = {g: [current.option(g)] for g in assortment.size_groups if g not in wishes}
-    kept = [group for group in defining if group not in wishes]
+    kept = assortment.guarded(wishes)
     yield {g: [current.option(g)] for g in kept} | sizes
     yield (wider := {g: [current.option(g), *own[g]] for g in kept}) | sizes
     if changed := [g for g in defining if g in wishes and current.option(g) not in wishes[g]]:

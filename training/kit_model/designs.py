@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -71,6 +72,17 @@ def balanced(catalogue: KitCatalogue, random: np.random.Generator) -> Iterator[D
         for part in kit.parts(design.options):
             seen[part] += 1
         yield design
+
+
+def implied_options(catalogue: KitCatalogue) -> Floats:
+    """[P, options] the linear map that comes nearest to telling each option from the existences."""
+    kit, names = catalogue.kit, list(conditions(catalogue.kit))
+    choices = [(group, option) for group, own in kit.groups.items() for option in own]
+    designs = islice(balanced(catalogue, generator(SCALES, "options")), 15 * len(names))
+    drawn = [(design.options, set(kit.parts(design.options))) for design in designs]
+    e = np.array([[name in parts for name in names] for _, parts in drawn], float)
+    chosen = np.array([[options[g] == o for g, o in choices] for options, _ in drawn], float)
+    return np.linalg.solve(e.T @ e + 1e-3 * np.eye(len(names)), e.T @ chosen)
 
 
 @dataclass(frozen=True)

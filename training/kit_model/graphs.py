@@ -9,7 +9,7 @@ from onnx import helper
 from torch import Tensor
 
 from ..models.graphs import FLOAT, INT32, Graph, Signature
-from .network import Decoder
+from .network import BENDS, QUICK, Decoder, Entry
 
 
 class _Writer(Graph):
@@ -38,6 +38,33 @@ class _Writer(Graph):
         )
 
 
+def _entry(graph: _Writer, entry: Entry, context: str) -> tuple[str, str]:
+    """As `Entry.forward`, in full precision, since all else is built on it."""
+    op = graph.op
+
+    def times(x: str, weight: Tensor, bias: Tensor | float = 0.0) -> str:
+        product = op("MatMul", x, graph.constant(weight.T))
+        return op("Add", product, graph.constant(bias + 0 * weight[:, 0]))
+
+    def projected(value: str, derivative: str, weight: Tensor) -> tuple[str, str]:
+        matrix = graph.constant(weight.T)
+        return op("MatMul", value, matrix), op("MatMul", derivative, matrix)
+
+    scales = times(context, entry.scales, 0.5)
+    h = projected(op("Mul", "latents", scales), graph.scaled("directions", scales), entry.weight)
+    if not entry.linear:
+        slopes = torch.eye(len(entry.scales)).repeat(len(BENDS), 1) * QUICK * entry.slopes[:, None]
+        x, moves = projected("latents", "directions", slopes)
+        shift = times(context, entry.bend_film[0], QUICK * entry.offsets)
+        bent, slope = graph.silu(op("Add", x, shift))
+        scale = times(context, entry.bend_film[1] / 2, 0.25)
+        moves = graph.scaled(moves, op("Mul", slope, scale))
+        bends = projected(op("Mul", bent, scale), moves, entry.bend_weight)
+        h = op("Add", h[0], bends[0]), op("Add", h[1], bends[1])
+    gain, bias = times(context, entry.film[0], 1.0), times(context, entry.film[1])
+    return op("Add", op("Mul", h[0], gain), bias), graph.scaled(h[1], gain)
+
+
 def _features(graph: _Writer, decoder: Decoder) -> tuple[str, str]:
     """As `Decoder.features`."""
     op = graph.op
@@ -45,12 +72,7 @@ def _features(graph: _Writer, decoder: Decoder) -> tuple[str, str]:
     first, second = map(graph.matrix, decoder.mixing)
     mixed = op("MatMul", context, first)
     context = op("Add", context, op("MatMul", op("Mul", mixed, op("Sigmoid", mixed)), second))
-    gain, bias = (op("MatMul", context, graph.constant(w.T)) for w in decoder.entry_film)
-    gain, entry = op("Add", gain, graph.one), graph.constant(decoder.entry.T)
-    h = (
-        op("Add", op("Mul", op("MatMul", "latents", entry), gain), bias),
-        graph.scaled(op("MatMul", "directions", entry), gain),
-    )
+    h = _entry(graph, decoder.entry, context)
     film = (op("MatMul", context, graph.matrix(weight)) for weight in decoder.block_film)
     up = iter(decoder.up)
     for down in decoder.down:
@@ -72,7 +94,7 @@ def _features(graph: _Writer, decoder: Decoder) -> tuple[str, str]:
 def decoder_graph(decoder: Decoder) -> onnx.ModelProto:
     """docs/formats.md explains the items."""
     graph, used = _Writer(), decoder.deviations > 0
-    op, (parts, rank), (width, latents) = graph.op, used.shape, decoder.entry.shape
+    op, (parts, rank), (width, latents) = graph.op, used.shape, decoder.entry.weight.shape
     values, derivatives = (op("Gather", x, "rows") for x in _features(graph, decoder))
     places, table = decoder.places.int().numpy(), decoder.heads * decoder.units[used, None]
     heads = graph.pick(table.half(), op("Gather", graph.raw(places), "parts"))
@@ -94,7 +116,7 @@ def decoder_graph(decoder: Decoder) -> onnx.ModelProto:
         "derivatives": (FLOAT, ["items", "rows", "directions", rank]),
     }
     model = graph.model("shape_fa" if decoder.architecture.linear else "shape_vae", inputs, outputs)
-    widest = max(width, decoder.architecture.hidden, rank, latents)
+    widest = max(width, decoder.architecture.hidden, rank, len(BENDS) * latents)
     sizes = {"parts": parts, "rank": rank, "latents": latents, "width": widest}
     helper.set_model_props(model, {key: str(size) for key, size in sizes.items()})
     return model

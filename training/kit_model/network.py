@@ -17,6 +17,9 @@ from torch.nn.functional import silu
 from ..models.shape_vae import log_normal
 
 HEAD_UNIT = 0.02  # metres
+BENDS = ((2.5, -2.0), (-2.5, -1.0), (2.5, -5.0))  # the first slope and offset of each, for a latent
+OWN_SHARE = 0.2
+QUICK = 10  # amplifies parameters that have much further to go than a weight has
 
 
 @dataclass(frozen=True)
@@ -52,21 +55,53 @@ def _by_shape(values: Tensor, batch: Batch) -> Tensor:
     return total.index_add(0, batch.rows.flatten(), values.flatten(0, 1))
 
 
+class Entry(nn.Module):
+    """The first layer. Each latent is scaled by the existences, and has a few bends of its own,
+    since the parts decide which measurements count and where they meet their limits."""
+
+    def __init__(self, latents: int, width: int, context: int, linear: bool) -> None:
+        super().__init__()
+        slopes, offsets = torch.tensor(BENDS).T.repeat_interleave(latents, 1) / QUICK
+        self.linear = linear
+        self.scales = _weights(latents, context, gain=0.1)
+        self.weight = _weights(width, latents, gain=0.5)
+        self.film = _weights(2, width, context, gain=0.2)
+        self.slopes, self.offsets = nn.Parameter(slopes.clone()), nn.Parameter(offsets.clone())
+        self.bend_film = _weights(2, len(slopes), context, gain=0.1)
+        self.bend_weight = _weights(width, len(slopes), gain=0.1)
+
+    def forward(self, z: Tensor, context: Tensor) -> Tensor:
+        h = (z * (0.5 + context @ self.scales.T)) @ self.weight.T
+        if not self.linear:
+            shift, scale = (context @ weight.T for weight in self.bend_film)
+            x = torch.addcmul(self.offsets, z.repeat(1, len(BENDS)), self.slopes)
+            h = torch.addmm(h, silu(QUICK * x + shift) * (0.5 + scale) / 2, self.bend_weight.T)
+        gain, bias = (context @ weight.T for weight in self.film)
+        return torch.addcmul(bias, h, 1 + gain)
+
+
 class Decoder(nn.Module):
-    """p(u | z, e). The existences scale and shift the first layer, and shift every block's gated
-    linear unit, whose products suit geometry: a length times a slope, a profile times a radius."""
+    """p(u | z, e). The existences steer the first layer, and shift every block's gated linear
+    unit, whose products suit geometry: a length times a slope, a profile times a radius."""
 
     deviations: Tensor  # [P, R] how far a unit of each code moves its part; 0 past the part's rank
     units: Tensor  # [P, R] of the heads' outputs
     least_variance: Tensor  # [P, R]
+    options: Tensor
     places: Tensor  # [P, R] each code's row of the heads, which have none for padding
 
     def __init__(
-        self, architecture: Architecture, latents: int, deviations: Tensor, noise: float
+        self,
+        architecture: Architecture,
+        latents: int,
+        deviations: Tensor,
+        noise: float,
+        options: Tensor | None = None,
     ) -> None:
-        """`noise` is the least distance by which a code's noise moves its part."""
+        """`noise` is the least distance by which a code's noise moves its part. `options` [P, O]
+        takes a kit's existences to the options that they imply."""
         super().__init__()
-        self.architecture, self.noise = architecture, noise
+        self.architecture, self.latents, self.noise = architecture, latents, noise
         width, hidden, blocks, context, linear = vars(architecture).values()
         used = deviations > 0
         parts, codes = len(used), int(used.sum())
@@ -76,10 +111,11 @@ class Decoder(nn.Module):
         self.register_buffer("units", (HEAD_UNIT / safe).sqrt().float() * used)
         self.register_buffer("places", (used.flatten().cumsum(0) - 1).clamp(min=0).view_as(used))
         self.register_buffer("least_variance", (noise / safe).square().float())
-        self.embedding = nn.Parameter(torch.randn(context, parts) * 0.3)
+        self.register_buffer("options", torch.eye(parts) if options is None else options.float())
+        self.part_embedding = nn.Parameter(torch.randn(context, parts) * 0.3)
+        self.option_embedding = nn.Parameter(torch.randn(context, self.options.shape[1]) * 0.2)
         self.mixing = _weights(2, context, context)
-        self.entry = _weights(width, latents, gain=0.5)
-        self.entry_film = _weights(2, width, context, gain=0.2)
+        self.entry = Entry(latents, width, context, linear)
         self.block_film = _weights(2 * blocks, hidden, context, gain=0.5)
         self.up = _weights(blocks * (1 if linear else 2), hidden, width)
         self.down = _weights(blocks, width, hidden, gain=0.2)
@@ -89,16 +125,21 @@ class Decoder(nn.Module):
 
     @property
     def variances(self) -> Tensor:
-        """[P, R]. The parameter is amplified, since it has much further to go than a weight."""
-        return self.least_variance + _picked((10 * self.log_variance).exp(), self.places)
+        """[P, R]."""
+        return self.least_variance + _picked((QUICK * self.log_variance).exp(), self.places)
+
+    @property
+    def embedding(self) -> Tensor:
+        """[context, P]. Most of it comes by way of the options, so that a rare part need not learn
+        for itself what it implies, such as that the seat is high."""
+        return OWN_SHARE * self.part_embedding + self.option_embedding @ self.options.T
 
     def features(self, z: Tensor, e: Tensor) -> Tensor:
         """[B, L] and [B, P] -> [B, width]."""
         context = e @ self.embedding.T
         first, second = self.mixing
         context = context + silu(context @ first.T) @ second.T
-        gain, bias = (context @ weight.T for weight in self.entry_film)
-        h = torch.addcmul(bias, z @ self.entry.T, 1 + gain)
+        h = self.entry(z, context)
         film, up = iter(self.block_film), iter(self.up)
         for down in self.down:
             value = torch.addmm(context @ next(film).T, h, next(up).T)
@@ -156,7 +197,7 @@ class KitVAE(nn.Module):
         super().__init__()
         self.decoder, self.spread = decoder, spread
         parts, rank = decoder.units.shape
-        self.encoder = Encoder(decoder.entry.shape[1], parts, rank, encoder_width)
+        self.encoder = Encoder(decoder.latents, parts, rank, encoder_width)
 
     @property
     def anchored(self) -> bool:

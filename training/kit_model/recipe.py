@@ -24,8 +24,9 @@ from ..export import check_destination, write_thumbnails, writing
 from ..loss_curves import plot_curve
 from ..parallel import each, meanwhile
 from ..real.listing import Listed
+from ..real.teaching import teach
 from .bases import fit_basis
-from .designs import TRAINING, VALIDATION, Anchors, conditions
+from .designs import TRAINING, VALIDATION, Anchors, conditions, implied_options
 from .examples import Chunks, Coding, Examples, read_examples
 from .folder import write_networks, write_styles
 from .network import Architecture, Decoder, KitVAE
@@ -98,11 +99,15 @@ class Recipe:
         chunks = Chunks(self.source, self.run.folder / "coding.pickle", stream, size)
         return chunks, range(math.ceil(count / size))
 
+    @cached_property
+    def _options(self) -> torch.Tensor:
+        return torch.tensor(implied_options(self.source.catalogue))
+
     def model(self, architecture: Architecture) -> KitVAE:
         latents, deviations = len(self.coding.anchors.scales), torch.tensor(self.coding.deviations)
         with torch.random.fork_rng():
             torch.manual_seed(0)
-            return KitVAE(Decoder(architecture, latents, deviations, NOISE), SPREAD)
+            return KitVAE(Decoder(architecture, latents, deviations, NOISE, self._options), SPREAD)
 
     def _summary(self, name: str, decoder: Decoder, unseen: Table) -> str:
         parts, distances = (each.numpy() for each in errors(decoder, unseen))
@@ -151,5 +156,7 @@ class Recipe:
         with writing(out) as staged:
             write_networks(staged, self.source, self.coding, decoders)
             write_styles(staged, self.source)
+            if real:
+                teach(staged, self.source, real, self.run.folder / "fits.txt")
             write_thumbnails(staged)
         return summary
