@@ -68,7 +68,7 @@ def test_a_styles_textbook_arrangements_follow_its_odds_among_what_fits():
 
 def test_a_kit_comes_back_from_json():
     plain = drawn(3)[0]
-    kit = Kit(GROUPS, plain.needs, plain.rules, ["q"], {"top": Assembly(["q", "r"], ["part0"])})
+    kit = Kit(GROUPS, plain.needs, plain.rules, ["q"], {"top": Assembly(["q", "r"], [0])})
     again = Kit.from_json(json.loads(json.dumps(kit.to_json())))
     assert (again.defining, again.assemblies) == (kit.defining, kit.assemblies)
     assert [*map(again.parts, again.choices({}))] == [*map(kit.parts, kit.choices({}))]

@@ -182,7 +182,8 @@ def test_the_graph_gives_pytorchs_codes_and_derivatives(linear):
         parameter.data += 0.2 * torch.randn_like(parameter)
     z, e, directions = torch.randn(4, 2), (torch.rand(4, 3) < 0.6).float(), torch.randn(3, 2)
     rows, parts = torch.tensor([[3, 0], [1, 1], [2, 0]]), [2, 0]
-    inputs = {"latents": z, "exists": e, "directions": directions, "rows": rows[parts].int()}
+    present = torch.where(e > 0, torch.arange(e.shape[1]), e.shape[1]).int()
+    inputs = {"latents": z, "present": present, "directions": directions, "rows": rows[parts].int()}
     inputs = {name: value.numpy() for name, value in inputs.items()}
     session = onnxruntime.InferenceSession(decoder_graph(decoder).SerializeToString())
     codes, variances, derivatives = session.run(None, inputs | {"parts": np.int32(parts)})

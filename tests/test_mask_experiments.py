@@ -37,7 +37,7 @@ def test_views_of_the_corpus_and_of_a_mesh_teach_a_model_its_parts(tmp_path):
     mesh.export(tmp_path / "real.obj")
     sleds = Source("chair", ("sled",))
     real, recipe = (
-        Listed(tmp_path / "real.obj", "A chair", True),
+        Listed(tmp_path / "real.obj", "A chair", True, "chair"),
         MaskRecipe(20, Sizes(80, 20), Plan.of(60), 30),
     )
     train_on_views(sleds, [real], tmp_path / "model", tmp_path, 30, recipe)

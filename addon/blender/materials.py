@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import io
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,10 +26,34 @@ def _ours(collection: Any, name: str) -> list[Any]:
     return [i for i in collection if str(i.get(MARK)).endswith(f"/{name}") and not i.library]
 
 
-def _content(image: Any) -> bytes | None:
+@lru_cache(maxsize=16)
+def _pixels(content: bytes) -> object:
+    """The file itself, if Pillow cannot read it."""
+    from PIL import Image  # slow to import, and files that are the same need no reading
+
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            return image.size, image.convert("RGBA").tobytes()
+    except (OSError, Image.DecompressionBombError):
+        return content
+
+
+@dataclass(eq=False)
+class _Picture:
+    """An image file. Two encoders write the same pixels as different bytes."""
+
+    content: bytes
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Picture) and (
+            self.content == other.content or _pixels(self.content) == _pixels(other.content)
+        )
+
+
+def _content(image: Any) -> _Picture | None:
     """Its file, unless it has been painted on or is read in another way."""
     if image and image.packed_file and not image.is_dirty and not image.colorspace_settings.is_data:
-        return image.packed_file.data
+        return _Picture(image.packed_file.data)
     return None
 
 
@@ -60,9 +87,8 @@ def _look(material: Any) -> object:
 
 def _image(model: Model, name: str) -> Any:
     content = model.texture(name)
-    if not (
-        image := next((i for i in _ours(bpy.data.images, name) if _content(i) == content), None)
-    ):
+    same = (each for each in _ours(bpy.data.images, name) if _content(each) == _Picture(content))
+    if not (image := next(same, None)):
         image = bpy.data.images.new(f"{name}.png", 1, 1)
         image.pack(data=content, data_len=len(content))
         image.source = "FILE"

@@ -1,26 +1,19 @@
 """Edits that take something from another shape: a share of its form, or one of its parts."""
 
-from collections.abc import Collection, Sequence
-
-import numpy as np
+from collections.abc import Sequence
 
 from ..arrays import Floats
 from ..errors import ShapewrightError
 from ..inference import stretching
 from ..inference.dimensions import Values
 from ..inference.registration.search import imitate
-from ..inference.solver import Estimate, start
+from ..inference.solver import start
 from ..model import toggles
-from ..model.description import Arrangement, Description, label_of
+from ..model.description import Arrangement, Description
 from ..model.kit import Assembly, Condition
-from ..model.model import Model
 from .latent_editing import LatentEditor
 from .moves import Move
 from .patches import Patch
-
-# In a deviation of the style: how far a latent must move the taken parts to be copied, and how far
-# it may then move the others. Both are in metres, as root mean squares.
-SEEN, UNSEEN = 0.00005, 0.0002
 
 
 def _are_akin(editor: LatentEditor, other: LatentEditor) -> bool:
@@ -131,40 +124,30 @@ def assemblies(about: Description) -> dict[str, Assembly]:
     """What can be taken, by name. An assembly also goes by the name of its first group."""
     own = dict(about.assortment.kit.assemblies) if about.assortment else {}
     sizes = about.assortment.size_groups if about.assortment else ()
-    single = {group: Assembly([group], [group]) for group in about.groups if group not in sizes}
+    single = {group: Assembly([group]) for group in about.groups if group not in sizes}
     return single | {each.groups[0]: each for each in own.values()} | own
 
 
-def _gram(model: Model, estimate: Estimate, parts: Collection[str]) -> Floats:
-    """[L, L] the mean squared motion of each of those parts, summed, as a form in the latents."""
-    gram = np.zeros(2 * estimate.latents.shape[1:])
-    for name in parts:
-        vertices = model.vertices(estimate.arrangements[0].style, [name], "low")
-        motion = vertices.jacobian(estimate.decoded.jacobian[0]).astype(float)
-        gram += np.tensordot(motion, motion, ([0, 1], [0, 1])) / len(motion)
-    return gram
-
-
 def with_part(editor: LatentEditor, donor: LatentEditor, name: str) -> Move | Patch:
-    """The donor's options for that assembly, and of its latents, the directions that move those
-    parts and leave the others still."""
+    """The donor's options for that assembly, and its latents that give those parts their form."""
     model, current, theirs = editor.model, editor.saved.arrangement, donor.saved.arrangement
     about, known = model.description, assemblies(model.description)
     if name not in known:
         raise ShapewrightError(f"No part {name!r}. Choose from: {', '.join(known)}.")
     _check_akin(editor, donor)
-    (first, *others), labels = known[name]
+    (first, *others), latents = known[name]
     wishes = {first: [theirs.option(first)]}
     if not (plain := toggles.nearest(about, current, wishes)):
         raise toggles.refusal(about, current, wishes, toggles.spelt(wishes))
     editor.check_locks(plain)
     target = _taking(editor, wishes, {group: [theirs.option(group)] for group in others})
 
-    own = start(model, editor.decoder, [target], editor.estimate.latents)
-    taken = {n for n in target.parts if label_of(n) in labels} - editor.locked_parts
-    moving, still = (_gram(model, own, parts) for parts in (taken, set(target.parts) - taken))
-    identity, step = np.eye(len(moving)), (_latents_of(donor, editor) - own.latents)[0]
-    step = np.linalg.solve(moving + SEEN**2 * identity, moving @ step)
-    step = np.linalg.solve(identity + still / UNSEEN**2, step)
-    estimate = editor.towards(own.latents + step, target=target)
-    return editor.plan(estimate, editor.change(estimate, set(about.labels) - set(labels)))
+    centre, decoder, detail = editor.estimate.latents, editor.decoder, editor.saved.detail
+    if model.priors and latents:
+        sizes = stretching.sizes_of(model, start(model, decoder, [target], centre), detail)
+        centre = model.priors.mixed(current.style, centre, _latents_of(donor, editor), latents)
+        # Thicker legs, for one, would narrow a seat that lies between them.
+        mixed = start(model, decoder, [target], centre)
+        centre = stretching.stretched(model, decoder, mixed, sizes, detail).latents
+    estimate = editor.towards(centre, target=target)
+    return editor.plan(estimate, editor.change(estimate, about.labels))

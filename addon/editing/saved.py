@@ -147,7 +147,9 @@ class SavedShape:
         across &= points[:, 0] * tags.rest[:, 0] < -1e-8
         if not across.any():
             return
-        a, b = self.mesh.sides[across[self.mesh.sides].all(1)].T
+        # A straight rail has no edge of its own on that side, but those to where it was cut.
+        beyond = across | (np.abs(points[:, 0]) < 1e-5)
+        a, b = self.mesh.sides[beyond[self.mesh.sides].all(1) & across[self.mesh.sides].any(1)].T
         agreement = (points[a, 0] - points[b, 0]) * (tags.rest[a, 0] - tags.rest[b, 0])
         across &= (np.bincount(self.islands[a], agreement, len(points)) < 0)[self.islands]
         indices = tags.template_index.copy()

@@ -21,7 +21,7 @@ FORMAT = 2  # in format 1, each style lists its arrangements
 NONE = "none"
 MOST_CUTS = 10  # along an edge that is subdivided
 MOST_ADVENTUROUS = 1.5  # deviations, beyond which joints open
-USUAL_INVENTION = 0.23
+USUAL_INVENTION = 0.26
 USUAL_STRENGTH = 0.9  # of variations that are to be told apart
 
 

@@ -19,7 +19,7 @@ class Assembly(NamedTuple):
     """What one shape can take from another as a whole, such as its legs with their stretchers."""
 
     groups: Sequence[str]  # the first must be taken, and the others are where they fit
-    labels: Sequence[str]  # of the parts whose form goes with them
+    latents: Sequence[int] = ()  # which of the shared latents give those parts their form
 
 
 @dataclass(frozen=True, eq=False)

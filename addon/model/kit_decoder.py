@@ -40,11 +40,12 @@ class KitDecoder(Decoder):
     ) -> dict[str, Floats | Ints]:
         """`items` [W, C] are indices into `shapes` and `parts`, of one part in each row."""
         rows = np.arange(max(len(shared), FEWEST_ROWS if items.shape[1] > 1 else 1))
-        exists = np.zeros((len(shared), len(self.part_numbers)), np.float32)
-        exists[shapes, parts] = 1
+        places = np.arange(len(shapes)) - shapes.searchsorted(shapes)
+        present = np.full((len(shared), places.max() + 1), len(self.part_numbers), np.int32)
+        present[shapes, places] = parts
         return {
             "latents": shared.astype(np.float32).take(rows, axis=0, mode="clip"),
-            "exists": exists.take(rows, axis=0, mode="clip"),
+            "present": present.take(rows, axis=0, mode="clip"),
             "directions": self._no_directions,
             "parts": parts[items[:, 0]].astype(np.int32),
             "rows": shapes[items].astype(np.int32),

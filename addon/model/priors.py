@@ -7,6 +7,7 @@ shared latents are z = mean + w root.
 from __future__ import annotations
 
 import io
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +30,9 @@ class Priors:
             shapes = (len(styles), size), (len(styles), size, size), (len(assortment.spans), size)
             if (means.shape, roots.shape, stretches.shape) != shapes:
                 raise DamageError("it is another model's")
+            named = (n for each in assortment.kit.assemblies.values() for n in each.latents)
+            if not all(0 <= number < size for number in named):
+                raise DamageError("it lacks a latent that an assembly names")
             if not all(np.isfinite(array).all() for array in (means, roots, stretches)):
                 raise DamageError("some of its numbers are not finite")
             if not (np.linalg.slogdet(roots)[0].all() and stretches.any(1).all()):
@@ -47,6 +51,11 @@ class Priors:
     def restyled(self, latents: Floats, style: str, other: str) -> Floats:
         """The same design, in the `other` style's latents."""
         return latents if other == style else self.own(other, self.shared(style, latents))
+
+    def mixed(self, style: str, ours: Floats, theirs: Floats, taken: Sequence[int]) -> Floats:
+        """Our latents, with those of the shared ones `taken` from theirs."""
+        is_taken = np.isin(np.arange(self.size), taken)
+        return self.own(style, np.where(is_taken, *(self.shared(style, w) for w in (theirs, ours))))
 
     def stretch(self, style: str, span: Span) -> Floats:
         """[L] the change in the style's latents for a metre more of the span's dimension."""

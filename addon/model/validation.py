@@ -65,8 +65,10 @@ def _assortment(assortment: Assortment, about: Description) -> Iterator[tuple[bo
     yield {name for name, _ in kit.rules} <= about.roles.keys(), "its kit has an unknown part"
     named = [*kit.defining, *(g for each in kit.assemblies.values() for g in each.groups)]
     yield set(named) <= groups.keys(), "its kit names an unknown group"
-    whole = (each.groups and _texts(each.labels) for each in kit.assemblies.values())
-    yield all(whole), "an assembly must have groups and labels"
+    whole = (
+        own and all(type(n) is int for n in latents) for own, latents in kit.assemblies.values()
+    )
+    yield all(whole), "an assembly must have groups, and its latents whole numbers"
     dimensions = {dimension.name for dimension in about.dimensions if not dimension.is_angle}
     for span in assortment.spans:
         known = span.dimension in dimensions and span.option in groups[span.group]

@@ -22,6 +22,7 @@ from .members import Member
 # How far each level may stray from the full surface: in metres, and as a share of the member's
 # thickness, which keeps thin members inside their joints.
 TOLERANCES = ((0.0, 0.0), (0.0017, 0.16), (0.011, 0.3))
+SHEET = 0.0085  # metres; a thinner slab, such as canvas, hangs by its rim and may stray further
 LONGEST_ISLAND = 0.8  # metres
 CREASE = np.cos(np.radians(55))
 FLAT, MOSTLY_FLAT = np.cos(np.radians(62)), 0.9
@@ -132,7 +133,8 @@ def _piece(
     points = np.array([example.points for example in examples])
     spans = [length(np.diff(points.take([0, -1], i + 1), axis=i + 1)).mean() for i in range(3)]
     thickness = spans[2] if member.kind in ("board", "soft") else min(spans[:2])
-    allowed = min(tolerance[0], tolerance[1] * float(thickness))
+    is_sheet = member.kind == "board" and thickness < SHEET
+    allowed = tolerance[0] if is_sheet else min(tolerance[0], tolerance[1] * float(thickness))
     # Every level must still reach the floor where this member does.
     heights = np.where(outside, points[..., 2].mean(0), np.inf).round(5)
     corner = heights[

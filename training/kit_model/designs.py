@@ -19,6 +19,8 @@ from ..kits.catalogue import Design, KitCatalogue
 BASES, TRAINING, VALIDATION, TEST, PRIORS, SCALES = range(6)
 TEXTBOOK, RAREST = 0.15, 0.4  # shares of the designs; the others are varied freely
 SCALE_DESIGNS = 2000
+STYLES_REACH = 4.5  # deviations
+STRETCHED, CROSSED = 0.2, 0.75  # factors, for each size or option that is not its own
 
 
 def generator(stream: int, key: int | str = 0) -> np.random.Generator:
@@ -83,6 +85,25 @@ def implied_options(catalogue: KitCatalogue) -> Floats:
     e = np.array([[name in parts for name in names] for _, parts in drawn], float)
     chosen = np.array([[options[g] == o for g, o in choices] for options, _ in drawn], float)
     return np.linalg.solve(e.T @ e + 1e-3 * np.eye(len(names)), e.T @ chosen)
+
+
+def usualness(catalogue: KitCatalogue, measurements: Floats, options: Floats) -> Floats:
+    """From 0 to 1, how like a sample each design is. It must have the proportions, but for its
+    size, of a preset that has its most defining option. `options` [N, O] is about 1 for its own."""
+    kit, found = catalogue.kit, np.zeros(len(measurements))
+    choices = [(group, option) for group, own in kit.groups.items() for option in own]
+    is_size = np.isin(list(catalogue.ranges), [span.measurement for span in catalogue.spans])
+    for preset in catalogue.presets:
+        low, high = np.array(
+            [each[:2] for each in {**catalogue.ranges, **preset.ranges}.values()]
+        ).T
+        is_far = np.abs(measurements - (low + high) / 2) > STYLES_REACH * (high - low) / 4 + 1e-6
+        own = np.where(is_far, STRETCHED * is_size, 1.0).prod(1)
+        for group, odds in catalogue.odds(preset).items():
+            is_crossed = options[:, [choices.index((group, o)) for o in odds]].sum(1) < 0.5
+            own[is_crossed] *= 0 if group in kit.defining[:1] else CROSSED
+        found = np.maximum(found, own)
+    return found
 
 
 @dataclass(frozen=True)

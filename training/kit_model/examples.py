@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -25,6 +25,16 @@ class Examples:
     anchors: Floats  # [N, L]
     exists: Flags  # [N, P] the paper's e
     codes: Floats  # [exists.sum(), R] shape by shape, padded with zeros
+
+    @staticmethod
+    def joined(several: Sequence[Examples]) -> Examples:
+        return Examples(
+            *map(np.concatenate, zip(*(vars(each).values() for each in several), strict=True))
+        )
+
+    def only(self, kept: Flags) -> Examples:
+        items = np.repeat(kept, self.exists.sum(1))
+        return Examples(self.anchors[kept], self.exists[kept], self.codes[items])
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,10 @@ def _entry(graph: _Writer, entry: Entry, context: str) -> tuple[str, str]:
 def _features(graph: _Writer, decoder: Decoder) -> tuple[str, str]:
     """As `Decoder.features`."""
     op = graph.op
-    context = op("MatMul", "exists", graph.constant(decoder.embedding.T))
+    table = torch.nn.functional.pad(decoder.embedding.T, (0, 0, 0, 1))
+    context = op(
+        "ReduceSum", graph.pick(table, "present"), graph.raw(np.array([1], np.int64)), keepdims=0
+    )
     first, second = map(graph.matrix, decoder.mixing)
     mixed = op("MatMul", context, first)
     context = op("Add", context, op("MatMul", op("Mul", mixed, op("Sigmoid", mixed)), second))
@@ -105,7 +108,7 @@ def decoder_graph(decoder: Decoder) -> onnx.ModelProto:
     op("MatMul", derivatives, turned, name="derivatives")
     inputs: Signature = {
         "latents": (FLOAT, ["shapes", latents]),
-        "exists": (FLOAT, ["shapes", parts]),
+        "present": (INT32, ["shapes", "places"]),
         "directions": (FLOAT, ["directions", latents]),
         "parts": (INT32, ["items"]),
         "rows": (INT32, ["items", "rows"]),

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -18,16 +19,17 @@ from ..models.shape_vae import log_normal
 
 HEAD_UNIT = 0.02  # metres
 BENDS = ((2.5, -2.0), (-2.5, -1.0), (2.5, -5.0))  # the first slope and offset of each, for a latent
-OWN_SHARE = 0.2
+OWN_SHARE = 0.2  # of a part's embedding, against what its options give
+RANKS = (8, 16)  # of the classes of short codes
 QUICK = 10  # amplifies parameters that have much further to go than a weight has
 
 
 @dataclass(frozen=True)
 class Architecture:
-    width: int = 320  # of the residual stream, which the heads read
-    hidden: int = 256  # of a block
-    blocks: int = 5
-    context: int = 128  # the length of the existences' embedding
+    width: int = 256  # of the residual stream, which the heads read
+    hidden: int = 128  # of a block
+    blocks: int = 4
+    context: int = 96  # the length of the existences' embedding
     linear: bool = False  # in z, for given parts: then the model is a ShapeFA
 
 
@@ -87,7 +89,8 @@ class Decoder(nn.Module):
     deviations: Tensor  # [P, R] how far a unit of each code moves its part; 0 past the part's rank
     units: Tensor  # [P, R] of the heads' outputs
     least_variance: Tensor  # [P, R]
-    options: Tensor
+    options: Tensor  # [P, O]
+    by_rank: Tensor  # [P] the parts, from the shortest code to the longest
     places: Tensor  # [P, R] each code's row of the heads, which have none for padding
 
     def __init__(
@@ -110,6 +113,14 @@ class Decoder(nn.Module):
         # Halfway between equal steps in distance and in each code's own deviation.
         self.register_buffer("units", (HEAD_UNIT / safe).sqrt().float() * used)
         self.register_buffer("places", (used.flatten().cumsum(0) - 1).clamp(min=0).view_as(used))
+        # Most codes are short, so parts are decoded in classes, each padded to its own rank.
+        ranks, order = used.sum(1).sort(stable=True)
+        self.register_buffer("by_rank", order, persistent=False)
+        ends = {
+            min(rank, used.shape[1]): int((ranks <= rank).sum()) for rank in (*RANKS, used.shape[1])
+        }
+        spans = zip(ends, pairwise([0, *ends.values()]), strict=True)
+        self._classes = {rank: (low, high) for rank, (low, high) in spans if low < high}
         self.register_buffer("least_variance", (noise / safe).square().float())
         self.register_buffer("options", torch.eye(parts) if options is None else options.float())
         self.part_embedding = nn.Parameter(torch.randn(context, parts) * 0.3)
@@ -151,12 +162,17 @@ class Decoder(nn.Module):
 
     def forward(self, z: Tensor, e: Tensor, rows: Tensor) -> Tensor:
         """[P, C, R] the codes' means."""
-        heads, bias = (
-            _picked(self.heads, self.places),
-            _picked(self.head_bias, self.places[:, None]),
-        )
-        outputs = torch.baddbmm(bias, _picked(self.features(z, e), rows), heads.mT)
-        return outputs * self.units[:, None]
+        features, means = self.features(z, e), z.new_zeros(*rows.shape, self.units.shape[1])
+        for rank, (low, high) in self._classes.items():
+            parts = self.by_rank[low:high]
+            places = self.places[parts, :rank]
+            units = self.units[parts, :rank, None]
+            heads, bias = (
+                _picked(table, places) * units for table in (self.heads, self.head_bias[:, None])
+            )
+            outputs = torch.baddbmm(bias.mT, _picked(features, rows[parts]), heads.mT)
+            means[parts, :, :rank] = outputs
+        return means
 
     def log_density(self, batch: Batch, means: Tensor) -> Tensor:
         """[B] log p(u | z, e)."""
@@ -166,7 +182,14 @@ class Decoder(nn.Module):
 
     def distances(self, batch: Batch, means: Tensor) -> Tensor:
         """[P, C] the squares of the root mean square distances between the parts' keypoints."""
-        return ((means - batch.codes) * self.deviations[:, None]).square().sum(-1) * batch.present
+        squares = (means - batch.codes).square()
+        return (squares @ self.deviations.square()[..., None])[..., 0] * batch.present
+
+    def noise_fit(self, batch: Batch, means: Tensor) -> Tensor:
+        """The sum of `log_density` over the batch, up to a constant, for the variances alone."""
+        squares = (batch.present[:, None] @ (means.detach() - batch.codes).square_())[:, 0]
+        variances, counts = self.variances, batch.present.sum(1, keepdim=True)
+        return ((squares / variances + counts * variances.log()) * (self.deviations > 0)).sum() / -2
 
 
 class Encoder(nn.Module):

@@ -6,7 +6,7 @@ import hashlib
 import math
 import pickle
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -26,7 +26,7 @@ from ..parallel import each, meanwhile
 from ..real.listing import Listed
 from ..real.teaching import teach
 from .bases import fit_basis
-from .designs import TRAINING, VALIDATION, Anchors, conditions, implied_options
+from .designs import TRAINING, VALIDATION, Anchors, conditions, implied_options, usualness
 from .examples import Chunks, Coding, Examples, read_examples
 from .folder import write_networks, write_styles
 from .network import Architecture, Decoder, KitVAE
@@ -38,8 +38,8 @@ CHUNK = 1000  # shapes
 FIRST_SHARE, FED_BY = 0.05, 0.7  # of the shapes, to begin with; of the training, to have them all
 NOISE = 0.0003  # metres; detail finer than this is not modelled
 SPREAD = 0.01  # of the prior about a shape's anchor
-LINEAR = Architecture(width=128, hidden=128, blocks=2, linear=True)
-LINEAR_SHARE = 0.5  # ShapeFA's steps, against ShapeVAE's
+LINEAR = Architecture(width=128, hidden=96, blocks=2, context=96, linear=True)
+LINEAR_SHARE = 0.3  # ShapeFA's steps, against ShapeVAE's
 WORST_PARTS = 12
 SHAPE_CODE = [f"kit_model/{name}.py" for name in ("bases", "designs", "examples")]
 
@@ -121,33 +121,47 @@ class Recipe:
             f"  The worst parts: {worst}"
         )
 
+    def in_style(self, paths: Sequence[Path]) -> Table:
+        """What ShapeFA learns from. One linear map cannot follow a part through every style's
+        proportions, so it is spent on those that samples have."""
+        kept, random = [], np.random.default_rng(0)
+        for examples in map(read_examples, paths):
+            measurements = self.coding.anchors.measurements(examples.anchors)
+            options = examples.exists @ self._options.numpy()
+            chances = usualness(self.source.catalogue, measurements, options)
+            kept.append(examples.only(random.random(len(chances)) < chances))
+        return Table.of(Examples.joined(kept), best_device())
+
+    def _trained(
+        self,
+        name: str,
+        model: KitVAE,
+        tables: tuple[Table, Table],
+        schedule: Schedule,
+        feed: Callable[[float], None] = lambda progress: None,
+    ) -> str:
+        chosen = repr((self.shapes, model.decoder.architecture, schedule)).encode()
+        digest = hashlib.sha256(chosen + source_digest("kit_model")).hexdigest()[:6]
+        curve = train(
+            model, tables, schedule, Checkpoints(self.run.folder / f"{name}-{digest}"), feed
+        )
+        plot_curve(curve, "a part's mean error (m)", self.run.folder / f"{name}-loss.png", "log")
+        return self._summary(name, model.decoder, tables[1])
+
     def decoders(self) -> tuple[Mapping[str, Decoder], str]:
         """Both, trained, and how well they do."""
-        plans = {
-            "vae": (self.model(self.architecture), self.schedule),
-            "fa": (self.model(LINEAR), self.schedule.shortened(LINEAR_SHARE)),
-        }
+        vae, fa = self.model(self.architecture), self.model(LINEAR)
         aside, numbers = self.chunks(VALIDATION)
-        first, *others = map(read_examples, each(aside.write, numbers, "unseen shapes"))
-        unseen = Table(first, len(numbers) * aside.size, best_device())
-        for examples in others:
-            unseen.add(examples)
-        (chunks, numbers), lines = self.chunks(TRAINING), []
+        kept_aside = each(aside.write, numbers, "unseen shapes")
+        unseen = Table.of(Examples.joined([*map(read_examples, kept_aside)]), best_device())
+        chunks, numbers = self.chunks(TRAINING)
         with meanwhile(chunks.write, numbers) as coming:
             feed = _Feed(coming, chunks.size, patient=self.schedule.seconds == math.inf)
-            for name, (model, schedule) in plans.items():
-                chosen = repr((self.shapes, model.decoder.architecture, schedule)).encode()
-                chosen += source_digest("kit_model")
-                run = Checkpoints(
-                    self.run.folder / f"{name}-{hashlib.sha256(chosen).hexdigest()[:6]}"
-                )
-                curve = train(model, (feed.table, unseen), schedule, run, feed)
-                plot_curve(
-                    curve, "a part's mean error (m)", self.run.folder / f"{name}-loss.png", "log"
-                )
-                feed(1)
-                lines.append(self._summary(name, model.decoder, unseen))
-        return {name: model.decoder.cpu() for name, (model, _) in plans.items()}, "\n".join(lines)
+            lines = [self._trained("vae", vae, (feed.table, unseen), self.schedule, feed)]
+            built = [future.result() for future in coming]
+        tables = self.in_style(built), self.in_style(kept_aside)
+        lines.append(self._trained("fa", fa, tables, self.schedule.shortened(LINEAR_SHARE)))
+        return {"vae": vae.decoder.cpu(), "fa": fa.decoder.cpu()}, "\n".join(lines)
 
     def train(self, out: Path, real: Sequence[Listed] = ()) -> str:
         """Returns how well the model does."""

@@ -5,12 +5,13 @@ A step keeps all its state on the device and has no branches, so a CUDA graph ca
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
 
 MOMENTUM, MEMORY, BASIS_MEMORY = 0.95, 0.99, 0.995
+LONGEST_GRADIENT = 1.5  # against the usual length
 LONGEST_SIDE = 1024  # that is given a basis
 
 
@@ -49,7 +50,9 @@ class _Moments(nn.Module):
         self.first.lerp_(turned, 1 - MOMENTUM)
         self.second.mul_(MEMORY).addcmul_(turned, turned, value=1 - MEMORY)
         unbiased = self.totals[1].sqrt() / self.totals[0]
-        return self._turned(self.first / self.second.sqrt().add_(1e-12), back=True).mul_(unbiased)
+        # A change of basis carries the second moment only roughly, so the ratio needs a bound.
+        ratio = (self.first / self.second.sqrt().add_(1e-12)).mul_(unbiased).clamp_(-1, 1)
+        return self._turned(ratio, back=True)
 
     def refresh(self) -> None:
         """One step of subspace iteration. Both moments are carried into the new bases."""
@@ -67,6 +70,7 @@ class _Moments(nn.Module):
 
 class Soap(nn.Module):
     rate: Tensor
+    usual_norm: Tensor  # of the gradient; 0 before the first step
 
     def __init__(
         self, parameters: Iterable[Tensor], decay: float, longest: int = LONGEST_SIDE
@@ -74,14 +78,21 @@ class Soap(nn.Module):
         super().__init__()
         self.trained, self.decay = list(parameters), decay
         self.register_buffer("rate", self.trained[0].new_zeros(()))
+        self.register_buffer("usual_norm", self.trained[0].new_zeros(()))
         self._moments = [_Moments(parameter.detach(), longest) for parameter in self.trained]
         self.moments = nn.ModuleList(self._moments)
 
     @torch.no_grad()
-    def step(self, gradients: Iterable[Tensor | None]) -> None:
+    def step(self, gradients: Sequence[Tensor | None]) -> None:
+        """A gradient that is much longer than usual is cut down: one wild shape would otherwise
+        fill the moments for hundreds of steps."""
+        norm = torch.stack([each.norm() for each in gradients if each is not None]).norm()
+        usual = torch.where(self.usual_norm > 0, self.usual_norm, norm)
+        allowed = norm.minimum(LONGEST_GRADIENT * usual)
+        self.usual_norm.copy_(usual.lerp(allowed, 0.05))
         for parameter, gradient, own in zip(self.trained, gradients, self._moments, strict=True):
             if gradient is not None:
-                direction = own.direction(gradient)
+                direction = own.direction(gradient * (allowed / (norm + 1e-30)))
                 if parameter.dim() > 1:
                     direction.add_(parameter, alpha=self.decay)
                 parameter.addcmul_(direction, self.rate, value=-1)

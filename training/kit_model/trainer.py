@@ -28,9 +28,9 @@ Curve = list[tuple[int, float, float]]  # a step, and `_score` on training and o
 class Schedule:
     steps: int = 20_000
     batch: int = 1024
-    rate: float = 2e-3
-    decay: float = 0.01
-    warm_start: float = 0.85  # the share of the steps that come before the ELBO's
+    rate: float = 4e-3
+    decay: float = 0.03
+    warm_start: float = 0.95  # the share of the steps that come before the ELBO's
     tail: float = 1.0  # the power of a part's distance in the loss
     checkpoints: int = 20
     seconds: float = math.inf  # it hurries to end within this
@@ -46,8 +46,8 @@ def _loss(model: KitVAE, batch: Batch, tail: float, variational: bool) -> Tensor
     if not model.anchored:
         return -model.elbo(batch, means.detach()).mean()
     distance = (1 + decoder.distances(batch, means) / decoder.noise**2) ** (tail / 2) / tail
-    fit = model.elbo(batch, means) if variational else decoder.log_density(batch, means.detach())
-    return (distance.sum() - fit.sum()) / len(fit)
+    fit = model.elbo(batch, means).sum() if variational else decoder.noise_fit(batch, means)
+    return (distance.sum() - fit) / len(batch.exists)
 
 
 def _step(

@@ -12,7 +12,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from shapewright.model.kit import Assembly, Condition, Kit, Options
 
-from ..corpus.family import Built
+from ..corpus.family import Built, Ranges
 from ..corpus.members import Member
 
 
@@ -39,6 +39,11 @@ class But:
 
 
 Wanted: TypeAlias = str | But  # names of options, with spaces between
+
+
+def assembly(ranges: Ranges, groups: str, measurements: str) -> Assembly:
+    """Each measurement has a latent of its own, in the order of the `ranges`."""
+    return Assembly(groups.split(), [*map(list(ranges).index, measurements.split())])
 
 
 @dataclass(frozen=True)

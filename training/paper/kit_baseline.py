@@ -32,7 +32,7 @@ class Choices:
     rank: int = OUR_SIZE
     latents: int = 32
     architecture: Architecture = field(default_factory=lambda: Architecture(96, 64, 2, 16))
-    schedule: Schedule = field(default_factory=lambda: Schedule(1500, 256, 3e-3, 0.3))
+    schedule: Schedule = field(default_factory=lambda: Schedule(2000, 256, 3e-3, 1.5))
 
     def within(self, epochs: int, training: StyleShapes) -> Choices:
         """With no more steps than the paper's models get."""

@@ -13,6 +13,7 @@ from shapewright.arrays import Floats, length
 from shapewright.files.meshes import read_mesh
 from shapewright.geometry.axes import Y_UP
 from shapewright.geometry.polygons import Polygons
+from shapewright.inference import warp
 from shapewright.inference.registration.pose import RIGID
 from shapewright.inference.registration.register import Registration
 from shapewright.inference.registration.scan import MeshScan, Scan
@@ -97,6 +98,7 @@ def _fit(folder: Path, listed: Listed) -> RealFit:
     hessian = surface.linearise(estimate)[0][0]
     gain = np.linalg.solve(hessian + np.eye(len(hessian)) / LOOSENESS**2, hessian)[:size, :size]
     seen = root.T @ gain
+    unwarped = np.pad(estimate.pose, ((0, 0), (0, warp.TERMS)))
     return RealFit(
         listed,
         arrangement.style,
@@ -104,7 +106,7 @@ def _fit(folder: Path, listed: Listed) -> RealFit:
         estimate.latents[0] @ root,
         seen @ seen.T,
         float(found.pose[0, -1]),
-        Registration(model, "vae", scan, estimate).error,
+        Registration(model, "vae", scan, replace(estimate, pose=unwarped)).error,
     )
 
 

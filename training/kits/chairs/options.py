@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shapewright.model.kit import Assembly
-
 from .. import legs
-from ..declaring import But, Workshop
+from ..declaring import But, Workshop, assembly
+from .presets import RANGES
 
 if TYPE_CHECKING:
     from .seat import Seat
@@ -50,6 +49,10 @@ FRAMED = {"seat": SQUARE, "base": LEGGED}
 TUBE_BACK = {"seat": "ply", "back": "panel"}
 BENTWOOD = {"seat": "round", "back": HOOPS, "base": "legs", "legs": "sabre"}
 
+_LEG_FORM = "leg foot swell sabre splay kick apron stretcher"
+_BACK_FORM = "back_height lean lumbar flare bow arch back_gap top_rail tip infill"
+_SOFT_BACK_FORM = "back_thickness back_roundness waist shoulder wing"
+
 SHOP: Workshop[Seat] = Workshop(
     {
         "height": "low bar",
@@ -68,38 +71,9 @@ SHOP: Workshop[Seat] = Workshop(
     },
     defining=("back", "seat"),
     assemblies={
-        "legs": Assembly(
-            ("base", "legs", "stretchers"),
-            (
-                "front_legs",
-                "rear_legs",
-                "middle_legs",
-                "legs",
-                "base",
-                "column",
-                "castors",
-                "runners",
-                "frame",
-                "stretchers",
-                "foot_ring",
-                "foot_rail",
-            ),
-        ),
-        "back": Assembly(
-            ("back", "wings", "pillow", "headrest"),
-            (
-                "back",
-                "back_frame",
-                "back_posts",
-                "top_rail",
-                "low_rail",
-                "back_cushion",
-                "wings",
-                "spine",
-                "headrest",
-            ),
-        ),
-        "arms": Assembly(("arms",), ("arms", "arm_pads")),
+        "legs": assembly(RANGES, "base legs stretchers", f"{_LEG_FORM} tube bend spread body"),
+        "back": assembly(RANGES, "back wings pillow headrest", f"{_BACK_FORM} {_SOFT_BACK_FORM}"),
+        "arms": assembly(RANGES, "arms", "arm_height arm_width arm_flare arm_slope"),
     },
 )
 need = SHOP.need

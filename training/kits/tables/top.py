@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from shapewright.model.kit import Assembly, Options
+from shapewright.model.kit import Options
 
 from ...corpus.curves import Z, xyz
 from ...corpus.members import Member, slab
-from ..declaring import But, Piece, Workshop
+from ..declaring import But, Piece, Workshop, assembly
 from ..shaping import least, most, within
+from .presets import RANGES
 
 JOINED = "square round sabre cabriole turned vase plain baluster bamboo"  # the chairs' own legs
 SPLAYED = "dowel wire"
@@ -60,9 +61,8 @@ SHOP: Workshop[Top] = Workshop(
     },
     defining=("top",),
     assemblies={
-        "legs": Assembly(
-            ("base", "legs", "stretchers"),
-            ("legs", "middle_legs", "base", "column", "feet", "stretchers"),
+        "legs": assembly(
+            RANGES, "base legs stretchers", "leg foot swell splay stretcher tube spread"
         )
     },
 )
