@@ -1,3 +1,8 @@
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
@@ -10,6 +15,21 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def model():
     return load_model("chair", "cpu")
+
+
+@pytest.fixture(scope="session")
+def released_models():
+    """The models of release 0.1.0. They are kept, for the tests that run where there is no git."""
+    folder = (root := Path(__file__).parent.parent) / ".cache" / "released"
+    if not folder.exists():
+        folder.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as staged:
+            command = ["git", "archive", f"--output={staged}/old.zip", "55a4331", "onnx_models"]
+            if not shutil.which("git") or subprocess.run(command, cwd=root, check=False).returncode:
+                pytest.skip("needs git and the repository's history")
+            shutil.unpack_archive(f"{staged}/old.zip", staged)
+            Path(staged, "onnx_models").rename(folder)
+    return folder
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ from shapewright.pictures.reading import decode
 from shapewright.pictures.silhouettes import silhouette
 from shapewright_training.real.listing import COLUMNS, read_listing
 
+LAMP = Path(__file__).parent / "released" / "lamp"
 TOKENS = [b"", b"\0", b"\xff" * 4, b"nan", b"-1", b"9" * 30, b"\n", b"/", b'"', b" ", b"1e999"]
 SPLICES = st.lists(
     st.tuples(st.floats(0, 1), st.sampled_from([0, 1, 4, 10**6]), st.sampled_from(TOKENS)),
@@ -120,13 +121,12 @@ def folder(tmp_path):
     return shutil.copytree(find_model("table"), tmp_path / "model")
 
 
+@pytest.mark.parametrize("source", [find_model("table"), LAMP], ids=["format 2", "format 1"])
 @settings(max_examples=150)
 @given(route=ROUTES, value=VALUES)
-def test_a_damaged_description_is_used_or_refused(tmp_path_factory, route, value):
+def test_a_damaged_description_is_used_or_refused(tmp_path_factory, source, route, value):
     folder = tmp_path_factory.mktemp("model")
-    shutil.copytree(
-        find_model("table"), folder, dirs_exist_ok=True, ignore=lambda *_: ["thumbnails"]
-    )
+    shutil.copytree(source, folder, dirs_exist_ok=True, ignore=lambda *_: ["thumbnails"])
     about = json.loads((folder / "model.json").read_text())
     (folder / "model.json").write_text(json.dumps(with_value(about, route, value)))
     assert main(["generate", "--count=12", f"--model={folder}", f"--out={folder / 'out'}"]) in (
@@ -165,6 +165,14 @@ def wild_index(folder):
     np.savez(folder / "template.npz", **arrays)
 
 
+def priors(name, change):
+    def spoil(folder):
+        arrays = dict(np.load(folder / "priors.npz"))
+        np.savez(folder / "priors.npz", **arrays | {name: change(arrays[name])})
+
+    return spoil
+
+
 def data_elsewhere(folder):
     graph = onnx.load(folder / "parts.onnx")
     onnx.save(graph, folder.parent / "parts.onnx", save_as_external_data=True, location="secret")
@@ -180,6 +188,12 @@ def data_elsewhere(folder):
         (link_out, "leads outside the model's folder"),
         (data_elsewhere, "refers to other files"),
         (wild_index, "template.npz cannot be read: the mesh of"),
+        (priors("mean", lambda mean: mean[1:]), "priors.npz cannot be read: it is another model's"),
+        (priors("root", lambda root: 0 * root), "prior is flat"),
+        (priors("stretch", lambda stretch: stretch * np.nan), "not finite"),
+        (rename('"rules":[["', '"rules":[["sails'), "its kit has an unknown part"),
+        (rename('"defining":["', '"defining":["sails'), "its kit names an unknown group"),
+        (lambda folder: (folder / "priors.npz").unlink(), "incomplete"),
         (lambda folder: (folder / "vae.onnx").unlink(), "incomplete"),
         (lambda folder: (folder / "grain.png").unlink(), "incomplete"),
         (lambda folder: shutil.copy(folder / "parts.onnx", folder / "vae.onnx"), "not a decoder"),

@@ -6,6 +6,8 @@ from mathutils import Matrix
 from scenes import delete, edit, faces, group, is_closed, points, uvs
 from scipy.spatial import KDTree
 
+from shapewright.blender import patching
+from shapewright.editing.saved import part_key
 from shapewright.model.decoder import DECODERS
 from shapewright.model.folders import find_model
 from shapewright.model.loading import load_description
@@ -21,6 +23,20 @@ def chair(blender, style="slat_back", **options):
 def by_part(target):
     keys = np.array([item.value for item in target.data.attributes["shapewright_part"].data])
     return {key: points(target)[keys == key] for key in set(keys)}
+
+
+def independent(one, other):
+    """The parts that the corpus builds alike in both arrangements, at any usual proportions."""
+    from shapewright_training.corpus.lattice import surface_points
+    from shapewright_training.kits.chairs import CHAIRS
+
+    preset = next(each for each in CHAIRS.presets if each.name == one.style)
+    names, random = set(one.parts) & set(other.parts), np.random.default_rng(0)
+    for _ in range(4):
+        sizes = CHAIRS.measurements(preset, random, 1.5)
+        a, b = (CHAIRS.build(sizes, each.options, names) for each in (one, other))
+        names = {n for n in names if np.allclose(*map(surface_points, (a[n], b[n])), atol=1e-4)}
+    return names
 
 
 def furthest(a, b):
@@ -121,17 +137,17 @@ def test_deleted_faces_come_back_but_remodelled_ones_are_left_alone(blender):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_every_toggle_gives_a_sound_chair_and_moves_nothing_that_stays(blender, style):
+def test_every_toggle_gives_a_sound_chair_and_moves_only_what_depends_on_it(blender, model, style):
     for part in STYLES[style].toggles:
-        target = chair(blender, style, detail="medium")
-        before = by_part(target)
+        target = chair(blender, style, detail="medium", invention=0)
+        before, had = by_part(target), patching.read_saved(model, target).arrangement
         blender.ops.shapewright.toggle_part(part=part)
-        after = by_part(target)
+        after, has = by_part(target), patching.read_saved(model, target).arrangement
         assert after.keys() != before.keys(), part
         assert faults(points(target), faces(target)) == [], part
-        staying = before.keys() & after.keys()
-        assert staying or style == "ribbon", "only a chair of one piece is replaced whole"
-        assert all(np.array_equal(before[key], after[key]) for key in staying), part
+        for name in independent(had, has):
+            key = part_key(model.parts[name])
+            assert np.array_equal(before[key], after[key]), (part, name)
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
@@ -200,7 +216,7 @@ def test_each_operator_is_one_undo_step(blender):
 def test_impossible_edits_say_why_and_change_nothing(blender):
     target = chair(blender, "folding")
     before = points(target)
-    with pytest.raises(RuntimeError, match="no choice of arms"):
+    with pytest.raises(RuntimeError, match="cannot have arms: that needs base="):
         blender.ops.shapewright.toggle_part(part="arms")
     assert (points(target) == before).all()
     for style in ("ANY", "folding"):
@@ -227,7 +243,7 @@ def test_alternatives_differ_from_each_other_and_are_all_sound(blender):
 
 def test_every_selected_chair_follows_the_active_ones_toggle_if_it_can(blender, capfd):
     chairs = [
-        chair(blender, style, detail="low") for style in ("folding", "windsor", "office_task")
+        chair(blender, style, detail="low") for style in ("folding", "spindle_back", "office_task")
     ]
     chairs += [chair(blender, detail="low") for _ in range(2)]
     blender.ops.shapewright.toggle_part(part="arms", option="none")

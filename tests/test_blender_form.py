@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 from joinery import faults
 from scenes import edit, faces, group, points, uvs
+from scipy.spatial import KDTree
 
+from shapewright.arrays import components
 from shapewright.model.decoder import DECODERS
 
 
@@ -46,17 +48,25 @@ def test_the_back_leans_as_typed(blender):
     target = chair(blender)
     for degrees in (8, 14):
         blender.ops.shapewright.set_dimensions(back_angle=np.radians(degrees))
-        _, y, z = group(target, "rear_legs").T
-        slope = np.polyfit(z[z > 0.6 * z.max()], y[z > 0.6 * z.max()], 1)[0]
+        _, y, z = (post := group(target, "rear_legs")).T
+        # The middle of each ring of vertices, where the post is cut into lengths.
+        rings = components(KDTree(post).query_pairs(0.045, output_type="ndarray"), len(post))
+        middles = np.array([post[rings == ring].mean(0) for ring in np.unique(rings)])
+        _, y, heights = middles[middles[:, 2].argsort()].T
+        slope = np.diff(np.interp(np.array([0.65, 0.9]) * z.max(), heights, y))[0] / (
+            0.25 * z.max()
+        )
         assert np.degrees(np.arctan(slope)) == pytest.approx(degrees, abs=1)
 
 
 def test_an_impossible_dimension_gives_the_range_and_changes_no_shape_of_the_batch(blender):
-    stool, dining = chair(blender, "bar_stool"), chair(blender)
+    stool, dining = chair(blender, "bar_stool"), chair(blender, "adirondack")
     stool.select_set(True)
     before = points(stool), points(dining)
-    with pytest.raises(RuntimeError, match=r"Slat-back.*can be from 0\.\d+ m to 0\.\d+ m"):
+    with pytest.raises(RuntimeError, match=r"Adirondack cannot have a seat height of 0\.740 m"):
         blender.ops.shapewright.set_dimensions(seat_height=0.74)
+    with pytest.raises(RuntimeError, match=r"can be from 0\.\d+ m to 0\.\d+ m"):
+        blender.ops.shapewright.set_dimensions(seat_height=1.2)
     assert all((points(t) == was).all() for t, was in zip((stool, dining), before, strict=True))
     with pytest.raises(RuntimeError, match="can be from"):
         blender.ops.shapewright.sample(seat_height=3)

@@ -146,5 +146,6 @@ def test_an_unreadable_mesh_is_explained(tmp_path, capsys, name, content, messag
 def test_seat_height_is_met_in_the_files(tmp_path):
     assert run("generate", "--count", 6, "--out", tmp_path, "--seat-height", 0.45) == 0
     for entry in listed(tmp_path / "manifest.jsonl"):
-        x, y, z = trimesh.load_scene(tmp_path / entry["file"]).to_mesh().vertices.T
-        assert y[np.hypot(x, z) < 0.05].max() == pytest.approx(0.45, abs=0.008)
+        mesh = trimesh.load_scene(tmp_path / entry["file"]).to_mesh()
+        hits = mesh.ray.intersects_location([[1e-4, 2, 1e-4]], [[0, -1, 0]])[0]
+        assert hits[:, 1].max() == pytest.approx(0.45, abs=0.002)

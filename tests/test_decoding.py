@@ -12,12 +12,21 @@ from shapewright.geometry.nearest import nearest
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.decoder import DECODERS
 from shapewright.model.decoding import batches, queue_vertices
+from shapewright.model.loading import load_model
 from shapewright.runtime import sessions
+
+
+@pytest.fixture(params=[1, 2], ids="format {}".format)
+def either(request, model):
+    if request.param == 2:
+        return model
+    return load_model(request.getfixturevalue("released_models") / "chair", "cpu")
 
 
 @pytest.mark.parametrize("detail", ["high", "low"])
 @pytest.mark.parametrize("decoder", DECODERS)
-def test_a_mixed_batch_is_its_shapes_decoded_one_by_one(model, decoder, detail):
+def test_a_mixed_batch_is_its_shapes_decoded_one_by_one(either, decoder, detail):
+    model = either
     sampler = Sampler(model, Request(4, decoder, detail=detail))
     for index, shape in list(enumerate(sampler.shapes(range(1200))))[::13]:
         latents = sampler.latents(index, shape.arrangement)
@@ -58,12 +67,24 @@ def test_more_jacobians_than_there_is_room_for_come_in_order(model):
     np.testing.assert_allclose(many.codes[-1], last.codes[0], atol=1e-5)
 
 
-def test_an_arrangement_is_known_by_its_parts_even_if_the_model_does_not_list_it(model):
+def test_an_arrangement_is_known_by_its_parts_even_if_the_model_does_not_list_it(released_models):
+    model = load_model(released_models / "chair", "cpu")
     style = model.description.styles["windsor"]
     bare = replace(style.usual, parts=style.usual.parts[:2])
     (number,), (exists,) = model.decoder("vae").structure([bare])
     assert list(model.description.styles)[number] == "windsor"
     assert {style.slots[slot] for slot in np.flatnonzero(exists)} == set(bare.parts)
+
+
+def test_a_search_sees_each_part_as_in_the_likeliest_arrangement_that_has_it(model):
+    style, presets = model.description.styles["shell"], model.presets
+    latents = np.random.default_rng(0).standard_normal((1, model.decoder("fa").sizes.latents))
+    (every,) = presets.decoder("fa").decode([style.usual], latents).codes
+    for name in style.slots:
+        host = max((a for a in style.arrangements if name in a.parts), key=lambda a: a.probability)
+        (codes,) = model.decoder("fa").decode([host], latents).codes
+        ours, theirs = (each.vertices("shell", [name], "low") for each in (presets, model))
+        np.testing.assert_allclose(ours.positions(every), theirs.positions(codes), atol=1e-5)
 
 
 @given(st.integers(0, 3000), st.integers(1, 3000), st.sampled_from([0, 1000]))

@@ -24,7 +24,7 @@ GRAPHS = [*PLAIN_GRAPHS.glob("*.onnx"), *SHIPPED.glob("*/*.onnx")]
 # Add to these only what ONNX Runtime's table of kernels lists for DirectML.
 DIRECTML_OPERATORS = {"Add", "ArgMin", "Cast", "Conv", "ConvTranspose", "Exp", "Flatten", "Gather"}
 DIRECTML_OPERATORS |= {"Gemm", "MatMul", "Mul", "Pad", "Reshape", "Sigmoid", "Slice", "Softmax"}
-DIRECTML_OPERATORS |= {"Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze"}
+DIRECTML_OPERATORS |= {"ReduceSum", "Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze"}
 # A fast GPU that opens every graph, and has that fault when it runs ShapeVAE.
 FAULTY = """
 import json, onnxruntime as ort, shapewright
@@ -32,7 +32,7 @@ from shapewright.model.loading import load_model
 from shapewright.runtime import choice
 choice._beats_the_cpu, run = lambda device: True, ort.InferenceSession.run
 def faulty(session, *args):
-    if "exists" in args[1] and "CPU" not in session.get_providers()[0]:
+    if "latents" in args[1] and "CPU" not in session.get_providers()[0]:
         {}
     return run(session, *args)
 ort.InferenceSession.run = faulty

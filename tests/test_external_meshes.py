@@ -187,7 +187,9 @@ def test_cut_triangles_point_at_their_lost_corners(place):
     ids=["side", "legs", "sparse"],
 )
 def test_a_bare_point_cloud_gets_the_surface_that_it_lacks(model, origin, keep, count):
-    kept, lost = (cut(box_chair(), origin, np.multiply(keep, s)) for s in (1, -1))
+    # Three slats, cut beside the third, could as well be three of four on a wider chair.
+    whole = box_chair(without=["slat_0"] * bool(keep[0]))
+    kept, lost = (cut(whole, origin, np.multiply(keep, s)) for s in (1, -1))
     points = trimesh.sample.sample_surface(kept, count, seed=0)[0]
     points += np.random.default_rng(0).normal(0, 0.0005, points.shape)
     added = completed(model, trimesh.Trimesh(points, np.empty((0, 3)), process=False))

@@ -186,7 +186,7 @@ def test_subdividing_moves_no_vertex_keeps_members_closed_and_rounds_a_round_sea
         seat = shape.positions[shape.layout.vertex_range(shape.parts.index("seat"))]
         turns = np.linspace(0, 2 * np.pi, 1000, endpoint=False)
         reach = (seat[:, :2] @ [np.cos(turns), np.sin(turns)]).max(0)
-        return np.abs(np.fft.rfft(reach)[10:]).sum()
+        return np.abs(np.fft.rfft(reach)[24:]).sum()  # lower harmonics are form, and not facets
 
     assert out_of_round(fine) < out_of_round(plain) / 3
     flat = [replace(s, positions=np.pad(s.uvs, ((0, 0), (0, 1)))) for s in (plain, fine)]

@@ -92,6 +92,6 @@ print("seen", seen, flush=True)
 
 
 def test_a_graph_that_fails_while_running_gives_a_message(model):
-    part = replace(model.parts["seat.board"], sources=np.array([10**9], np.int32))
+    part = replace(model.parts["seat.board_single"], sources=np.array([10**9], np.int32))
     with pytest.raises(ShapewrightError, match=r"CPU failed to run parts\.onnx"):
         model.bases.form(part, EVERY_INDEX)

@@ -130,7 +130,7 @@ def test_seeds_choose_the_parts_and_where_they_lie(model):
     assert not chair.shape.arrangement.has("arms")
     stool = run_to_end(from_seeds(model, {"legs": (0.5, 0.58), "seat": (0.5, 0.14)}))
     assert not stool.shape.arrangement.has("back")
-    with pytest.raises(ShapewrightError, match="seeds"):
+    with pytest.raises(ShapewrightError, match="with arms and without back"):
         run_to_end(from_seeds(model, {"arms": (0.47, 0.45)}))
     with pytest.raises(ShapewrightError, match="within the frame"):
         run_to_end(from_seeds(model, {"seat": (2, 0.5)}))

@@ -182,7 +182,8 @@ def test_random_mixes_of_dimensions_styles_and_details_are_met_by_sound_chairs_o
             for name, value in wanted.items():
                 assert abs(reached[name] - value) <= (0.1 if name == "back_angle" else 0.001)
             assert shape.positions[:, 2].max() == pytest.approx(reached["height"])
-            assert np.ptp(shape.positions, axis=0).max() < 1.7
+            longest = 2.0 if shape.arrangement.has("seat", "chaise") else 1.7
+            assert np.ptp(shape.positions, axis=0).max() < longest
             made, unsound = made + 1, unsound + bool(faults(shape.positions, shape.quads))
     assert made > 150
     assert unsound == 0
@@ -197,10 +198,12 @@ def test_a_back_leans_as_asked_at_every_detail(model, style, degrees, detail):
     (dimension,) = (each for each in model.description.dimensions if each.is_angle)
     parts = map(shape.arrangement.parts.index, measured_parts(dimension, shape.arrangement))
     faces = triangulate(shape.quads[np.isin(shape.face_parts, list(parts))])
-    _, y, z = trimesh.sample.sample_surface(
+    x, y, z = trimesh.sample.sample_surface(
         trimesh.Trimesh(shape.positions, faces), 40_000, seed=0
     )[0].T
     upper = z > z.min() + 0.6 * np.ptp(z)
+    if style == "stacking":  # a bowed panel with round corners has one lean only down its middle
+        upper &= np.abs(x) < 0.05
     assert np.degrees(np.arctan(np.polyfit(z[upper], y[upper], 1)[0])) == pytest.approx(
         degrees, abs=1.5
     )

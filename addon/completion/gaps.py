@@ -22,6 +22,7 @@ from ..inference.registration.symmetry import mirror_near, own_mirror
 
 PRESENT = 0.025  # surface this near the mesh's own is there already
 MISSING = 0.06  # and a region is missing only if it gets this far from it
+TENON = 0.12  # the furthest that a member goes on into others
 CLOSE_FIT = 0.95  # the share of the mesh that a fit must follow to be believed over it
 CASTORS = 0.18  # below this height, things such as castors and star bases face any way
 MOSTLY_MIRRORED = 0.78
@@ -47,12 +48,19 @@ def _regions(piece: Piece, present: Floats, device: str) -> Iterator[tuple[Flags
             yield label == each, points[own]
 
 
-def _whole_members(piece: Piece, regions: list[Flags], share: float) -> Piece:
-    """The regions, and the rest of any member with that `share` in them, such as its tenons."""
-    chosen = np.any([np.zeros(len(piece.origins), bool), *regions], axis=0)
+def _whole_members(piece: Piece, regions: list[Flags], share: float, device: str) -> Piece:
+    """The regions, and the rest of any member with that `share` in them, if that is only its
+    tenons. What runs on further is a length that the mesh still has."""
+    mesh, chosen = piece.mesh, np.any([np.zeros(len(piece.origins), bool), *regions], axis=0)
     if chosen.any():
-        member, areas = piece.mesh.face_members(), piece.mesh.face_areas()
-        chosen |= (np.bincount(member, areas * chosen) > share * np.bincount(member, areas))[member]
+        member, areas = mesh.face_members(), mesh.face_areas()
+        mostly = np.bincount(member, areas * chosen) > share * np.bincount(member, areas)
+        asked = np.flatnonzero((mostly[member] & ~chosen)[mesh.corner_faces])
+        if len(asked):
+            lost = mesh.positions[mesh.corners[chosen[mesh.corner_faces]]]
+            is_far = nearest(mesh.positions[mesh.corners[asked]], lost, device)[1] > TENON
+            mostly[member[mesh.corner_faces[asked[is_far]]]] = False
+        chosen |= mostly[member]
     return piece.faces(chosen)
 
 
@@ -104,7 +112,7 @@ def _from_the_other_side(found: Registration, own: Piece, expected: Floats) -> l
         return _share_near(scan, points, expected) > 0.75 and bool(_bare(scan, points).mean() > 0.4)
 
     lost = [faces for faces, points in _regions(twin, present, scan.device) if is_lost(points)]
-    return [_whole_members(twin, lost, 0.7)]
+    return [_whole_members(twin, lost, 0.7, scan.device)]
 
 
 def gaps(found: Registration, own: Piece, fitted: Piece) -> list[Piece]:
@@ -124,4 +132,4 @@ def gaps(found: Registration, own: Piece, fitted: Piece) -> list[Piece]:
         return bool(close and is_level and _bare(scan, points).sum() * SPACING**2 > LARGE)
 
     lost = [faces for faces, points in _regions(fitted, present, scan.device) if is_lost(points)]
-    return [*pieces, _whole_members(fitted, lost, 0.35)]
+    return [*pieces, _whole_members(fitted, lost, 0.35, scan.device)]

@@ -151,12 +151,14 @@ def meet(
 ) -> Estimate:
     """The candidates, changed as little as will give them these dimensions at that detail."""
     observations = [Dimensions(model, values, detail), *others]
-    estimate = solve(model, decoder, estimate, observations, STEPS, estimate.latents)
+    # A value that the parts cannot have draws a kit's latents out to where its decoder is wild.
+    ball = (estimate.latents, 2.5 * REACH * len(values) ** 0.5) if model.priors else None
+    estimate = solve(model, decoder, estimate, observations, STEPS, estimate.latents, ball)
     # Where two vertices vie to be the highest, steps from one centre would swap them for ever.
     for _ in range(SETTLING):
         before, estimate = (
             estimate,
-            solve(model, decoder, estimate, observations, 1, estimate.latents),
+            solve(model, decoder, estimate, observations, 1, estimate.latents, ball),
         )
         if np.abs(estimate.latents - before.latents).max() < 0.01:
             break

@@ -13,7 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, length
 from ..model.decoder import Decoded
 from ..model.description import Arrangement
 from ..model.model import Model
@@ -62,11 +62,13 @@ def solve(
     observations: Sequence[Observation],
     steps: int,
     centre: Floats | float = 0.0,
+    within: tuple[Floats, float] | None = None,
 ) -> Estimate:
     """Gauss-Newton towards the most probable unknowns, under the prior z ~ N(`centre`, I).
 
     With a shape's own latents as the centre, this finds the least change that meets the
-    observations. With a random centre, it draws from the posterior.
+    observations. With a random centre, it draws from the posterior. The latents stay `within` a
+    ball, given by its middle and radius.
     """
     size = estimate.latents.shape[1]
     for _ in range(steps):
@@ -78,6 +80,10 @@ def solve(
             hessian, gradient = hessian + own_hessian, gradient + own_gradient
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         latents, pose = estimate.latents + step[:, :size], estimate.pose + step[:, size:]
+        if within:
+            middle, radius = within
+            distance = length(latents - middle)[:, None]
+            latents = middle + (latents - middle) * (radius / np.maximum(distance, radius))
         estimate = start(model, decoder, estimate.arrangements, latents, pose)
         if np.abs(step).max() < 1e-2:
             break

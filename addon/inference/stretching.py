@@ -17,7 +17,7 @@ from .dimensions import Values, measured_parts, named, reading, shown, title, to
 from .ranges import typical
 from .solver import Estimate, start
 
-STEPS = 6
+STEPS, LEAST_SLOPE = 6, 0.3
 
 
 def sizes_for(description: Description, values: Values) -> Condition:
@@ -48,17 +48,22 @@ def sizes_of(model: Model, estimate: Estimate, detail: str) -> Mapping[Dimension
 def stretched(
     model: Model, decoder: str, estimate: Estimate, values: Values, detail: str
 ) -> Estimate:
-    """One candidate, stretched to those of the values that it can be, by Newton's method."""
+    """One candidate, stretched to those of the values that it can be, by Newton's method.
+    If its parts cannot reach one of them, it is left as it is."""
     along = stretches(model, estimate.arrangements[0])
     if not (wanted := [dimension for dimension in values if dimension.name in along]):
         return estimate
+    first = estimate
     for _ in range(STEPS):
         step, is_met = np.zeros_like(estimate.latents), True
         for dimension in wanted:
             value, gradient = reading(model, dimension, estimate, 0, detail)
             gap, direction = values[dimension] - value, along[dimension.name]
-            # The slope is 1 by the direction's definition, but for the decoder's error.
-            step += direction * gap / np.clip(gradient @ direction, 0.7, 1.4)
+            # The slope is 1 by the direction's definition, until these parts can go no further.
+            # Pushing on from there would lead to latents that the decoder has never met.
+            if (slope := gradient @ direction) < LEAST_SLOPE and abs(gap) > tolerance(dimension):
+                return first
+            step += direction * gap / np.clip(slope, 0.7, 1.4)
             is_met &= abs(gap) < tolerance(dimension)
         if is_met:
             break

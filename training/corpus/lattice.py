@@ -23,7 +23,7 @@ from .members import Member
 # thickness, which keeps thin members inside their joints.
 TOLERANCES = ((0.0, 0.0), (0.0017, 0.16), (0.011, 0.3))
 SHEET = 0.0085  # metres; a thinner slab, such as canvas, hangs by its rim and may stray further
-LONGEST_ISLAND = 0.8  # metres
+LONGEST_ISLAND, BEND = 0.8, 0.4  # metres, and the length that a turn of a radian counts as
 CREASE = np.cos(np.radians(55))
 FLAT, MOSTLY_FLAT = np.cos(np.radians(62)), 0.9
 
@@ -109,9 +109,13 @@ def _islands(member: Member, vertex: Ints, lines: Sequence[Ints], wide: bool) ->
             yield _Island(grid[::-1], groups[::-1]) if wide else _Island(grid.T, groups.T)
 
 
-def _shortened(island: _Island, positions: Floats) -> Iterator[_Island]:
-    """Cut a long island across its grain, so that it does not set the size of the atlas."""
-    run = np.cumsum(length(np.diff(positions[island.grid], axis=0)).mean(1))
+def _shortened(island: _Island, positions: Floats, is_slab: bool) -> Iterator[_Island]:
+    """Cut a long island across its grain, so that it does not set the size of the atlas. A slab
+    that winds is cut at its bends, which leaves pieces that unwrap flat."""
+    steps = np.diff(positions[island.grid], axis=0)
+    run = np.cumsum(length(steps).mean(1))
+    if is_slab and run[-1] > 2 * LONGEST_ISLAND:
+        run[1:] += BEND * np.cumsum(length(np.diff(unit(steps.mean(1)), axis=0)))
     pieces = int(np.ceil(run[-1] / LONGEST_ISLAND))
     cuts = np.searchsorted(run, run[-1] * np.arange(1, pieces) / pieces)
     for a, b in pairwise(np.unique([0, *cuts, len(run)])):
@@ -157,7 +161,9 @@ def _piece(
     if (area_normals(positions, quads) * positions[quads].mean(1)).sum() < 0:
         islands = [_Island(island.grid[:, ::-1], island.shading[:, ::-1]) for island in islands]
     creased = member.kind in ("board", "soft")
-    return [(short, creased) for island in islands for short in _shortened(island, positions)]
+    return [
+        (short, creased) for island in islands for short in _shortened(island, positions, creased)
+    ]
 
 
 def _part_mesh(islands: Sequence[tuple[_Island, bool]], positions: Floats) -> PartMesh:

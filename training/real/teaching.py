@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapewright.arrays import Floats
+from shapewright.arrays import Floats, length
 from shapewright.files.atomic import write_whole
 from shapewright.model.loading import load_model
 
@@ -26,22 +26,24 @@ from ..kits.catalogue import Design
 from .fits import RealFit, fit_all, table
 from .listing import Listed
 
-DESIGNS, WEIGHT = 2000, 10.0  # of the widened designs of a style, against its textbook ones' 1
+DESIGNS, WEIGHT = 1000, 10.0  # of the widened designs of a style, against its textbook ones' 1
 SHARE, MOST_SHARE = 0.06, 0.3  # of a style's designs: for one real shape, and for all of them
 FURTHEST = 4.0  # deviations; a fit that goes further has found a part that the kit lacks
+# In a style's deviations. The decoders' shapes varied about this much more than a style's do,
+# and the thickness of a member is the least sure thing in a fit.
+MOST_STRAY, MOST_IN_BULK = 1.3, 0.6
 FEW = 30  # fits; what so many show counts for half
 
 
-def _straying(offsets: Floats, expected: Floats) -> tuple[Floats, Floats]:
-    """The mean [L] and a root [L, L] of the covariance of what the `expected` one leaves
-    unexplained in those `offsets` [N, L]."""
-    trust, mean = len(offsets) / (len(offsets) + FEW), offsets.mean(0)
-    excess = (offsets - mean).T @ (offsets - mean) / len(offsets) - expected
+def _straying(offsets: Floats, expected: Floats) -> Floats:
+    """A root [L, L] of the covariance that the `expected` one leaves unexplained in those `offsets`
+    [N, L]. Their mean is not learnt, since a fit to a partly unlike mesh comes out small."""
+    trust, centred = len(offsets) / (len(offsets) + FEW), offsets - offsets.mean(0)
+    excess = centred.T @ centred / len(offsets) - expected
     # A correlation needs more shapes to be believed than a variance does.
-    values, vectors = np.linalg.eigh(
-        trust * (trust * excess + (1 - trust) * np.diag(excess.diagonal()))
-    )
-    return trust * mean, vectors * np.sqrt(values.clip(0))
+    shrunk = trust * excess + (1 - trust) * np.diag(excess.diagonal())
+    values, vectors = np.linalg.eigh(trust * shrunk)
+    return vectors * np.sqrt(values.clip(0))
 
 
 def lessons(folder: Path, source: Source, fits: Sequence[RealFit]) -> Iterator[Weighted]:
@@ -53,12 +55,14 @@ def lessons(folder: Path, source: Source, fits: Sequence[RealFit]) -> Iterator[W
     units = np.array([deviations[fit.style] for fit in fits])
     offsets = (np.array([fit.offset for fit in fits]) / units).clip(-FURTHEST, FURTHEST)
     expected = np.array([fit.expected for fit in fits]) / units[:, None] / units[..., None]
-    bias, root = _straying(offsets, expected.mean(0))
+    root = _straying(offsets, expected.mean(0))
+    most = [MOST_IN_BULK if "bulk" in own[2:] else MOST_STRAY for own in catalogue.ranges.values()]
+    root *= np.minimum(most / (length(root) + 1e-9), 1)[:, None]
 
     presets, counts = {p.name: p for p in catalogue.presets}, Counter(fit.style for fit in fits)
     for name, preset in presets.items():
         random = generator(PRIORS, f"{name} widened")
-        for stray in bias + random.standard_normal((DESIGNS, len(bias))) @ root.T:
+        for stray in random.standard_normal((DESIGNS, len(root))) @ root.T:
             design = catalogue.textbook(preset, random)
             latents = anchors.latents(design.measurements) + deviations[name] * stray
             yield Weighted(
