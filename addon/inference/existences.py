@@ -124,8 +124,8 @@ class Drawn:
         self._wheel = _Wheel(every, [terms.weight for terms in every], random.random())
         self._chance = (request.invention or 0) ** 2  # that a group is crossed
         # What most defines a style always stays, so that its name, proportions and finish suit it.
-        kept = {*assortment.size_groups, *kit.defining[: None if request.style else 1]}
-        self._crossable = [group not in kept for group in kit.groups]
+        fixed = {*assortment.size_groups, *kit.defining[: None if request.style else 1]}
+        self._crossable = [group not in fixed for group in kit.groups]
         self._cumulative = lru_cache(maxsize=1 << 14)(self._cumulative_odds)
 
     def _sized_wishes(self) -> dict[str, Sequence[str]]:

@@ -60,7 +60,9 @@ def bezier(points: Sequence[Point], t: Scalars) -> Floats:
     return np.asarray(points[0])
 
 
-def bent(corners: Sequence[Point], reach: float | Sequence[float], count: int = 5) -> Floats:
+def bent(
+    corners: Sequence[Point] | Floats, reach: float | Sequence[float], count: int = 5
+) -> Floats:
     """Straight runs between `corners`, joined by bends that begin `reach` before each."""
     points = np.array(corners, dtype=float)
     runs = np.diff(points, axis=0)

@@ -129,7 +129,8 @@ class KitCatalogue:
             weights = np.array([odds[group].get(o, 1e-9 * (1 + 9 * (o == NONE))) for o in options])
             if random.random() < crossing:
                 weights[:] = 1
-            return [options[i] for i in np.argsort(random.exponential(size=len(options)) / weights)]
+            order = np.argsort(random.exponential(size=len(options)) / weights)
+            return [options[i] for i in order.tolist()]
 
         return next(self.kit.choices(wishes, preference))
 
@@ -142,7 +143,7 @@ class KitCatalogue:
         return {name: column for column, name in enumerate(self.ranges)}
 
     def _any(self, presets: Sequence[Preset], random: np.random.Generator) -> Preset:
-        return presets[random.integers(len(presets))]
+        return presets[int(random.integers(len(presets)))]
 
     def varied(self, random: np.random.Generator, wishes: Condition = ANY) -> Design:
         """A design from anywhere that sampling and editing can reach: a preset's, crossed with

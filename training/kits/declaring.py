@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import product
 from string import Formatter
 from types import SimpleNamespace
-from typing import Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from shapewright.model.kit import Assembly, Condition, Kit, Options
 
@@ -39,6 +39,7 @@ class But:
 
 
 Wanted: TypeAlias = str | But  # names of options, with spaces between
+When: TypeAlias = dict[str, Any]  # what is wanted of some groups, to be passed as keywords
 
 
 def assembly(ranges: Ranges, groups: str, measurements: str) -> Assembly:

@@ -151,7 +151,7 @@ def ring(legs: tuple[Leg, Leg], z: float, offset: float, radius: float) -> Membe
     """`offset` outside the circle through all four legs' centres."""
     front, rear = (leg.at_height(z)[:2] for leg in legs)
     middle = (rear @ rear - front @ front) / (2 * (rear[1] - front[1]))
-    return loop(circle(length(front - [0, middle]) + offset, z) + middle * Y, radius, Z)
+    return loop(circle(float(length(front - [0, middle])) + offset, z) + middle * Y, radius, Z)
 
 
 def braces(legs: tuple[Leg, Leg]) -> list[Member]:

@@ -22,15 +22,15 @@ from ...corpus.curves import (
 from ...corpus.members import Member, loop, sawn, slab
 from ...corpus.turnings import tulip
 from .. import columns, legs
-from ..declaring import But
+from ..declaring import But, When
 from ..legs import Leg, socketed
 from ..shaping import least, most, within
 from .options import BENTWOOD, BODIES, COLUMNS, FRAMED, LEGGED, POSTED, RADIAL, SHOP, STARS, TURNED
 from .seat import Seat
 
 RUNNER = 0.036  # the height of a rocker's runner
-POSTS = {**FRAMED, "back": POSTED}  # where the rear legs rise to carry the back
-BLOCKED = {**FRAMED, "legs": f"cabriole {TURNED}"}
+POSTS: When = {**FRAMED, "back": POSTED}  # where the rear legs rise to carry the back
+BLOCKED: When = {**FRAMED, "legs": f"cabriole {TURNED}"}
 AT_THE_FEET = {"stretchers": "box rungs ring foot_rail foot_ring"}  # these serve as a foot rail
 
 

@@ -116,7 +116,9 @@ def crossed_foot_rail(seat: Seat) -> Iterator[Member]:
 def canvas(seat: Seat) -> Iterator[Member]:
     frame = Crossed(seat)
     ends = [xyz(frame.edge, *end[1:]) + 0.6 * frame.radius * Z for end in (frame.knee, frame.hip)]
-    yield _canvas([ends[0], *(along(*ends, t) - 0.018 * Z for t in (0.3, 0.7)), ends[1]], 10)
+    yield _canvas(
+        [ends[0], *(along(ends[0], ends[1], t) - 0.018 * Z for t in (0.3, 0.7)), ends[1]], 10
+    )
 
 
 def _deck_ends(frame: Crossed) -> list[Floats]:
@@ -134,7 +136,8 @@ def bearers(seat: Seat) -> Iterator[Member]:
 @SHOP.part("seat.folding_{seat}", "frame", base="crossed", seat=SLATTED)
 def folding_slats(seat: Seat) -> Iterator[Member]:
     frame = Crossed(seat)
-    return slats_between(*_deck_ends(frame), 7 if seat.has(seat="slats") else 3, frame.slat)
+    front, rear = _deck_ends(frame)
+    return slats_between(front, rear, 7 if seat.has(seat="slats") else 3, frame.slat)
 
 
 class Deck(_Bolted):

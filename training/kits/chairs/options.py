@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .. import legs
-from ..declaring import But, Workshop, assembly
+from ..declaring import But, When, Workshop, assembly
 from .presets import RANGES
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ OPEN_ARMS = "flat curved padded bent"
 SOFT_ARMS = "track rolled sloped"
 TURNED = "turned vase plain baluster bamboo"
 
-FRAMED = {"seat": SQUARE, "base": LEGGED}
-TUBE_BACK = {"seat": "ply", "back": "panel"}
-BENTWOOD = {"seat": "round", "back": HOOPS, "base": "legs", "legs": "sabre"}
+FRAMED: When = {"seat": SQUARE, "base": LEGGED}
+TUBE_BACK: When = {"seat": "ply", "back": "panel"}
+BENTWOOD: When = {"seat": "round", "back": HOOPS, "base": "legs", "legs": "sabre"}
 
 _LEG_FORM = "leg foot swell sabre splay kick apron stretcher"
 _BACK_FORM = "back_height lean lumbar flare bow arch back_gap top_rail tip infill"
@@ -156,6 +156,8 @@ need(
     height="low",
 )
 need("skirt", "skirt", arms=f"none {SOFT_ARMS}")
+
+need("height", "bar", arms=But("rolled"), pillow="none", wings="none", headrest="none")
 
 _BENCH_BASES = "legs steel_legs plinth sled stacking stringers"
 need("width", "double triple", seat=f"{SQUARE} saddle upholstered tub ply", arms=But("t loop"))

@@ -57,7 +57,8 @@ def comb(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("back_posts.comb", "frame", back=COMBS)
 def comb_posts(seat: Seat) -> Iterator[Member]:
-    yield turned(*comb_post(seat), 0.0128, "spindle")
+    foot, top = comb_post(seat)
+    yield turned(foot, top, 0.0128, "spindle")
 
 
 @SHOP.part("back.{back}_{width}", "frame", back=COMBS)
@@ -123,8 +124,11 @@ def bow_sticks(seat: Seat) -> Iterator[Member]:
 @SHOP.part("back.loop", "frame", back="loop")
 def inner_loop(seat: Seat) -> Iterator[Member]:
     u, half, radius = steps(26, -1, 1), hoop(seat), hoop_radius(seat)
-    foot, wide = seat.socket(0.33, _inset(seat) - 0.008), 0.52 * half[:, 0].max()
-    x = spline([0, 0.72 * wide, wide, 0.88 * wide, 0.3 * wide + 0.6 * foot[0], foot[0]], np.abs(u))
+    foot, wide = seat.socket(0.33, _inset(seat) - 0.008), 0.52 * float(half[:, 0].max())
+    x = spline(
+        [0, 0.72 * wide, wide, 0.88 * wide, 0.3 * wide + 0.6 * float(foot[0]), float(foot[0])],
+        np.abs(u),
+    )
     path = along(
         foot, half[0] - 1.2 * radius * Z, spline([1, 0.93, 0.73, 0.49, 0.24, 0], np.abs(u))
     )

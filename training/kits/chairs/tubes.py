@@ -26,7 +26,7 @@ def _bent_legs(seat: Seat) -> tuple[Leg, Leg]:
     front, rear = (
         Leg(
             leg.foot,
-            xyz(*along(leg.knee, leg.foot, 0.55)[:2], leg.knee[2]),
+            along(leg.knee, leg.foot, 0.55) * (1 - Z) + leg.knee * Z,
             leg.knee * [1, 0.6, 1] + xyz(-0.03, 0, 0.002),
             2 * seat.tube_radius * 0.85,
         )
@@ -56,7 +56,8 @@ def _sled(seat: Seat) -> tuple[list[Floats], float]:
     )
     z, inner = seat.plate_bottom, seat.stretch.extra * 0.5 + 0.03
     knees = [
-        xyz(*along(leg.knee, leg.foot, share)[:2], z) for leg, share in ((front, 0.68), (rear, 0.5))
+        along(leg.knee, leg.foot, share) * (1 - Z) + z * Z
+        for leg, share in ((front, 0.68), (rear, 0.5))
     ]
     feet = [leg.foot + radius * Z for leg in (front, rear)]
     ends = [
