@@ -17,7 +17,7 @@ from .solver import Estimate, solve, start
 # Neighbouring vertices have similar residuals, so a part counts as this many measurements.
 MEASUREMENTS_A_PART = 60
 LEAST_RESIDUAL = 0.0003  # metres
-STEPS, LOOSE_STEPS = 8, 3
+STEPS, LOOSE_STEPS, HALVINGS = 8, 3, 5
 
 # For some parts by name: the template indices of some vertices, and their positions [N, 3].
 Seen: TypeAlias = Mapping[str, tuple[Ints, Floats]]
@@ -55,17 +55,22 @@ class Keypoints:
             used = [*range(own.shape[1] - 1), self.rank]
             moments[np.ix_(used, used)] = own.T @ own / len(own)
 
+    def _residuals(self, estimate: Estimate) -> tuple[Floats, Floats]:
+        """Half the gradient of each part's mean squared residual, and that mean."""
+        codes = estimate.decoded.codes[:, self.slots, : self.rank]
+        extended = np.concatenate([codes, np.ones_like(codes[..., :1])], axis=-1).astype(float)
+        half_gradient = (self.moments @ extended[..., None])[..., 0]
+        return half_gradient, LEAST_RESIDUAL**2 + np.abs((half_gradient * extended).sum(-1))
+
+    def misfit(self, estimate: Estimate) -> float:
+        return float((self.counts * np.log(self._residuals(estimate)[1])).sum())
+
     def _marginal(self, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
         """Hessian and gradient in each part's mean code, with the part's own noise summed out,
         and that noise's variance."""
-        decoded = estimate.decoded
-        codes, variances = (
-            a[:, self.slots, : self.rank] for a in (decoded.codes, decoded.variances)
-        )
-        variances = self.looseness * variances
-        extended = np.concatenate([codes, np.ones_like(codes[..., :1])], axis=-1).astype(float)
-        half_gradient = (self.moments @ extended[..., None])[..., 0]
-        weight = self.counts / (LEAST_RESIDUAL**2 + np.abs((half_gradient * extended).sum(-1)))
+        variances = self.looseness * estimate.decoded.variances[:, self.slots, : self.rank]
+        half_gradient, squares = self._residuals(estimate)
+        weight = self.counts / squares
         terms = np.concatenate(
             [
                 weight[..., None, None] * self.moments[:, :-1, :-1],
@@ -94,6 +99,19 @@ class Keypoints:
         return codes
 
 
+def _no_worse(
+    model: Model, decoder: str, keypoints: Keypoints, before: Estimate, after: Estimate
+) -> Estimate:
+    """Shortens a step until it fits better. With no prior to hold it, a whole step may land so far
+    from any shape that the decoder's slope no longer leads back."""
+    bar = keypoints.misfit(before)
+    for _ in range(HALVINGS):
+        if keypoints.misfit(after) <= bar:
+            return after
+        after = start(model, decoder, before.arrangements, (before.latents + after.latents) / 2)
+    return before
+
+
 def explain(
     model: Model, decoder: str, arrangement: Arrangement, seen: Seen, centre: Floats | float = 0.0
 ) -> tuple[Estimate, Keypoints]:
@@ -102,7 +120,9 @@ def explain(
     estimate = start(model, decoder, [arrangement])
     if model.priors:
         loose = HeavyTails(model, centre, loose=True)
-        estimate = solve(model, decoder, estimate, [keypoints, loose], LOOSE_STEPS, centre)
+        for _ in range(LOOSE_STEPS):
+            proposed = solve(model, decoder, estimate, [keypoints, loose], 1, centre)
+            estimate = _no_worse(model, decoder, keypoints, estimate, proposed)
     return settled(model, decoder, estimate, keypoints, STEPS, centre), keypoints
 
 
