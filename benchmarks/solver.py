@@ -88,7 +88,8 @@ def main() -> None:
         model = load_model(Path(folder) / "model", "cpu")
         model.decoder("vae")  # read before the folder goes
     torch.set_num_threads(1)
-    assortment, priors = model.description.assortment, model.priors
+    assortment = model.description.assortment
+    priors = model.priors
     assert assortment
     assert priors
     corpus, random, rows = Corpus(source.catalogue), generator(TEST), []

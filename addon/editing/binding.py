@@ -7,7 +7,7 @@ the member that it lies on: one of the template's connected pieces, such as a le
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from ..geometry.interpolation import interpolate
 from ..geometry.nearest import nearest
 from ..inference.keypoints import Keypoints, Seen, explain, settled
 from ..inference.solver import Estimate, start
+from ..model.description import Arrangement
+from ..model.model import Model
+from ..shapes.layout import layout_of
 from .saved import SavedShape
 
 SPACING = 0.01  # metres between the points that stand for the template's surface
@@ -38,6 +41,19 @@ def _commonest(groups: Ints, values: Ints) -> Ints:
     return pairs[(pairs >> 32).searchsorted(groups, "right") - 1] & 0xFFFFFFFF
 
 
+@lru_cache(maxsize=1)
+def _as_made(
+    model: Model, decoder: str, arrangement: Arrangement, detail: str, vertices: bytes
+) -> Estimate:
+    """From the template's `vertices`, which are NaN where the mesh lacks them. Every step of a
+    slider starts from the same mesh, so the last answer is kept."""
+    made = np.frombuffer(vertices).reshape(-1, 3)
+    seen = layout_of(model, arrangement.parts, detail).by_part(~np.isnan(made[:, 0]), made)
+    if not seen:
+        return start(model, decoder, [arrangement])
+    return explain(model, decoder, arrangement, seen)[0]
+
+
 class Binding:
     def __init__(self, saved: SavedShape, decoder: str) -> None:
         self.saved, self.decoder = saved, decoder
@@ -46,10 +62,10 @@ class Binding:
     def estimate(self) -> Estimate:
         """From where the vertices were made, so that hand edits do not count as form."""
         saved, model = self.saved, self.saved.model
-        if made := saved.layout.by_part(saved.vertex >= 0, saved.tags.rest[saved.vertex]):
-            estimate = explain(model, self.decoder, saved.arrangement, made)[0]
-        else:
-            estimate = start(model, self.decoder, [saved.arrangement])
+        made = np.where(saved.vertex[:, None] >= 0, saved.tags.rest[saved.vertex], np.nan)
+        estimate = _as_made(
+            model, self.decoder, saved.arrangement, saved.detail, made.astype(float).tobytes()
+        )
         for _ in range(ROUNDS * self.is_blurred):
             matches = Keypoints(model, saved.arrangement.style, dict(self._matches(estimate)))
             estimate = settled(model, self.decoder, estimate, matches, 3)

@@ -34,7 +34,8 @@ class _Room:
         """The lowest free corner for an island of that size."""
         width, height = np.ceil(size * CELLS + 0.25).astype(int).clip(1, CELLS)
         while True:
-            sums = np.pad(self.taken, (1, 0)).cumsum(0, np.int32).cumsum(1)
+            sums = np.zeros(np.add(self.taken.shape, 1), np.int32)
+            self.taken.cumsum(1, np.int32).cumsum(0, np.int32, out=sums[1:, 1:])
             used = (
                 sums[height:, width:]
                 - sums[:-height, width:]

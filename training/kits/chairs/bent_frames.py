@@ -126,7 +126,7 @@ class Ribbon:
         back += [(half + 0.55 * lean, z + 0.7 * top), (half + lean, z + top)]
         widths = [1.04] * 5 + [1, waist, 1, 1, 1, 0.98, 0.95, waist, d.shoulder, 0.95 * d.shoulder]
         self.path: Floats = np.column_stack(
-            [seat.half_width * np.array(widths), [*foot, *stem, *middle, *back]]
+            [seat.half_width * np.array(widths), np.array([*foot, *stem, *middle, *back])]
         )
         self.cups: Floats = (
             0.7 * d.cup * np.array([(0, 0)] * 8 + [(0, 0.2), (0, 0.5), (0, 0.7), *[(-1, 0.3)] * 4])
