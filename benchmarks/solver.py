@@ -88,8 +88,7 @@ def main() -> None:
         model = load_model(Path(folder) / "model", "cpu")
         model.decoder("vae")  # read before the folder goes
     torch.set_num_threads(1)
-    assortment = model.description.assortment
-    priors = model.priors
+    assortment, priors = model.description.assortment, model.priors
     assert assortment
     assert priors
     corpus, random, rows = Corpus(source.catalogue), generator(TEST), []

@@ -33,7 +33,7 @@ class Model:
         self.parts = {part.name: part for part in template}
         self.runtime = Runtime(folder, device)
         self.bases = Bases(self.runtime, template, description.ranks)
-        self.priors = description.assortment and Priors(folder, description.assortment)
+        self.priors = Priors(folder, description.assortment) if description.assortment else None
         # Each by its name, when it is first asked for. A texture is a PNG file's content.
         self.decoder = cache(self._decoder)
         self.texture = cache(lambda name: read_model_file(folder, f"{name}.png"))
