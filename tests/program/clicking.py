@@ -42,9 +42,10 @@ def click(command, beside=0):
     for y in (400, 410, 420):  # off the last button
         window.event_simulate("MOUSEMOVE", "NOTHING", x=500, y=y)
         yield
-    for y in range(sidebar.y + sidebar.height - 50, sidebar.y, -12):
-        window.event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
-        yield
+    for y in range(sidebar.y + sidebar.height - 50, sidebar.y, -16):
+        for nudge in (1, 0):  # the first move may only leave the button above
+            window.event_simulate("MOUSEMOVE", "NOTHING", x=x + nudge, y=y)
+            yield
         with in_region("UI"):
             if not bpy.ops.ui.copy_python_command_button.poll():
                 continue
@@ -182,6 +183,7 @@ def long_work():
     yield from range(3)
     yield from press("RET")
     yield from settled()
+    window.view_layer.update()
     record["resized"] = window.view_layer.objects.active.dimensions.z
 
 
