@@ -62,9 +62,9 @@ def test_more_jacobians_than_there_is_room_for_come_in_order(model):
     arrangements = list(model.description.styles["danish"].arrangements[:2]) * 45
     latents = np.random.default_rng(0).standard_normal((90, model.decoder("vae").sizes.latents))
     many = model.decoder("vae").decode(arrangements, latents, jacobian=True)
-    last = model.decoder("vae").decode(arrangements[-1:], latents[-1:], jacobian=True)
-    np.testing.assert_allclose(many.jacobian[-1], last.jacobian[0], atol=1e-5)
-    np.testing.assert_allclose(many.codes[-1], last.codes[0], atol=1e-5)
+    last = model.decoder("vae").decode(arrangements[-2:], latents[-2:], jacobian=True)
+    np.testing.assert_allclose(many.jacobian[-1], last.jacobian[-1], atol=1e-5)
+    np.testing.assert_allclose(many.codes[-1], last.codes[-1], atol=1e-5)
 
 
 def test_an_arrangement_is_known_by_its_parts_even_if_the_model_does_not_list_it(released_models):

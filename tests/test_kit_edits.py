@@ -11,7 +11,7 @@ from shapewright.editing.applying import as_saved
 from shapewright.editing.binding import Binding
 from shapewright.editing.latent_editing import main_directions
 from shapewright.inference.sampling import Request, Sampler
-from shapewright.model.toggles import offered
+from shapewright.model.toggles import offered, toggled
 from shapewright.shapes.shape import build_shapes
 
 LEGS = {"front_legs", "rear_legs", "stretchers"}
@@ -208,3 +208,9 @@ def test_more_like_this_gives_chairs_that_can_be_told_apart(style):
     assert len({each.arrangement.signature for each in (shape, *varied)}) == 4
     for each in varied:
         np.testing.assert_array_equal(part(each, "seat"), part(shape, "seat"))
+
+
+@pytest.mark.parametrize(("group", "option"), [("drawers", "none"), ("base", "trestle")])
+def test_a_chair_refuses_to_follow_a_tables_toggle(model, group, option):
+    with pytest.raises(sw.ShapewrightError, match=group):
+        toggled(model.description, chair().arrangement, group, option)

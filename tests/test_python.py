@@ -80,8 +80,9 @@ def test_arms_are_added_above_the_seat():
 
 
 @pytest.mark.parametrize("suffix", ["obj", "ply"])
-def test_labels_follow_a_files_own_faces_of_any_size(chair, tmp_path, suffix):
+def test_labels_follow_a_files_own_faces_of_any_size(tmp_path, suffix):
     """Quads and triangles alternate, in a shuffled order."""
+    chair = next(sw.sample(style="slat_back", without_parts=("arms", "cushion")))
     order = np.random.default_rng(0).permutation(len(chair.quads))
     faces, truth = [], []
     for number, (a, b, c, d) in zip(order, chair.quads[order].tolist(), strict=True):

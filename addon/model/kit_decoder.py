@@ -41,7 +41,8 @@ class KitDecoder(Decoder):
         """`items` [W, C] are indices into `shapes` and `parts`, of one part in each row."""
         rows = np.arange(max(len(shared), FEWEST_ROWS if items.shape[1] > 1 else 1))
         places = np.arange(len(shapes)) - shapes.searchsorted(shapes)
-        present = np.full((len(shared), places.max() + 1), len(self.part_numbers), np.int32)
+        # As wide for any batch, since a sum's length changes how it is rounded.
+        present = np.full((len(shared), self._slots.max() + 1), len(self.part_numbers), np.int32)
         present[shapes, places] = parts
         return {
             "latents": shared.astype(np.float32).take(rows, axis=0, mode="clip"),

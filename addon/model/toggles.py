@@ -113,16 +113,15 @@ def toggled(
 ) -> Arrangement:
     """The nearest arrangement with that option. With none named, a part that can be absent is
     added or taken away, and one that cannot, such as the base, goes to its next kind."""
-    style = description.styles[current.style]
-    if not description.assortment:
-        if group not in style.toggles:
-            others = ", ".join(style.toggles)
-            raise ShapewrightError(
-                f"A {style.title} has no choice of {group}. It can change: {others}."
-            )
-        if option and option not in style.groups[group]:
-            options = ", ".join(style.groups[group])
-            raise ShapewrightError(f"No {option!r} for its {group}. Choose from: {options}.")
+    style, kit = description.styles[current.style], description.assortment
+    if group not in (groups := description.groups if kit else style.toggles):
+        others = ", ".join(groups)
+        raise ShapewrightError(
+            f"A {style.title} has no choice of {group}. It can change: {others}."
+        )
+    if option and option not in (known := (description.groups if kit else style.groups)[group]):
+        options = ", ".join(known)
+        raise ShapewrightError(f"No {option!r} for its {group}. Choose from: {options}.")
     wanted = [option] if option else _wanted(description, current, group)
 
     def cost(each: Arrangement) -> tuple[int, bool, int, float]:
