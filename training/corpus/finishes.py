@@ -87,7 +87,17 @@ _SETS = {
     "office_black": (BLACK_PLASTIC, BLACK_LEATHER, CHROME),
     "office_tan": (BLACK_PLASTIC, TAN, CHROME),
 }
-FINISHES = _finishes(("frame", "upholstery", "hardware"), _SETS)
+_FITTINGS = {
+    "cane": CANE_POLE,
+    "rush": CANE_POLE,
+    "mesh": CHARCOAL,
+    "lining": CHARCOAL,
+    "rubber": BLACK_PLASTIC,
+}
+FINISHES = {
+    name: {**own, **_FITTINGS}
+    for name, own in _finishes(("frame", "upholstery", "hardware"), _SETS).items()
+}
 
 COUNTRY = ("oak_linen", "oak_navy", "ash_grey", "walnut_linen", "chalk_grey", "sage_linen")
 CAFE = ("ebonised_tan", "walnut_linen", "oak_linen", "mahogany_oxblood", "sage_linen")

@@ -22,6 +22,7 @@ class Member:
     points: Floats
     kind: Literal["sawn", "rod", "loop", "board", "soft"]
     eased: bool = False  # whether the first and last cells of the third axis are bevels
+    levels: int = 3  # how many levels of detail have it, from the highest
 
 
 def _bevelled(core: NDArray[Any], cells: int) -> tuple[NDArray[Any], Floats]:

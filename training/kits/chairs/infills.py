@@ -14,7 +14,6 @@ from ..shaping import fan, least, most, power, within
 from .options import INFILLS, RUNGS, SHOP, TUBE_BACK, WHOLE_FRAMES
 from .posts import Posts
 from .seat import Seat
-from .seats import side_by_side
 
 SLATS = {"three_slats": 3, "five_slats": 5, "spindles": 7, "cushioned": 3}
 SPLATS = {
@@ -200,22 +199,6 @@ def crosses(seat: Seat) -> Iterator[Member]:
                 )
 
 
-@SHOP.part("back.panel_{width}", "upholstery", TUBE_BACK, back="panel")
-def panels(seat: Seat) -> Iterator[Member]:
-    """Upholstery stretched inside the frame."""
-    back = Infill(seat)
-    for bay in back.each_bay():
-
-        def surface(
-            u: Floats, v: Floats, bay: Callable[[Scalars, Scalars], Floats] = bay
-        ) -> Floats:
-            return bay(u, (v + 1) / 2)
-
-        yield slab(
-            surface, 0.66 * back.depth, 0.004, corners=40, crown=0.026, cells=(8, 8), soft=True
-        )
-
-
 @SHOP.part("back.board", "frame", back="board", base=But(WHOLE_FRAMES))
 def board(seat: Seat) -> Iterator[Member]:
     back = Infill(seat)
@@ -223,36 +206,3 @@ def board(seat: Seat) -> Iterator[Member]:
     yield back.facing(
         0.014, 0.0, least(most(within(seat.d.back_gap, 0.3, 0.72), clear, 0.02), 0.8), 0.04
     )
-
-
-@SHOP.part("back.pad", "upholstery", back="padded")
-def pad(seat: Seat) -> Iterator[Member]:
-    back = Infill(seat)
-    gap = least(most(seat.d.back_gap, back.lowest, 0.02), 0.7, 0.02)
-    if seat.has(arms="none t loop"):
-        yield back.facing(0.036, 0.012, gap, 0.034)
-    else:  # it ends short of the arms
-        yield back.facing(0.036, 0.012, gap, -0.14 * back.posts.size)
-
-
-@SHOP.part("back_cushion.lounge_{width}", "upholstery", back="cushioned")
-def loose_cushions(seat: Seat) -> Iterator[Member]:
-    posts, thickness = Posts(seat), within(seat.d.cushion, 0.05, 0.13)
-    low = (0.8 * seat.d.cushion * seat.has(cushion="pad") - 0.004) / posts.height
-    wide = posts.root[0] - 0.5 * posts.size
-    for middle, half in side_by_side(seat, wide - seat.stretch.extra):
-
-        def surface(u: Floats, v: Floats, middle: float = middle, half: float = half) -> Floats:
-            x = middle + u * half
-            points = posts.surface(x / posts.root[0], low + (1.06 - low) * (v + 1) / 2)
-            points[..., 0] = x
-            return points - (0.45 * thickness + 0.002) * Y
-
-        yield slab(
-            surface,
-            0.9 * thickness,
-            0.3 * thickness + 0.004,
-            corners=10,
-            crown=seat.d.crown,
-            soft=True,
-        )

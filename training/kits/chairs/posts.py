@@ -7,7 +7,7 @@ import numpy as np
 from shapewright.arrays import Floats, unit
 
 from ...corpus.curves import Scalars, X, Y, Z, along, bezier, ellipse, horseshoe, steps, xyz
-from ...corpus.members import Member, loop, rod, sawn, slab
+from ...corpus.members import Member, loop, rod, sawn
 from .. import legs
 from ..shaping import evenly, fan, least, most, within
 from .bases import POSTS, four_legs
@@ -115,22 +115,6 @@ def socketed_posts(seat: Seat) -> Iterator[Member]:
 def oval_frame(seat: Seat) -> Iterator[Member]:
     posts = Posts(seat)
     yield loop(posts.oval(steps(40, 0, 2 * np.pi)[:-1]), 0.46 * posts.size, Y)
-
-
-@SHOP.part("back.medallion", "upholstery", back="oval")
-def medallion(seat: Seat) -> Iterator[Member]:
-    posts = Posts(seat)
-    centre = posts.oval(0.0, 0.0)
-    across, up = posts.oval(np.pi / 2) - centre, posts.oval(0.0) - centre
-    yield slab(
-        lambda u, v: centre + u[..., None] * across + v[..., None] * up,
-        0.55 * posts.size,
-        0.005,
-        corners=2,
-        cells=(8, 8),
-        crown=0.02 + seat.d.crown / 2,
-        soft=True,
-    )
 
 
 @SHOP.part("top_rail.bow", "frame", back=ROUND_RAILS)

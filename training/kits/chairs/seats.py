@@ -8,10 +8,10 @@ from shapewright.arrays import Floats, unit
 
 from ...corpus.curves import Z, along, xyz
 from ...corpus.members import Member, Surface, sawn, slab
-from .. import columns, legs
+from .. import legs
 from ..declaring import But
 from ..shaping import power, within
-from .options import BODIES, FRAMED, LEGGED, PLATED, POSTED, RIBBONS, SHOP, SLATTED, SQUARE, THIN
+from .options import BODIES, FRAMED, LEGGED, POSTED, RIBBONS, SHOP, SLATTED, SQUARE
 from .seat import SLAT, Seat
 
 SHOP.word("deck", "cushion", deck="loose", tight="none")
@@ -218,10 +218,3 @@ def shell_pad(seat: Seat) -> Iterator[Member]:
         crown=0.01,
         soft=True,
     )
-
-
-@SHOP.part("mount", "hardware", base=PLATED)
-@SHOP.part("mount", "hardware", seat=THIN, base=f"{LEGGED} steel_legs")
-def mount(seat: Seat) -> Iterator[Member]:
-    half = min(columns.PLATE, 0.78 * seat.half_depth)
-    yield seat.stretch.member(columns.plate(seat.underside, seat.plate_bottom, half))

@@ -1,0 +1,81 @@
+"""Padding and cushions on a wooden back."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from shapewright.arrays import Floats
+
+from ...corpus.curves import Scalars, Y
+from ...corpus.members import Member, slab
+from ..shaping import least, most, within
+from .infills import Infill
+from .options import SHOP, TUBE_BACK
+from .posts import Posts
+from .seat import Seat
+from .seats import side_by_side
+
+
+@SHOP.part("back.panel_{width}", "upholstery", TUBE_BACK, back="panel")
+def panels(seat: Seat) -> Iterator[Member]:
+    """Upholstery stretched inside the frame."""
+    back = Infill(seat)
+    for bay in back.each_bay():
+
+        def surface(
+            u: Floats, v: Floats, bay: Callable[[Scalars, Scalars], Floats] = bay
+        ) -> Floats:
+            return bay(u, (v + 1) / 2)
+
+        yield slab(
+            surface, 0.66 * back.depth, 0.004, corners=40, crown=0.026, cells=(8, 8), soft=True
+        )
+
+
+@SHOP.part("back.medallion", "upholstery", back="oval")
+def medallion(seat: Seat) -> Iterator[Member]:
+    posts = Posts(seat)
+    centre = posts.oval(0.0, 0.0)
+    across, up = posts.oval(np.pi / 2) - centre, posts.oval(0.0) - centre
+    yield slab(
+        lambda u, v: centre + u[..., None] * across + v[..., None] * up,
+        0.55 * posts.size,
+        0.005,
+        corners=2,
+        cells=(8, 8),
+        crown=0.02 + seat.d.crown / 2,
+        soft=True,
+    )
+
+
+@SHOP.part("back.pad", "upholstery", back="padded")
+def pad(seat: Seat) -> Iterator[Member]:
+    back = Infill(seat)
+    gap = least(most(seat.d.back_gap, back.lowest, 0.02), 0.7, 0.02)
+    if seat.has(arms="none t loop"):
+        yield back.facing(0.036, 0.012, gap, 0.034)
+    else:  # it ends short of the arms
+        yield back.facing(0.036, 0.012, gap, -0.14 * back.posts.size)
+
+
+@SHOP.part("back_cushion.lounge_{width}", "upholstery", back="cushioned")
+def loose_cushions(seat: Seat) -> Iterator[Member]:
+    posts, thickness = Posts(seat), within(seat.d.cushion, 0.05, 0.13)
+    low = (0.8 * seat.d.cushion * seat.has(cushion="pad") - 0.004) / posts.height
+    wide = posts.root[0] - 0.5 * posts.size
+    for middle, half in side_by_side(seat, wide - seat.stretch.extra):
+
+        def surface(u: Floats, v: Floats, middle: float = middle, half: float = half) -> Floats:
+            x = middle + u * half
+            points = posts.surface(x / posts.root[0], low + (1.06 - low) * (v + 1) / 2)
+            points[..., 0] = x
+            return points - (0.45 * thickness + 0.002) * Y
+
+        yield slab(
+            surface,
+            0.9 * thickness,
+            0.3 * thickness + 0.004,
+            corners=10,
+            crown=seat.d.crown,
+            soft=True,
+        )
