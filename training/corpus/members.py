@@ -89,7 +89,7 @@ def sawn(
 
 
 @cache
-def _disc(sides: int) -> tuple[Floats, Floats]:
+def disc_grid(sides: int) -> tuple[Floats, Floats]:
     """A square grid laid on the unit disc. Its corners lie on the axes, so that a coarse level
     still has the lowest point of a wheel or a runner."""
     a, b = np.meshgrid(*[steps(sides // 4, -1, 1)] * 2, indexing="ij")
@@ -102,7 +102,7 @@ def _disc(sides: int) -> tuple[Floats, Floats]:
 
 
 def _tube(centres: Floats, first: Floats, second: Floats, sides: int) -> Floats:
-    a, b = _disc(sides)
+    a, b = disc_grid(sides)
     return centres + a[..., None, None] * first + b[..., None, None] * second
 
 
@@ -141,6 +141,14 @@ def loop(path: Floats, radius: float, axis: Point, *, sides: int = 12, oval: flo
     return Member(_tube(path, radius * oval * first, radius * second, sides), "loop")
 
 
+def rounded_outline(u: Floats, v: Floats, corners: float | tuple[float, float]) -> Floats:
+    """[..., 2] points of the square, drawn in to a superellipse as `slab` describes."""
+    square = np.maximum(np.maximum(np.abs(u), np.abs(v)), 1e-9)
+    power = np.where(v < 0, *np.broadcast_to(corners, 2))
+    bulge = np.maximum(np.abs(u / square) ** power + np.abs(v / square) ** power, 1)
+    return np.asarray(np.stack([u, v], axis=-1) * (bulge ** (-(square**2) / power))[..., None])
+
+
 def slab(
     surface: Surface,
     thickness: float | Surface,
@@ -173,10 +181,7 @@ def slab(
     u, v = u * (1 - inset[0]) + inset[0] * du / norm, v * (1 - inset[1]) + inset[1] * dv / norm
     dome = crown * (1 - np.abs(u) ** 2.4) * (1 - np.abs(v) ** 2.4) * (w > 0)
 
-    square = np.maximum(np.maximum(np.abs(u), np.abs(v)), 1e-9)
-    power = np.where(v < 0, front, rear)
-    bulge = np.maximum(np.abs(u / square) ** power + np.abs(v / square) ** power, 1)
-    place = np.stack([u, v], axis=-1) * (bulge ** (-(square**2) / power))[..., None]
+    place = rounded_outline(u, v, corners)
 
     def at(offset: Scalars) -> Floats:
         return surface(*np.moveaxis(np.clip(place + offset, -1, 1), -1, 0))

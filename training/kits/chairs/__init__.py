@@ -15,9 +15,11 @@ from . import (
     pads,
     posts,
     seats,
+    soft_arms,
     sticks,
     tubes,
     upholstery,
+    woven,
 )
 from .options import SHOP
 from .presets import PRESETS, RANGES
@@ -35,18 +37,27 @@ __all__ = [
     "pads",
     "posts",
     "seats",
+    "soft_arms",
     "sticks",
     "tubes",
     "upholstery",
+    "woven",
 ]
 
-SEAT = ("seat.*", "cushion.*")
+SEAT = ("seat.*", "seat_frame.*", "cushion.*")
 # Whichever part shows how the back leans. Backs that wrap around the sitter have no one angle.
 LEANING = (
     *("rear_legs.square_post", "rear_legs.round_post", "rear_legs.hoop"),
     *("back_posts.square_post", "back_posts.round_post", "back_posts.comb"),
     *("back_frame.bow", "back_frame.hoop", "back_frame.oval", "back_frame.cr*", "back_frame.deck"),
-    *("back.fan_*", "back.upholstered", "back.desk", "back.mesh", "back.*_panel", "back.folding_*"),
+    *(
+        "back.fan_*",
+        "back.upholstered_*",
+        "back.desk_*",
+        "back.mesh",
+        "back.*_panel",
+        "back.folding_*",
+    ),
     "seat.shell_side",
 )
 

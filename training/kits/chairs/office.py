@@ -8,7 +8,9 @@ from shapewright.arrays import Floats
 
 from ...corpus.curves import Scalars, X, Y, Z, bent, line, steps, xyz
 from ...corpus.members import Member, loop, rod, sawn, slab
-from ..shaping import most, power, within
+from ...corpus.padding import Cushion
+from ...corpus.tufting import Tufting
+from ..shaping import least, most, power, within
 from .options import SHOP, SPINED
 from .seat import Seat
 
@@ -38,21 +40,30 @@ def _surface(seat: Seat, u: Scalars, v: Scalars) -> Floats:
     return xyz(u * width, y, seat.height + gap + (most(seat.back_height, 0.3) - gap) * t)
 
 
-@SHOP.part("back.desk", "upholstery", back="pad")
+@SHOP.part("back.desk_{tufts}", "upholstery", back="pad")
 def pad(seat: Seat) -> Iterator[Member]:
     thickness = _thickness(seat)
-    yield slab(
+    depth = least(0.024, 0.3 * thickness, 0.003)
+    return Cushion(
         lambda u, v: _surface(seat, u, v),
         thickness,
-        0.4 * thickness,
         corners=_corners(seat),
-        cells=(10, 12),
-        crown=0.014,
-        soft=True,
-    )
+        shoulder=(0.16, 0.3),
+        softness=0.012 + 0.3 * thickness,
+        crown=(0.004, 0.014),
+        bulge=0.15 * thickness,
+        creases=0.012 * thickness,
+        piped=(False, True),
+        cells=(14, 16),
+        tufting={
+            "buttons": Tufting("buttons", 2, 3, depth),
+            "diamond": Tufting("diamond", 5, 5, depth),
+            "channel": Tufting("channel", 0, 4, 0.7 * depth),
+        }.get(seat.options["tufting"]),
+    ).members()
 
 
-@SHOP.part("back.mesh", "upholstery", back="mesh")
+@SHOP.part("back.mesh", "mesh", back="mesh")
 def mesh(seat: Seat) -> Iterator[Member]:
     yield slab(
         lambda u, v: _surface(seat, u, v), 0.005, 0.002, corners=_corners(seat), cells=(10, 12)

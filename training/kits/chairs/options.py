@@ -64,15 +64,20 @@ SHOP: Workshop[Seat] = Workshop(
         "arms": f"none {OPEN_ARMS} tube t loop {SOFT_ARMS} bow wrapped bucket paddle band",
         "stretchers": "none h box side rungs ring braces bar foot_rail foot_ring",
         "cushion": "none pad loose padded",
-        "pillow": "none loose",
+        "pillow": "none loose knife",
         "wings": "none wings",
         "headrest": "none pad",
         "skirt": "none skirt",
+        "tufting": "none buttons diamond channel",
+        "nails": "none nails",
+        "weave": "none cane rush",
     },
     defining=("back", "seat"),
     assemblies={
         "legs": assembly(RANGES, "base legs stretchers", f"{_LEG_FORM} tube bend spread body"),
-        "back": assembly(RANGES, "back wings pillow headrest", f"{_BACK_FORM} {_SOFT_BACK_FORM}"),
+        "back": assembly(
+            RANGES, "back wings pillow headrest tufting", f"{_BACK_FORM} {_SOFT_BACK_FORM}"
+        ),
         "arms": assembly(RANGES, "arms", "arm_height arm_width arm_flare arm_slope"),
     },
 )
@@ -143,7 +148,7 @@ need("stretchers", "foot_ring", base=f"{STARS} column", height="bar")
 need("cushion", "pad", seat=f"{SOLID} {SLATTED} shell")
 need("cushion", "loose", seat=BODIES)
 need("cushion", "padded", seat="ply")
-need("pillow", "loose", back="upholstered", seat="upholstered chaise")
+need("pillow", "loose knife", back="upholstered", seat="upholstered chaise")
 need("wings", "wings", back="upholstered", seat="upholstered", arms=f"none {SOFT_ARMS}")
 need("headrest", "pad", back=SPINED)
 need(
@@ -156,6 +161,16 @@ need(
     height="low",
 )
 need("skirt", "skirt", arms=f"none {SOFT_ARMS}")
+
+need("tufting", "buttons", back="upholstered pad cushioned")
+need("tufting", "diamond channel", back="upholstered pad", pillow="none")
+need("tufting", "diamond", seat=But("tub"))
+need("nails", "nails", seat="upholstered", skirt="none")
+_WOVEN = {"cushion": "none", "width": "single", "arms": f"none {OPEN_ARMS} bow"}
+need("weave", "cane", seat="board round", base=LEGGED, back=But(f"{SPINED} cushioned"), **_WOVEN)
+need(
+    "weave", "rush", seat="board", base=LEGGED, back=f"none {BETWEEN_POSTS} {ROUND_RAILS}", **_WOVEN
+)
 
 need("height", "bar", arms=But("rolled"), pillow="none", wings="none", headrest="none")
 
@@ -171,3 +186,4 @@ SHOP.word("rung", "legs", **legs.RUNGS)
 SHOP.word("rung_role", "legs", frame=But("none"), hardware="none")
 SHOP.word("ply", "cushion", padded="padded", ply="none")
 SHOP.word("ply_role", "cushion", upholstery="padded", frame="none")
+SHOP.word("tufts", "tufting", plain="none", buttons="buttons", diamond="diamond", channel="channel")

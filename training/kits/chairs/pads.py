@@ -7,16 +7,18 @@ import numpy as np
 from shapewright.arrays import Floats
 
 from ...corpus.curves import Scalars, Y
-from ...corpus.members import Member, slab
+from ...corpus.members import Member, Surface, slab
+from ...corpus.padding import Cushion
 from ..shaping import least, most, within
 from .infills import Infill
 from .options import SHOP, TUBE_BACK
 from .posts import Posts
 from .seat import Seat
 from .seats import side_by_side
+from .upholstery import pillow_tufting
 
 
-@SHOP.part("back.panel_{width}", "upholstery", TUBE_BACK, back="panel")
+@SHOP.part("back.panel_{width}", "upholstery", TUBE_BACK, back="panel", weave="none rush")
 def panels(seat: Seat) -> Iterator[Member]:
     """Upholstery stretched inside the frame."""
     back = Infill(seat)
@@ -32,14 +34,18 @@ def panels(seat: Seat) -> Iterator[Member]:
         )
 
 
-@SHOP.part("back.medallion", "upholstery", back="oval")
-def medallion(seat: Seat) -> Iterator[Member]:
+def oval_surface(seat: Seat) -> Surface:
     posts = Posts(seat)
     centre = posts.oval(0.0, 0.0)
     across, up = posts.oval(np.pi / 2) - centre, posts.oval(0.0) - centre
+    return lambda u, v: centre + u[..., None] * across + v[..., None] * up
+
+
+@SHOP.part("back.medallion", "upholstery", back="oval", weave="none rush")
+def medallion(seat: Seat) -> Iterator[Member]:
     yield slab(
-        lambda u, v: centre + u[..., None] * across + v[..., None] * up,
-        0.55 * posts.size,
+        oval_surface(seat),
+        0.55 * Posts(seat).size,
         0.005,
         corners=2,
         cells=(8, 8),
@@ -52,13 +58,10 @@ def medallion(seat: Seat) -> Iterator[Member]:
 def pad(seat: Seat) -> Iterator[Member]:
     back = Infill(seat)
     gap = least(most(seat.d.back_gap, back.lowest, 0.02), 0.7, 0.02)
-    if seat.has(arms="none t loop"):
-        yield back.facing(0.036, 0.012, gap, 0.034)
-    else:  # it ends short of the arms
-        yield back.facing(0.036, 0.012, gap, -0.14 * back.posts.size)
+    yield back.facing(0.036, 0.012, gap, 0.034)
 
 
-@SHOP.part("back_cushion.lounge_{width}", "upholstery", back="cushioned")
+@SHOP.part("back_cushion.lounge_{tufts}_{width}", "upholstery", back="cushioned")
 def loose_cushions(seat: Seat) -> Iterator[Member]:
     posts, thickness = Posts(seat), within(seat.d.cushion, 0.05, 0.13)
     low = (0.8 * seat.d.cushion * seat.has(cushion="pad") - 0.004) / posts.height
@@ -71,11 +74,15 @@ def loose_cushions(seat: Seat) -> Iterator[Member]:
             points[..., 0] = x
             return points - (0.45 * thickness + 0.002) * Y
 
-        yield slab(
+        yield from Cushion(
             surface,
-            0.9 * thickness,
-            0.3 * thickness + 0.004,
-            corners=10,
-            crown=seat.d.crown,
-            soft=True,
-        )
+            lambda u, v: thickness * (0.92 - 0.08 * v),
+            corners=14,
+            shoulder=(0.1, 0.16),
+            softness=0.05,
+            crown=(0.0, 1.3 * seat.d.crown),
+            bulge=0.09 * thickness,
+            creases=0.015 * thickness,
+            cells=(18, 18),
+            tufting=pillow_tufting(seat),
+        ).members(centred=not middle)

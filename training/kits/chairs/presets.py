@@ -242,6 +242,7 @@ PRESETS = (
         back="two_rungs:0.7 three_rungs:3 four_rungs:2",
         legs="square:3 round:2 turned",
         **_JOINED,
+        weave="none rush",
     ),
     _preset(
         "slat_back",
@@ -252,6 +253,7 @@ PRESETS = (
         back="three_slats:2 five_slats:3 spindles:2",
         legs="square:4 turned",
         **_JOINED,
+        weave="none:8 rush cane",
     ),
     _preset(
         "splat_back",
@@ -274,6 +276,7 @@ PRESETS = (
         back="cross:3 double_cross",
         legs="square:3 turned",
         **_JOINED,
+        weave="none:2 rush cane",
     ),
     _preset(
         "panel_back",
@@ -288,10 +291,11 @@ PRESETS = (
             "back_gap": (0.1, 0.35),
         },
         back="panel padded",
-        seat="padded",
+        seat="padded:6 board",
         legs="square:4 round turned",
         arms="none:4 flat:1.5 curved:2 padded",
         stretchers="none:5 h side",
+        weave="cane",
     ),
     _preset(
         "danish",
@@ -344,6 +348,7 @@ PRESETS = (
         legs="round",
         arms="bow",
         stretchers="none:3 side box",
+        weave="none rush:2",
     ),
     _preset(
         "block",
@@ -397,10 +402,11 @@ PRESETS = (
             "crown": (0.018, 0.036),
         },
         back="oval",
-        seat="padded",
+        seat="padded:5 board",
         legs="cabriole:3 turned:2",
         arms="none:3 padded:2 curved",
         stretchers="none:4 h",
+        weave="cane",
     ),
     _preset(
         "lounge",
@@ -432,6 +438,7 @@ PRESETS = (
         arms="flat:4 curved:3 none",
         stretchers="none:3 side",
         cushion="pad",
+        tufting="none:2 buttons",
     ),
     _preset(
         "joint_stool",
@@ -453,6 +460,7 @@ PRESETS = (
         seat="board:3 padded",
         legs="square:3 round",
         stretchers="box:3 none:2 h side",
+        weave="none:3 rush",
     ),
     _preset(
         "counter_stool",
@@ -576,6 +584,7 @@ PRESETS = (
         arms="none:4 bent",
         stretchers="ring:9 none",
         cushion="none:2 pad",
+        weave="none cane:2",
     ),
     _preset(
         "wicker",
@@ -599,6 +608,7 @@ PRESETS = (
         arms="bow",
         stretchers="box:2 ring h",
         cushion="pad:2 none",
+        weave="none cane:2",
     ),
     _preset(
         "monobloc",
@@ -638,6 +648,8 @@ PRESETS = (
         legs="square:5 round:2 vase:0.7",
         arms="none:7 sloped:1.5 track:1.2 curved:0.8 flat:0.8",
         stretchers="none:5 h",
+        tufting="none:5 buttons:1.5 channel diamond:0.7",
+        nails="none:6 nails",
     ),
     _preset(
         "high_back",
@@ -654,6 +666,8 @@ PRESETS = (
         legs="square:5 round vase:0.7",
         arms="none:12 sloped",
         stretchers="none:5 h",
+        tufting="none:3 buttons diamond:1.5",
+        nails="none:3 nails",
     ),
     _preset(
         "club",
@@ -666,7 +680,9 @@ PRESETS = (
         legs="square:3 bun:2 round none",
         arms="track:5 rolled:4 sloped:1.2 none:0.5",
         cushion="loose:5 none",
-        pillow="none:3 loose:2",
+        pillow="none:3 loose:1.2 knife:1.2",
+        tufting="none:3 buttons diamond:1.5 channel",
+        nails="none:3 nails",
     ),
     _preset(
         "skirted",
@@ -687,8 +703,9 @@ PRESETS = (
         legs="square",
         arms="rolled:4 track none:0.5",
         cushion="loose",
-        pillow="none loose",
+        pillow="none loose:0.6 knife",
         skirt="skirt",
+        tufting="none:3 buttons diamond",
     ),
     _preset(
         "chaise",
@@ -710,7 +727,8 @@ PRESETS = (
         legs="round:2 square:2 vase none",
         arms="none:2 rolled sloped track",
         cushion="none loose",
-        pillow="none:2 loose",
+        pillow="none:2 loose knife",
+        tufting="none:2 buttons diamond channel",
     ),
     _preset(
         "easy_chair",
@@ -722,7 +740,8 @@ PRESETS = (
         legs="round square",
         arms="track:4 sloped:3 none:2",
         cushion="loose:3 none:2",
-        pillow="none:2 loose",
+        pillow="none:3 loose knife:0.6",
+        tufting="none:2 buttons:2 channel",
     ),
     _preset(
         "conference",
@@ -741,6 +760,7 @@ PRESETS = (
         **_SOFT,
         base="four_star:3 five_star:3 sled:2 pedestal:0.7",
         arms="none:2 sloped:2 track:1.5",
+        tufting="none:3 buttons channel:1.5",
     ),
     _preset(
         "wingback",
@@ -764,6 +784,8 @@ PRESETS = (
         arms="rolled:3 track",
         cushion="loose:5 none",
         wings="wings",
+        tufting="none:1.5 buttons diamond:2 channel:0.7",
+        nails="none nails",
     ),
     _preset(
         "ottoman",
@@ -783,6 +805,7 @@ PRESETS = (
         seat="upholstered",
         legs="square:3 round:2 vase",
         cushion="none:2 loose",
+        nails="none:2 nails",
     ),
     _preset(
         "tub_dining",
@@ -805,6 +828,7 @@ PRESETS = (
         base="legs:5 four_star five_star:0.5",
         legs="round:3 square:2 none",
         arms="wrapped:2 none",
+        tufting="none:2 channel",
     ),
     _preset(
         "tub",
@@ -830,6 +854,7 @@ PRESETS = (
         legs="round square none",
         arms="wrapped:6 none",
         cushion="loose:3 none:2",
+        tufting="none:3 channel:2 buttons",
     ),
     _preset(
         "shell",
@@ -1002,6 +1027,7 @@ PRESETS = (
         base="five_star:12 four_star sled:0.5 tube_legs:0.5",
         arms="t:4 none:3 loop:2",
         headrest="none:9 pad",
+        tufting="none:6 channel",
     ),
     _preset(
         "mesh_task",
@@ -1066,6 +1092,7 @@ PRESETS = (
         base="five_star:9 four_star",
         arms="loop:5 t:3 none:0.6",
         headrest="none:5 pad",
+        tufting="none channel:3 buttons diamond:0.5",
     ),
     _preset(
         "bistro",

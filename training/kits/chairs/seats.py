@@ -1,24 +1,26 @@
 """Seats, and the cushions that lie on them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from shapewright.arrays import Floats, unit
 
-from ...corpus.curves import Z, along, xyz
+from ...corpus.curves import X, Z, along, xyz
 from ...corpus.members import Member, Surface, sawn, slab
+from ...corpus.padding import Cushion
 from .. import legs
 from ..declaring import But
-from ..shaping import power, within
-from .options import BODIES, FRAMED, LEGGED, POSTED, RIBBONS, SHOP, SLATTED, SQUARE
+from ..shaping import least, power, within
+from .options import BODIES, FRAMED, LEGGED, OPEN_ARMS, POSTED, RIBBONS, SHOP, SLATTED, SQUARE
 from .seat import SLAT, Seat
 
 SHOP.word("deck", "cushion", deck="loose", tight="none")
 SHOP.word("shell", "arms", bucket="bucket", side=But("bucket"))
 
 
-def _plan(seat: Seat, side: float, front: float, rear: float, depth: float) -> Surface:
+def plan(seat: Seat, side: float, front: float, rear: float, depth: float) -> Surface:
     """A surface in the seat, which reaches those margins beyond its box."""
 
     def surface(u: Floats, v: Floats) -> Floats:
@@ -29,22 +31,29 @@ def _plan(seat: Seat, side: float, front: float, rear: float, depth: float) -> S
     return surface
 
 
-def _rear_margin(seat: Seat, margin: float) -> float:
+def _widened(seat: Seat, surface: Surface) -> Surface:
+    """At its true width. Unlike a stretch, this keeps its lines evenly spread."""
+    return lambda u, v: surface(u, v) + np.multiply.outer(u * seat.stretch.extra, X)
+
+
+def _ends(seat: Seat) -> float:
+    return seat.half_width / (seat.half_width + seat.stretch.extra)
+
+
+def rear_margin(seat: Seat, margin: float) -> float:
     """Between posts that are also legs, the seat's rear corners are let into them."""
     return -0.17 * seat.leg if seat.framed and seat.has(back=POSTED) else margin
 
 
-def _overhang(seat: Seat) -> float:
+def overhang(seat: Seat) -> float:
     """Posts and supports that are socketed into a seat need wood round them."""
     return within(seat.d.overhang, 0.004, 0.035) + 0.008 * (not seat.framed)
 
 
-@SHOP.part("seat.board_{width}", "frame", seat="board")
+@SHOP.part("seat.board_{width}", "frame", seat="board", weave="none")
 def board(seat: Seat) -> Iterator[Member]:
-    margin, thickness = _overhang(seat), seat.thickness + 0.003 * seat.framed
-    surface = _plan(
-        seat, margin, margin, _rear_margin(seat, margin), thickness / seat.thickness / 2
-    )
+    margin, thickness = overhang(seat), seat.thickness + 0.003 * seat.framed
+    surface = plan(seat, margin, margin, rear_margin(seat, margin), thickness / seat.thickness / 2)
     yield seat.stretch.member(
         slab(surface, thickness, 0.005, corners=26, crown=-0.2 * thickness, normal=Z)
     )
@@ -54,25 +63,31 @@ def board(seat: Seat) -> Iterator[Member]:
 def padded(seat: Seat) -> Iterator[Member]:
     """It drops in between the posts and the arms' supports."""
     inset, thickness = -0.36 * seat.leg, seat.thickness + 0.005
-    rear = -0.58 * seat.leg if seat.has(back=POSTED) else inset
+    rear = -0.72 * seat.leg if seat.has(back=POSTED) else inset
+    if seat.has(arms=f"{OPEN_ARMS} bow"):
+        inset = -0.66 * seat.leg
     if seat.has(back="none"):
         inset = rear = 0.005
-    surface = _plan(seat, inset, inset, rear, thickness / seat.thickness / 2)
-    pad = slab(
-        surface,
+    surface = plan(seat, inset, inset, rear, thickness / seat.thickness / 2)
+    return Cushion(
+        _widened(seat, surface),
         thickness,
-        (0.012, 0.012, 0.018),
         corners=18,
-        crown=seat.d.crown,
-        soft=True,
+        ends=_ends(seat),
+        shoulder=(0.02, 0.42),
+        crown=(0.0, 1.2 * seat.d.crown),
+        sag=0.4 * seat.d.crown,
+        bulge=0.005,
+        creases=0.0005,
+        piped=(False, False),
+        cells=(seat.count(14, 18, 22), 14),
         normal=Z,
-    )
-    yield seat.stretch.member(pad)
+    ).members()
 
 
 @SHOP.part("aprons.board", "frame", FRAMED, seat="padded")
 def seat_board(seat: Seat) -> Iterator[Member]:
-    surface = _plan(seat, 0.012, 0.012, 0.012, 1 + seat.apron / seat.thickness / 2)
+    surface = plan(seat, 0.012, 0.012, 0.012, 1 + seat.apron / seat.thickness / 2)
     yield seat.stretch.member(slab(surface, seat.apron, 0.005, corners=26, normal=Z))
 
 
@@ -92,10 +107,10 @@ def slats_between(front: Floats, rear: Floats, count: int, thickness: float) -> 
 
 @SHOP.part("seat.{seat}_{width}", "frame", seat=SLATTED, base=LEGGED)
 def slats(seat: Seat) -> Iterator[Member]:
-    margin = _overhang(seat)
+    margin = overhang(seat)
     x, reach = seat.half_width + seat.stretch.extra + margin, seat.half_depth + margin + 0.004
     front, rear = (
-        seat.point(x, y) for y in (-reach, seat.half_depth + _rear_margin(seat, margin) + 0.004)
+        seat.point(x, y) for y in (-reach, seat.half_depth + rear_margin(seat, margin) + 0.004)
     )
     return slats_between(
         front - 0.001 * Z, rear - 0.001 * Z, 7 if seat.kind == "slats" else 5, SLAT + 0.003
@@ -103,11 +118,11 @@ def slats(seat: Seat) -> Iterator[Member]:
 
 
 @SHOP.part("seat.saddle_{width}", "frame", seat="saddle")
-@SHOP.part("seat.round", "frame", seat="round")
+@SHOP.part("seat.round", "frame", seat="round", weave="none")
 def solid(seat: Seat) -> Iterator[Member]:
     dish = 0.3 * seat.thickness if seat.kind == "saddle" else 0.005
     member = slab(
-        _plan(seat, 0, 0, 0, 0.5),
+        plan(seat, 0, 0, 0, 0.5),
         seat.thickness,
         0.008,
         corners=seat.powers,
@@ -121,12 +136,26 @@ def solid(seat: Seat) -> Iterator[Member]:
 @SHOP.part("seat.desk", "upholstery", seat="desk")
 @SHOP.part("seat.{ply}_panel_{width}", "{ply_role}", seat="ply", base=But("folding"))
 def moulded_pad(seat: Seat) -> Iterator[Member]:
-    soft = not seat.has(seat="ply", cushion="none")
-    surface, edge = _plan(seat, 0, 0, 0, 0.5), 0.38 * seat.thickness
-    member = slab(
-        surface, seat.thickness, edge, corners=seat.powers, crown=0.013 * soft, soft=soft, normal=Z
-    )
-    yield seat.stretch.member(member)
+    surface = plan(seat, 0, 0, 0, 0.5)
+    if seat.has(seat="ply", cushion="none"):
+        member = slab(surface, seat.thickness, 0.38 * seat.thickness, corners=seat.powers, normal=Z)
+        yield seat.stretch.member(member)
+        return
+    yield from Cushion(
+        _widened(seat, surface),
+        seat.thickness,
+        corners=seat.powers,
+        ends=_ends(seat),
+        shoulder=(0.12, 0.28),
+        softness=0.012 + 0.3 * seat.thickness,
+        crown=(0.0, 0.018),
+        sag=0.01,
+        bulge=0.14 * seat.thickness,
+        creases=0.012 * seat.thickness,
+        piped=(False, True),
+        cells=(seat.count(14, 18, 22), 14),
+        normal=Z,
+    ).members()
 
 
 @SHOP.part("seat.shell_{shell}", "upholstery", seat="shell", base=But(RIBBONS))
@@ -135,20 +164,54 @@ def shell(seat: Seat) -> Iterator[Member]:
     yield slab(seat.shell, seat.thickness, 0.4 * seat.thickness, corners=corners, cells=(16, 24))
 
 
+def _body_plan(seat: Seat, z: float, inset: float = 0) -> Surface:
+    def surface(u: Floats, v: Floats) -> Floats:
+        y = np.interp(v, [-1, 1], [inset - seat.half_depth, seat.rear_edge - inset])
+        return xyz(u * (seat.half_width + 0.016 + 0.1 * seat.d.softness - inset), y, z)
+
+    return surface
+
+
+def body_cushion(seat: Seat) -> Cushion:
+    """A tight seat is domed, and one under a loose cushion is a flat deck."""
+    d, bottom = seat.d, seat.height - seat.thickness
+    top, tight = seat.height - (seat.loose or 0.012), not seat.loose
+    drop = least(0.008 + 0.4 * d.softness, 0.36 * (top - bottom)) if tight else 0.004
+    return Cushion(
+        _widened(seat, _body_plan(seat, (top + bottom) / 2)),
+        top - bottom,
+        corners=seat.powers,
+        ends=_ends(seat),
+        shoulder=(0.0, drop / (top - bottom)),
+        softness=0.012 + d.softness,
+        crown=(0.0, 1.3 * d.crown * tight),
+        sag=0.5 * d.crown * tight,
+        bulge=0.005,
+        creases=0.0004 + 0.0006 * tight,
+        cells=(seat.count(12, 16, 20) + 4 * tight, 12 + 4 * tight),
+        normal=Z,
+    )
+
+
 @SHOP.part("seat.{seat}_{deck}_{width}", "upholstery", seat=BODIES)
 def body(seat: Seat) -> Iterator[Member]:
-    d, bottom = seat.d, seat.height - seat.thickness
-    top = seat.height - (seat.loose or 0.012)
+    return body_cushion(seat).members()
 
-    def surface(u: Floats, v: Floats) -> Floats:
-        y = np.interp(v, [-1, 1], [-seat.half_depth, seat.rear_edge])
-        return xyz(u * (seat.half_width + 0.016 + 0.1 * d.softness), y, (top + bottom) / 2)
 
-    edge, crown = (0.014, 0.0) if seat.loose else (0.008 + 0.5 * d.softness, d.crown)
-    reach = (edge, edge, min(edge, 0.022))
-    yield seat.stretch.member(
-        slab(surface, top - bottom, reach, corners=seat.powers, crown=crown, soft=True, normal=Z)
-    )
+@SHOP.part("dust_cover.{seat}", "lining", seat=BODIES)
+@SHOP.part("dust_cover.padded", "lining", seat="padded", base=LEGGED)
+def dust_cover(seat: Seat) -> Iterator[Member]:
+    """Tacked underneath."""
+    if seat.has(seat=BODIES):
+        surface, corners = (
+            _body_plan(seat, seat.height - seat.thickness + 0.001, 0.018),
+            seat.powers,
+        )
+    else:
+        inset = -0.62 * seat.leg
+        surface, corners = plan(seat, inset, inset, inset, 1 + 0.004 / seat.thickness), (22, 22)
+    cloth = slab(surface, 0.008, 0.002, corners=corners, cells=(6, 6), normal=Z)
+    yield replace(seat.stretch.member(cloth), levels=2)
 
 
 def side_by_side(seat: Seat, half: float) -> list[tuple[float, float]]:
@@ -160,29 +223,47 @@ def side_by_side(seat: Seat, half: float) -> list[tuple[float, float]]:
     ]
 
 
-@SHOP.part("cushion.loose_{width}", "upholstery", seat="upholstered chaise", cushion="loose")
-def loose_cushions(seat: Seat) -> Iterator[Member]:
-    z, edge = seat.height - seat.loose / 2 - 0.008, 0.012 + 0.55 * seat.d.softness
-    for middle, half in side_by_side(seat, seat.half_width + 0.004):
-
-        def surface(u: Floats, v: Floats, middle: float = middle, half: float = half) -> Floats:
-            return xyz(middle + u * half, v * (seat.half_depth + 0.012) - 0.004, z)
-
-        yield slab(surface, seat.loose, edge, corners=12, crown=seat.d.crown, soft=True, normal=Z)
-
-
-@SHOP.part("cushion.tub", "upholstery", seat="tub", cushion="loose")
-def tub_cushion(seat: Seat) -> Iterator[Member]:
-    surface = _plan(seat, 0.004, 0.016, 0.008, (seat.loose / 2 + 0.008) / seat.thickness)
-    corners, edge = (min(seat.powers[0], 12), seat.powers[1]), 0.012 + 0.55 * seat.d.softness
-    yield seat.stretch.member(
-        slab(surface, seat.loose, edge, corners=corners, crown=seat.d.crown, soft=True, normal=Z)
+def _boxed(seat: Seat, surface: Surface, thickness: float) -> Cushion:
+    return Cushion(
+        surface,
+        thickness,
+        shoulder=(0.1, 0.17),
+        softness=0.015 + seat.d.softness,
+        crown=(0.0, 1.5 * seat.d.crown),
+        sag=0.8 * seat.d.crown,
+        bulge=0.1 * thickness,
+        creases=0.016 * thickness,
+        cells=(20, 20),
+        normal=Z,
     )
 
 
-@SHOP.part("cushion.pad", "upholstery", seat=f"board {SLATTED} saddle round", cushion="pad")
+@SHOP.part("cushion.loose_{width}", "upholstery", seat="upholstered chaise", cushion="loose")
+def loose_cushions(seat: Seat) -> Iterator[Member]:
+    """They press against each other and the arms, and bow out over the rail."""
+    z = seat.height - seat.loose / 2 - 0.008
+    for middle, half in side_by_side(seat, seat.half_width + 0.008):
+
+        def surface(u: Floats, v: Floats, middle: float = middle, half: float = half) -> Floats:
+            lip = (1 - u**2) * ((1 - v) / 2) ** 4
+            y = v * (seat.half_depth + 0.014) - 0.004 - 0.014 * lip
+            return xyz(middle + u * (half + 0.003 * (1 - v**2)), y, z - 0.004 * lip)
+
+        yield from _boxed(seat, surface, seat.loose).members()
+
+
+@SHOP.part("cushion.tub_{width}", "upholstery", seat="tub", cushion="loose")
+def tub_cushion(seat: Seat) -> Iterator[Member]:
+    surface = plan(seat, 0.006, 0.018, 0.01, (seat.loose / 2 + 0.008) / seat.thickness)
+    cushion = _boxed(seat, _widened(seat, surface), seat.loose)
+    corners = min(seat.powers[0], 14), seat.powers[1]
+    return replace(cushion, corners=corners, ends=_ends(seat)).members()
+
+
+@SHOP.part("cushion.boxed", "upholstery", seat=SQUARE, cushion="pad")
+@SHOP.part("cushion.pad", "upholstery", seat="saddle round", cushion="pad")
 def pad(seat: Seat) -> Iterator[Member]:
-    """It keeps clear of whatever stands in the seat."""
+    """It keeps clear of whatever stands in the seat. On a shaped seat it is knife-edged."""
     square = seat.has(seat=SQUARE)
     thickness = within(seat.d.cushion, 0.025, 0.15 if square else 0.07)
     side = front = rear = -0.006
@@ -190,31 +271,32 @@ def pad(seat: Seat) -> Iterator[Member]:
         rear = -seat.leg + 0.002 if square and seat.has(back=POSTED) else -0.046
         side = -0.72 * seat.leg if square and seat.has(back=POSTED) else -0.044
         front = -0.012 if square else -0.02
+    if square and seat.has(arms=f"{OPEN_ARMS} bow"):
+        side = -seat.leg + 0.002
     dish = 0.3 * seat.thickness if seat.kind == "saddle" else 0.005
-    surface = _plan(
+    surface = plan(
         seat, side, front, rear, (0.003 + 0.4 * dish - 0.42 * thickness) / seat.thickness
     )
-    corners = (9.0, 9.0) if square else (min(seat.powers[0], 4.5), seat.powers[1])
-    member = slab(
-        surface,
-        thickness,
-        0.3 * thickness + 0.005,
-        corners=corners,
-        crown=seat.d.crown,
-        soft=True,
-        normal=Z,
+    cushion = replace(
+        _boxed(seat, _widened(seat, surface), thickness), ends=_ends(seat), cells=(16, 16)
     )
-    yield seat.stretch.member(member)
+    if square:
+        return cushion.members()
+    corners = min(seat.powers[0], 4.5), seat.powers[1]
+    return replace(cushion, corners=corners, shoulder=(0.4, 0.42), knife_edged=True).members()
 
 
 @SHOP.part("cushion.shell", "upholstery", seat="shell", cushion="pad")
 def shell_pad(seat: Seat) -> Iterator[Member]:
     reach, lift = 0.6 if seat.has(arms="bucket") else 0.78, (seat.thickness / 2 + 0.009) * Z
-    yield slab(
+    return Cushion(
         lambda u, v: seat.shell(reach * u, 0.4 * v - 0.5) + lift,
-        0.024,
-        0.011,
+        0.026,
         corners=3.6,
-        crown=0.01,
-        soft=True,
-    )
+        shoulder=(0.36, 0.42),
+        crown=(0.0, 0.01),
+        bulge=0.003,
+        creases=0.0005,
+        knife_edged=True,
+        cells=(12, 12),
+    ).members()

@@ -1,13 +1,15 @@
-"""Upholstered backs, arms, wings and skirts. Their blocks overlap, and no two end in one plane."""
+"""Upholstered backs, wings and skirts. Their blocks overlap, and no two end in one plane."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from shapewright.arrays import Floats
+from shapewright.arrays import Floats, length
 
-from ...corpus.curves import Scalars, X, Y, along, horseshoe, smoothstep, xyz
-from ...corpus.members import Member, rod, slab
+from ...corpus.curves import Scalars, X, Y, Z, along, horseshoe, smoothstep, steps, xyz
+from ...corpus.members import Member, sawn, slab
+from ...corpus.padding import Cushion, piping
+from ...corpus.tufting import Tufting
 from ..declaring import But
 from ..shaping import least, most, power, within
 from .options import SHOP, SOFT_ARMS
@@ -50,141 +52,147 @@ class Back:
         return xyz(u * (self.half_width + flare * t**2), self.y(z) - wrap * u**2 * t, z)
 
 
-@SHOP.part("back.upholstered", "upholstery", back="upholstered", seat=But("tub"))
+def _tufting(seat: Seat, bottom: float, more: int = 0) -> Tufting | None:
+    """Of a back that starts at the height `bottom`, above the seat. A wall has `more` columns."""
+    low = 1 - 2 * (seat.back_height - 0.02) / (seat.height + seat.back_height - bottom)
+    depth = least(0.036, 0.36 * seat.back_thickness, 0.004)
+    return {
+        "buttons": Tufting("buttons", seat.count(3, 6, 9) + more, 2, 0.8 * depth, low),
+        "diamond": Tufting("diamond", seat.count(7, 13, 21), 4, depth, low),
+        "channel": Tufting("channel", seat.count(5, 10, 16) + 2 * more, 0, 0.6 * depth, low),
+    }.get(seat.options["tufting"])
+
+
+@SHOP.part(
+    "back.upholstered_{tufts}_{width}",
+    "upholstery",
+    back="upholstered",
+    seat=But("tub"),
+    pillow="none",
+)
+@SHOP.part("back.upholstered_bare", "upholstery", pillow=But("none"))
 def square_back(seat: Seat) -> Iterator[Member]:
-    back = Back(seat)
-    member = slab(
-        back.surface,
+    back, extra, bare = Back(seat), seat.stretch.extra, not seat.has(pillow="none")
+    roundness = seat.d.back_roundness * (0.1 if seat.has(wings="wings") else 1)
+    return Cushion(
+        lambda u, v: back.surface(u, v) + np.multiply.outer(u * extra, X),
         lambda u, v: back.thickness * (0.9 - 0.1 * v),
-        (back.softness * 0.7, back.softness * 0.7, back.softness * 0.8),
-        corners=(30, power(seat.d.back_roundness, 26, 5)),
-        cells=(10, 12),
-        crown=seat.d.crown * (0.3 if seat.has(pillow="loose") else 1),
-        soft=True,
-    )
-    yield seat.stretch.member(member)
+        corners=(40, power(roundness, 26, 5)),
+        ends=back.half_width / (back.half_width + extra),
+        shoulder=(0.04, 0.14 if bare else 0.3),
+        softness=0.012 + back.softness,
+        crown=(0.0, seat.d.crown * (0.3 if bare else 1)),
+        bulge=0.002 + 0.16 * back.softness,
+        cells=(16 if bare else seat.count(16, 22, 28), 16),
+        tufting=None if bare else _tufting(seat, back.bottom),
+    ).members()
 
 
-@SHOP.part("back_cushion.loose_{width}", "upholstery", pillow="loose")
+def pillow_tufting(seat: Seat) -> Tufting | None:
+    return Tufting("buttons", 2, 2, 0.034) if seat.has(tufting="buttons") else None
+
+
+@SHOP.part("back_cushion.{pillow}_{tufts}_{width}", "upholstery", pillow=But("none"))
 def pillows(seat: Seat) -> Iterator[Member]:
-    back = Back(seat)
-    for middle, half in side_by_side(seat, seat.half_width + 0.002):
+    """They slump: their filling settles low, and their top edges dip between the corners."""
+    back, knife = Back(seat), seat.has(pillow="knife")
+    for middle, half in side_by_side(seat, seat.half_width + 0.004):
 
         def surface(u: Floats, v: Floats, middle: float = middle, half: float = half) -> Floats:
-            z = seat.height - 0.025 + (seat.back_height + 0.045) * (v + 1) / 2
-            return xyz(
-                middle + u * half, back.y(z) - 0.42 * back.thickness - 0.04 - 0.012 * (1 - v), z
-            )
+            t, dip = (v + 1) / 2, (0.03 if knife else 0.01) * (1 - u**2)
+            z = seat.height - 0.03 + (seat.back_height + 0.06 - dip) * t
+            x = middle + u * (half - 0.014 * knife * (1 - v**2) * t)
+            return xyz(x, back.y(z) - 0.42 * back.thickness - 0.04 - 0.012 * (1 - v), z)
 
-        yield slab(surface, 0.105, 0.042, corners=8, crown=0.035, soft=True)
-
-
-def _arm_front(seat: Seat) -> float:
-    """A chaise's arms end where a chair's would."""
-    return seat.half_depth - 0.66 if seat.has(seat="chaise") else -seat.half_depth - 0.008
-
-
-@SHOP.part("arms.{arms}", "upholstery", arms=SOFT_ARMS)
-def soft_arm(seat: Seat) -> Iterator[Member]:
-    """It stands a little proud of the seat in front, and of the back behind."""
-    d, back, thickness = seat.d, Back(seat), seat.arm_thickness
-    low, roll = back.bottom - 0.006, (0.56 * thickness + 0.008) * seat.has(arms="rolled")
-    slope = d.arm_slope + 0.8 * seat.has(arms="sloped") if not roll else 0.4 * d.arm_slope
-
-    def surface(u: Scalars, v: Scalars) -> Floats:
-        t, rearward = (np.asarray(v) + 1) / 2, (np.asarray(u) + 1) / 2
-        rise = seat.arm_height * (1 + slope * (rearward**1.5 - 0.56))
-        z = low + (seat.height + rise - 0.6 * roll - low) * t
-        front, rear = _arm_front(seat), back.y(z) + back.thickness / 2 + 0.008
-        x = (
-            seat.half_width
-            + seat.stretch.extra
-            + thickness * (0.44 if roll else 0.5)
-            + d.arm_flare * t**2
-        )
-        return xyz(x, front + (rear - front) * rearward, z)
-
-    edge = 0.016 if roll else least(0.006 + d.softness / 2, 0.42 * thickness, 0.003)
-    yield slab(
-        surface,
-        thickness * (0.88 if roll else 1),
-        edge,
-        corners=(40, 40 if roll else 14),
-        cells=(8, 6),
-        soft=True,
-        normal=X,
-    )
-    if roll:
-        front, rear = (surface(u, 1.0) + xyz(0.2 * roll, 0.007 * u, -0.3 * roll) for u in (-1, 1))
-        t = np.array([0, 0.006, 0.018, 0.04, 0.5, 0.96, 0.982, 0.994, 1])
-        radii = roll * (1 - 0.08 * t) - np.array([20, 9, 3, 0, 0, 0, 3, 9, 20]) / 1000 * least(
-            roll / 0.06, 1, 0.1
-        )
-        yield Member(rod(along(front, rear, t), radii, sides=24).points, "soft")
+        yield from Cushion(
+            surface,
+            lambda u, v: 0.112 - 0.014 * v,
+            corners=40 if knife else 14,
+            shoulder=(0.44, 0.44) if knife else (0.13, 0.15),
+            softness=0.085 if knife else 0.05,
+            crown=(0.01, 0.036),
+            bulge=0.005 if knife else 0.009,
+            creases=0.003 if knife else 0.0018,
+            knife_edged=knife,
+            cells=(20, 20),
+            tufting=pillow_tufting(seat),
+        ).members(centred=not middle)
 
 
 @SHOP.part("wings", "upholstery", wings="wings")
 def wings(seat: Seat) -> Iterator[Member]:
+    """Each carries the back's top forwards, and sweeps down and out into the arm."""
     back, reach = Back(seat), seat.d.wing * least(seat.back_height / 0.55, 1, 0.1)
-    low, high = (
-        seat.height + (0.35 * seat.arm_height if seat.has(arms=SOFT_ARMS) else -0.04 - seat.loose),
-        back.top - back.arch,
-    )
+    armed, high = seat.has(arms=SOFT_ARMS), back.top - back.arch + 0.006
+    low = seat.height + 0.3 * seat.arm_height if armed else back.bottom + 0.004
+    elbow = seat.height + (0.9 * seat.arm_height if armed else 0)
+    thickness = least(0.08, 0.8 * seat.arm_thickness + 0.008) if armed else 0.06
 
     def surface(u: Floats, v: Floats) -> Floats:
         t, forward = (v + 1) / 2, (1 - u) / 2
-        z = low + (high - low - 0.035 * forward**2) * t
-        ahead = 0.4 * back.thickness + reach * (0.72 + 0.42 * np.sin(np.pi * t**2.2))
-        x = (
-            seat.half_width
-            + seat.stretch.extra
-            + 0.036
-            + most(back.flare, 0.0) * t**2
-            + 0.035 * forward * t
-        )
-        return xyz(x, back.y(z) + 0.3 * back.thickness - ahead * forward, z)
+        z = low + (high - low - 0.03 * forward**2) * t
+        rise = (z - elbow) / (high - elbow)
+        ear = 0.55 + 0.5 * np.exp(-(((rise - 0.76) / 0.36) ** 2))
+        sweep = 0.85 * armed / (1 + np.exp(11 * (rise - 0.04)))
+        rear = back.y(z) + back.thickness * (0.46 - 0.08 * t)
+        front = back.y(z) - 0.4 * back.thickness - reach * (ear + sweep)
+        lean = (most(back.flare, 0.0) + 0.04 * forward**2) * smoothstep(rise)
+        x = seat.half_width + seat.stretch.extra + thickness / 2 + 0.004
+        return xyz(x + lean + armed * seat.d.arm_flare * 0.7, rear + (front - rear) * forward, z)
 
-    yield slab(surface, 0.06, 0.025, corners=(12, 6), cells=(6, 10), soft=True)
+    return Cushion(
+        surface,
+        thickness,
+        corners=(30, 7),
+        shoulder=(0.42, 0.08),
+        crown=(0.008, 0.0),
+        bulge=0.012,
+        creases=0.0006,
+        piped=(False, True),
+        cells=(10, 22),
+    ).members()
 
 
 @SHOP.part("skirt", "upholstery", skirt="skirt")
 def skirt(seat: Seat) -> Iterator[Member]:
-    """Flaps that hang nearly to the floor, and part at the corners."""
-    back, x = (
-        Back(seat),
-        seat.half_width
-        + seat.stretch.extra
-        + most(seat.arm_thickness * (0.88 if seat.has(arms="rolled") else 1), 0.017, 0.001),
-    )
-    front = -seat.half_depth - 0.004 * seat.has(arms=SOFT_ARMS)
-    rear = seat.rear_edge if seat.has(back="none") else back.front + back.thickness + 0.002
-    corners = [xyz(-x, front, 0), xyz(x, front, 0), xyz(x, rear, 0), xyz(-x, rear, 0)]
+    """Flaps that hang from a cord nearly to the floor, with a pleat behind each corner."""
+    back, flare = Back(seat), 0.12 * seat.d.arm_flare * seat.has(arms=SOFT_ARMS)
+    side = seat.arm_thickness * (0.88 if seat.has(arms="rolled") else 1)
+    x = seat.half_width + seat.stretch.extra + most(side, 0.02, 0.001) + flare
+    front, top = -seat.half_depth - 0.008 * seat.has(arms=SOFT_ARMS), back.bottom + 0.04
+    rear = seat.rear_edge if seat.has(back="none") else back.front + back.thickness + 0.005
+    corners = np.array([[-x, front, 0], [x, front, 0], [x, rear, 0], [-x, rear, 0]])
     for a, b, out in zip(corners, corners[1:], (-Y, X, Y), strict=False):
 
         def surface(
             u: Floats, v: Floats, a: Floats = a, b: Floats = b, out: Floats = out
         ) -> Floats:
-            drop = (1 - v) / 2
-            swing = 0.002 + drop * (0.012 + 0.004 * np.cos(3 * np.pi * u)) - 0.008 * (1 - drop) ** 4
-            return (
-                along(a, b, (u + 1) / 2)
-                + swing[..., None] * out
-                + xyz(0.0, 0.0, (back.bottom + 0.045) * (1 - drop) + 0.012 * drop)
-            )
+            drop, wave = (1 - v) / 2, 0.005 * np.cos(3 * np.pi * u) + 0.003 * np.cos(17 * u)
+            swing = drop * (0.011 + wave) - 0.003 * (1 - drop) ** 4
+            hem = along(a, b, (u + 1) / 2) + swing[..., None] * out
+            return hem + xyz(0.0, 0.0, top * (1 - drop) + 0.012 * drop)
 
-        yield slab(surface, 0.008, 0.003, corners=300, cells=(14, 4), normal=out)
+        yield slab(surface, 0.008, 0.003, corners=300, cells=(26, 3), normal=out)
+    for corner in corners[1:3] - 0.016 * np.array([[1, -1, 0], [1, 1, 0]]):
+        yield sawn(np.array([corner + 0.016 * Z, corner + (top - 0.004) * Z]), 0.034, 0.034)
+    near = [
+        corner + 0.008 * (other - corner) / length(other - corner)
+        for i, corner in enumerate(corners)
+        for other in (corners[i - 1], corners[i - 3])
+    ]
+    yield piping(np.array(near) + top * Z, Z)
 
 
 SHOP.word("wall", "arms", tub="wrapped", curved="none")
 
 
-@SHOP.part("back.{wall}", "upholstery", back="upholstered", seat="tub")
+@SHOP.part("back.{wall}_{tufts}_{width}", "upholstery", back="upholstered", seat="tub")
 def tub_wall(seat: Seat) -> Iterator[Member]:
     """One wall that is the back, and may be the arms too."""
     d, thickness, low = seat.d, seat.back_thickness, seat.height - seat.thickness - 0.005
+    wrapped = seat.has(arms="wrapped")
 
-    def surface(u: Floats, v: Floats) -> Floats:
-        t, place = (v + 1) / 2, u * (1.0 if seat.has(arms="wrapped") else 0.52)
+    def wall(place: Floats, t: Scalars) -> Floats:
         out = thickness / 2 + (0.006 + d.arm_flare) * t**1.5
         plan = horseshoe(
             place,
@@ -193,8 +201,19 @@ def tub_wall(seat: Seat) -> Iterator[Member]:
             -seat.half_depth - 0.006,
         )
         fall = (seat.back_height - seat.arm_height) * smoothstep(1.25 * np.abs(place) - 0.15)
-        return plan + xyz(0.0, 0.0, low + (seat.height + seat.back_height - fall - low) * t)
+        z = low + (seat.height + seat.back_height - fall - low) * t
+        return seat.stretch(plan + xyz(0.0, 0.0, z))
 
-    yield seat.stretch.member(
-        slab(surface, thickness, 0.36 * thickness, corners=(60, 18), cells=(32, 6), soft=True)
-    )
+    places = steps(120, 0, 1.0 if wrapped else 0.52)
+    run = np.append(0, length(np.diff(wall(places, 0.6)[:, :2], axis=0)).cumsum())
+    return Cushion(
+        lambda u, v: wall(np.sign(u) * np.interp(abs(u), run / run[-1], places), (v + 1) / 2),
+        thickness,
+        corners=(80, 16),
+        ends=0.3 / run[-1] if wrapped else 0.24 / run[-1],
+        shoulder=(0.06, 0.26),
+        bulge=0.004 + 0.07 * thickness,
+        creases=0.0007,
+        cells=(seat.count(20, 30, 38) + 16 * wrapped, 10),
+        tufting=_tufting(seat, low, 1 + 3 * wrapped),
+    ).members()
