@@ -1,6 +1,6 @@
 """Bases of one column, for chairs and tables alike. Each reaches up to a height `z`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ..corpus.turnings import lathe
 
 PLATE = 0.115  # half the side of a mounting plate
 PLATE_DEPTH = 0.022
-TYRES = ((-0.024, -0.006), (0.006, 0.024))
 
 
 def plate(underside: Surface, bottom: float, half: float = PLATE) -> Member:
@@ -69,34 +68,29 @@ class Star:
         return Y if self.castors else (X + Y) / np.sqrt(2)
 
     @property
-    def _tip(self) -> float:
+    def tip(self) -> float:
         return 0.072 if self.castors else 0.022
 
     @property
+    def foot(self) -> Floats:
+        return self.reach * self._out
+
+    @property
     def hub(self) -> float:
-        return 0.6 * self._tip + 0.044 + self.rise
+        return 0.6 * self.tip + 0.044 + self.rise
 
     def column(self, z: float) -> list[Member]:
         boss = [(0.034, -0.03), (0.04, -0.025), (0.04, 0.023), (0.034, 0.028)]
         return [lathe([(r, self.hub + h) for r, h in boss]), gas_lift(self.hub - 0.02, z)]
 
     def blade(self) -> list[Member]:
-        t, end = steps(5), self.reach * self._out
-        path = along(0.018 * self._out, end + 0.014 * self._out, t)
-        path[:, 2] = self._tip + (self.hub - self._tip) * (1 - t**1.6)
+        t, end = steps(5), self.foot
+        path = along(0.018 * self._out, end + (0.002 if self.castors else 0.014) * self._out, t)
+        path[:, 2] = self.tip + (self.hub - self.tip) * (1 - t**1.6)
         width, height = self.breadth * (1.15 - 0.35 * t), 0.04 - 0.021 * t
         blade = sawn(path, width, height, np.cross(self._out, Z), ease=0.006, ends=True)
         if self.castors:
-            return [blade]
-        return [blade, rod(line(end, end + self._tip * Z), 0.0095, self._out, sides=8)]
-
-    def castor(self) -> list[Member]:
-        """Two wheels, their hood and its stem."""
-        end = self.reach * self._out
-        axle = end + 0.012 * X + 0.026 * Z
-        wheels = (line(axle + a * Y, axle + b * Y) for a, b in TYRES)
-        return [
-            *(rod(path, 0.026, Z, sides=16, ease=0.003) for path in wheels),
-            rod(line(axle - 0.008 * Y, axle + 0.008 * Y) + 0.005 * Z, 0.0255, Z),
-            rod(line(end + 0.04 * Z, end + self._tip * Z), 0.0062, sides=8),
-        ]
+            radius = 0.4 * self.breadth + 0.003  # of the boss that takes the castor's stem
+            boss = line(end + (self.tip - 0.012) * Z, end + (self.tip + 0.0145) * Z)
+            return [blade, replace(rod(boss, radius, ease=0.003), levels=2)]
+        return [blade, rod(line(end, end + self.tip * Z), 0.0095, self._out, sides=8)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from ...corpus.curves import Scalars, X, Y, Z, along, bent, line, spline, steps, xyz
+from ...corpus.curves import Scalars, X, Y, Z, along, bent, spline, steps, xyz
 from ...corpus.members import Member, rod, sawn, slab
 from ...corpus.turnings import turned
 from .. import legs
@@ -14,7 +14,7 @@ from ..declaring import But
 from ..shaping import least, most, where, within
 from . import sticks, upholstery
 from .options import BOWS, COMBS, HOOPS, SHOP, SQUARE, STICK_BACKS, TUBE_BACK, TUBULAR
-from .posts import Posts, section
+from .posts import Posts, section, support
 from .seat import Seat
 from .tubes import SideFrames
 
@@ -85,9 +85,7 @@ def _under_rest(seat: Seat, y: float) -> Floats:
 def flat(seat: Seat) -> Iterator[Member]:
     foot, hand = _hand(seat, _root(seat)[0])
     yield _flat_rest(seat)
-    yield legs.bar(
-        section(seat), line(foot, _under_rest(seat, hand[1])), _size(seat) * np.array([0.8, 0.62])
-    )
+    yield support(seat, foot, _under_rest(seat, hand[1]), _size(seat), 0.62)
 
 
 @SHOP.part("arms.spindles", "frame", arms="flat padded", back=STICK_BACKS)
@@ -116,13 +114,13 @@ def arm_pads(seat: Seat) -> Iterator[Member]:
 def curved(seat: Seat) -> Iterator[Member]:
     root, host = _root(seat)
     foot, hand = _hand(seat, root)
-    path, size = bent([root, hand, foot], 0.07, 6), _size(seat)
-    tenon = least(0.56 * size, 0.6 * host, 0.001)
-    yield legs.bar(
-        section(seat),
-        path,
-        np.interp(steps(len(path) - 1), [0, 0.3, 1], [tenon, 0.78 * size, 0.7 * size]),
+    size, rise = _size(seat), 0.3 * (hand - foot)[2] * Z
+    path = np.insert(bent([root, hand, foot + rise], 0.07, 6), 1, along(root, hand, 0.3), axis=0)
+    tenon = least(0.62 * size, (0.74 if section(seat) == "round" else 0.66) * host, 0.001)
+    sizes = np.interp(
+        steps(len(path), 0, len(path)), [0, 2, len(path)], [tenon, 0.8 * size, 0.9 * size]
     )
+    yield legs.bar(section(seat), np.vstack([path, foot]), sizes)
 
 
 @SHOP.part("arms.bentwood", "frame", arms="bent")
@@ -174,6 +172,12 @@ def tube_pads(seat: Seat) -> Iterator[Member]:
     )
 
 
+def _bracket(seat: Seat, y: float, size: float) -> tuple[Floats, Floats]:
+    """Under a shell it runs well in, to reach any kind of mount."""
+    inner, outer = seat.bracket(y, size)
+    return inner * [0.6, 0.6, 1] if seat.has(seat="shell") else inner, outer
+
+
 def _office_arm(seat: Seat) -> tuple[float, float, float]:
     """The middle of its pad in x and z, and half the pad's length."""
     x = seat.bracket(0.0, 0.02)[1][0] + 0.008 + 0.5 * seat.thickness * seat.has(seat="shell")
@@ -186,7 +190,7 @@ def _office_arm(seat: Seat) -> tuple[float, float, float]:
 
 @SHOP.part("arms.t", "frame", arms="t")
 def t_arm(seat: Seat) -> Iterator[Member]:
-    (x, top, _), (inner, outer) = _office_arm(seat), seat.bracket(0.02, 0.016)
+    (x, top, _), (inner, outer) = _office_arm(seat), _bracket(seat, 0.02, 0.016)
     yield sawn(
         bent([inner, xyz(x - 0.004, *outer[1:]), xyz(x, 0.015, top)], 0.03),
         0.044,
@@ -199,7 +203,7 @@ def t_arm(seat: Seat) -> Iterator[Member]:
 @SHOP.part("arms.loop", "frame", arms="loop")
 def loop_arm(seat: Seat) -> Iterator[Member]:
     x, top, reach = _office_arm(seat)
-    (rear_in, rear), (front_in, front) = (seat.bracket(y, 0.022) for y in (0.08, -0.065))
+    (rear_in, rear), (front_in, front) = (_bracket(seat, y, 0.022) for y in (0.08, -0.065))
     ring = [
         xyz(x, *rear[1:]),
         xyz(x, reach + 0.04, top - 0.008),

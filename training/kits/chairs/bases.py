@@ -23,21 +23,30 @@ from ...corpus.members import Member, loop, sawn, slab
 from ...corpus.turnings import tulip
 from .. import columns, legs
 from ..declaring import But, When
+from ..fittings import shod
 from ..legs import Leg, socketed
 from ..shaping import least, most, within
 from .options import BENTWOOD, BODIES, COLUMNS, FRAMED, LEGGED, POSTED, RADIAL, SHOP, STARS, TURNED
 from .seat import Seat
 
 RUNNER = 0.036  # the height of a rocker's runner
+TULIP_HEAD = 0.085  # the radius of a pedestal's top
 POSTS: When = {**FRAMED, "back": POSTED}  # where the rear legs rise to carry the back
 BLOCKED: When = {**FRAMED, "legs": f"cabriole {TURNED}"}
 AT_THE_FEET = {"stretchers": "box rungs ring foot_rail foot_ring"}  # these serve as a foot rail
+
+SHOP.word("span", "width", short=But("triple"), long="triple")
+
+
+def plate_reach(seat: Seat) -> float:
+    """From the middle of a mounting plate to its fixings, along and across."""
+    return least(columns.PLATE, 0.78 * seat.half_depth, 0.002) - 0.034
 
 
 def _leg_tops(seat: Seat) -> tuple[Floats, Floats]:
     """Where legs enter an underside that has no aprons."""
     if seat.plated:
-        reach = min(columns.PLATE, 0.78 * seat.half_depth) - 0.034
+        reach = plate_reach(seat)
         x = float(seat.stretch(reach * X)[0])
         return xyz(x, -reach, seat.plate_bottom), xyz(x, reach, seat.plate_bottom)
     if seat.has(seat="upholstered chaise"):
@@ -110,7 +119,8 @@ def four_legs(seat: Seat) -> tuple[Leg, Leg]:
 
 def _members(seat: Seat, leg: Leg) -> list[Member]:
     pattern = {"none": "steel"}.get(seat.options["legs"], seat.options["legs"])
-    return leg.members(pattern, blocked=seat.has(**BLOCKED))
+    members = leg.members(pattern, blocked=seat.has(**BLOCKED))
+    return [*map(shod, members)] if pattern == "steel" else members
 
 
 @SHOP.part("front_legs.{legs}", "frame", BLOCKED, base=LEGGED)
@@ -220,7 +230,7 @@ def foot_rail(seat: Seat) -> Iterator[Member]:
 @SHOP.part("legs.wire", "hardware", base="wire")
 def splayed(seat: Seat) -> Iterator[Member]:
     for leg in four_legs(seat):
-        yield from leg.members("plain" if seat.has(base="dowel") else "steel")
+        yield from map(shod, leg.members("plain" if seat.has(base="dowel") else "steel"))
 
 
 @SHOP.part("stretchers.braces", "hardware", stretchers="braces")
@@ -296,7 +306,7 @@ def _footprint(seat: Seat) -> float:
     )
 
 
-def _star(seat: Seat) -> columns.Star:
+def star_of(seat: Seat) -> columns.Star:
     castors = seat.has(base="five_star")
     rise = least(0.9 * seat.d.bend - 0.018, 0.3 * seat.plate_bottom - 0.04)
     return columns.Star(
@@ -306,19 +316,13 @@ def _star(seat: Seat) -> columns.Star:
 
 @SHOP.part("column.{base}", "hardware", base=STARS)
 def star_column(seat: Seat) -> list[Member]:
-    return _star(seat).column(seat.plate_bottom)
+    return star_of(seat).column(seat.plate_bottom)
 
 
 @SHOP.part("base.five_star", "hardware", turns=5, base="five_star")
 @SHOP.part("base.four_star", "hardware", turns=4, base="four_star")
 def star(seat: Seat) -> list[Member]:
-    return _star(seat).blade()
-
-
-@SHOP.part("castors.hardware", "hardware", turns=5, base="five_star", seat=But("desk"))
-@SHOP.part("castors.frame", "frame", turns=5, base="five_star", seat="desk")
-def castors(seat: Seat) -> list[Member]:
-    return _star(seat).castor()
+    return [*map(shod, star_of(seat).blade())]
 
 
 @SHOP.part("base.disc", "hardware", base="column")
@@ -333,7 +337,7 @@ def column(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("base.pedestal", "hardware", base="pedestal")
 def pedestal(seat: Seat) -> Iterator[Member]:
-    yield tulip(_footprint(seat), 0.012 + 1.4 * seat.tube_radius, 0.085, seat.plate_bottom)
+    yield tulip(_footprint(seat), 0.012 + 1.4 * seat.tube_radius, TULIP_HEAD, seat.plate_bottom)
 
 
 @SHOP.part("foot_ring.column", "hardware", stretchers="foot_ring")

@@ -8,6 +8,7 @@ from shapewright.arrays import Floats
 
 from ...corpus.curves import MIRROR, X, Y, Z, along, bent, bspline, line, mirrored, steps, xyz
 from ...corpus.members import Member, rod, sawn, slab
+from ..fittings import shod
 from ..shaping import least, most, power, where, within
 from .options import RIBBONS, SHOP
 from .seat import PLY, Seat
@@ -21,6 +22,7 @@ class Folding:
 
     def __init__(self, seat: Seat) -> None:
         d, self.radius, x = seat.d, seat.tube_radius, seat.half_width + 0.004
+        self.prop_radius = 0.84 * self.radius
         self.thickness = least(seat.thickness, 0.04, 0.003) if seat.has(cushion="padded") else PLY
         self.lift = self.radius + 0.38 * self.thickness - 0.0036
         self.foot = xyz(x, -seat.half_depth - 0.02 - d.splay * seat.height, 0.0)
@@ -41,13 +43,13 @@ def folding_hoop(seat: Seat) -> Iterator[Member]:
     path = bent(
         [frame.top * (1 - X), frame.top, frame.foot], 1.6 * within(seat.d.bend, 0.035, 0.08), 6
     )
-    yield rod(mirrored(path), frame.radius, Y, ease=0.002)
+    yield shod(rod(mirrored(path), frame.radius, Y, ease=0.002))
 
 
 @SHOP.part("rear_legs.folding", "hardware", base="folding")
 def folding_legs(seat: Seat) -> Iterator[Member]:
     frame = Folding(seat)
-    yield rod(frame.sides[1], 0.84 * frame.radius, ease=0.002)
+    yield shod(rod(frame.sides[1], frame.prop_radius, ease=0.002))
 
 
 @SHOP.part("seat_rails.folding", "hardware", base="folding")
@@ -147,7 +149,7 @@ def ribbon(seat: Seat) -> Iterator[Member]:
     )
 
 
-@SHOP.part("glides.ribbon", "hardware", base=RIBBONS)
+@SHOP.part("glides.ribbon", "rubber", base=RIBBONS)
 def glides(seat: Seat) -> Iterator[Member]:
     sheet = Ribbon(seat)
     for y in sheet.glides:
@@ -163,11 +165,11 @@ def ribbon_foot_rail(seat: Seat) -> Iterator[Member]:
     yield rod(mirrored(bent([corner * (1 - X), corner, root], 0.025, 4)), 0.0055, Z)
 
 
-def _band(seat: Seat) -> tuple[SideFrames, list[Floats], list[Floats]]:
+def band_frame(seat: Seat) -> tuple[SideFrames, list[Floats], list[Floats]]:
     """Each side is one band, from the heel round to the arm. Its corners, and its rails' ends."""
     frames, d = SideFrames(seat), seat.d
     ply = 2 * frames.radius
-    x = seat.half_width + 0.012 + _band_width(seat) / 2
+    x = seat.half_width + 0.012 + band_width(seat) / 2
     root = (
         where(np.array([frames.rear, frames.top]), 2, seat.height + most(seat.arm_height, 0.18))
         + 0.8 * ply * Y
@@ -180,16 +182,16 @@ def _band(seat: Seat) -> tuple[SideFrames, list[Floats], list[Floats]]:
     return frames, [heel, toe, hand, along(hand, root, 1.05)], [joint, root, along(toe, heel, 0.85)]
 
 
-def _band_width(seat: Seat) -> float:
+def band_width(seat: Seat) -> float:
     return within(seat.d.arm_width, 0.04, 0.075)
 
 
 @SHOP.part("arms.band", "frame", base="sprung")
 def bands(seat: Seat) -> Iterator[Member]:
-    frames, corners, _ = _band(seat)
+    frames, corners, _ = band_frame(seat)
     yield sawn(
         bent(corners, 0.03 + frames.bend, 6),
-        _band_width(seat),
+        band_width(seat),
         2 * frames.radius,
         ease=0.002,
         ends=True,
@@ -198,7 +200,7 @@ def bands(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("seat_rails.sprung", "frame", base="sprung")
 def sprung_rails(seat: Seat) -> Iterator[Member]:
-    frames, _, ends = _band(seat)
+    frames, _, ends = band_frame(seat)
     for end in ends:
         yield sawn(line(end * MIRROR, end), 1.36 * frames.radius, 1.36 * frames.radius, Z)
 

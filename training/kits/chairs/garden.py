@@ -159,6 +159,7 @@ class Deck(_Bolted):
         )
         self.heel, self.knee = xyz(inner, 0.27 + lean + d.kick, 0.0), xyz(inner, 0.06 - reach, knee)
         self.radius = 0.32 * self.breadth
+        self.pivot = along(self.toe, self.top, 0.74) * (1 - X) + self.outer * X  # of the prop
 
     def side(self, foot: Floats, end: Floats, low: float) -> list[Member]:
         rungs = (cross_bar(at, self.radius) for at in (end, along(foot, end, low)))
@@ -180,11 +181,10 @@ def deck_legs(seat: Seat) -> list[Member]:
 @SHOP.part("prop.deck", "frame", base="deck")
 def prop(seat: Seat) -> list[Member]:
     frame = Deck(seat)
-    pivot = along(frame.toe, frame.top, 0.74)
     catch = along(frame.heel, frame.knee, 0.22) + 0.55 * frame.breadth * Z
-    pivot[0] = catch[0] = frame.outer
+    catch[0] = frame.outer
     return [
-        frame.bar(along(catch, pivot, np.array([-0.04, 1.04])), 0.85),
+        frame.bar(along(catch, frame.pivot, np.array([-0.04, 1.04])), 0.85),
         cross_bar(catch, 0.8 * frame.radius),
     ]
 

@@ -15,6 +15,7 @@ from .options import INFILLS, RUNGS, SHOP, TUBE_BACK, WHOLE_FRAMES
 from .posts import Posts
 from .seat import Seat
 
+BOARD = 0.014  # the thickness of a back board
 SLATS = {"three_slats": 3, "five_slats": 5, "spindles": 7, "cushioned": 3}
 SPLATS = {
     "vase": (0.36, 0.3, 0.17, 0.2, 0.38, 0.5, 0.42, 0.24, 0.36),
@@ -61,17 +62,23 @@ class Infill:
         """Places at x >= 0 in a single back, as a bay of a bench has them on both its sides."""
         return places if self.bays == 1 else np.union1d(-places, places)
 
+    @property
+    def board_gap(self) -> float:
+        return most(within(self.d.back_gap, 0.3, 0.72), self.posts.above_arms, 0.02)
+
+    def fronting(self, u: Floats, t: Floats, thickness: float) -> Floats:
+        """The middle of something of that thickness which lies on the posts' faces."""
+        posts = self.posts
+        size = posts.size * (1 + (posts.tip - 1) * np.clip(t / posts.end, 0, 1))
+        return self.arched(u, t) - np.multiply.outer(size / 2 + thickness / 2 - 0.005, Y)
+
     def facing(self, thickness: float, crown: float, gap: float, margin: float) -> Member:
         """A board or a pad that is fixed to the front of the posts."""
         posts = self.posts
-        reach = 1 + margin / posts.root[0]
+        reach, gap = 1 + margin / posts.root[0], most(gap, posts.above_arms, 0.001)
 
         def surface(u: Floats, v: Floats) -> Floats:
-            t = gap + (1.06 - gap) * (v + 1) / 2
-            size = posts.size * (1 + (posts.tip - 1) * np.clip(t, 0, 1))
-            return self.arched(u * reach, t) - np.multiply.outer(
-                size / 2 + thickness / 2 - 0.005, Y
-            )
+            return self.fronting(u * reach, gap + (posts.crest - gap) * (v + 1) / 2, thickness)
 
         corners = power(self.d.back_roundness, 18, 4.5) * self.seat.count(1, 2, 3)
         return slab(
@@ -110,7 +117,10 @@ def stiles(seat: Seat) -> Iterator[Member]:
     back = Infill(seat)
     faced = seat.has(back="board padded")
     start = back.posts.start if seat.has(seat="padded") else -0.55 * seat.thickness / back.height
-    size, shares = back.posts.size * back.posts.tip, steps(6, start, 0.96 if faced else back.top)
+    size, shares = (
+        back.posts.size * back.posts.tip,
+        steps(6, start, back.posts.end if faced else back.top),
+    )
     depths = np.full(7, size if faced else back.depth + 0.005)
     depths[0] = least(0.42 * back.posts.size, depths[0], 0.001)
     depths[-1] = size if faced else back.depth - 0.004
@@ -202,7 +212,4 @@ def crosses(seat: Seat) -> Iterator[Member]:
 @SHOP.part("back.board", "frame", back="board", base=But(WHOLE_FRAMES))
 def board(seat: Seat) -> Iterator[Member]:
     back = Infill(seat)
-    clear = (seat.arm_height + 0.035) / back.height * (not seat.has(arms="none t loop"))
-    yield back.facing(
-        0.014, 0.0, least(most(within(seat.d.back_gap, 0.3, 0.72), clear, 0.02), 0.8), 0.04
-    )
+    yield back.facing(BOARD, 0.0, back.board_gap, 0.04)

@@ -19,6 +19,13 @@ def section(seat: Seat) -> str:
     return "round" if seat.has(legs="round sabre plain baluster bamboo") else "square"
 
 
+def support(seat: Seat, foot: Floats, top: Floats, size: float, tip: float) -> Member:
+    """Under an arm. It rises in line with the front leg, and tapers to that share of its `size`."""
+    t = steps(4)
+    path = bezier([foot, foot + 0.55 * (top - foot)[2] * Z, top], t)
+    return legs.bar(section(seat), path, size * (0.9 + (tip - 0.9) * t**1.5))
+
+
 class Posts:
     """Heights on the back are shares: 0 at the seat and 1 at the top."""
 
@@ -35,6 +42,11 @@ class Posts:
         self.level = float(seat.point(0.0, self.root[1], 0.0)[2])
         self.start = (self.root[2] - self.level) / self.height
         self.flare = d.flare + 0.035 * seat.has(seat="round saddle")
+        # A board or a pad on their faces lies above the arms, and hides their ends.
+        rooted = not seat.has(arms="none t loop")
+        self.above_arms = (seat.arm_height + 0.04) / self.height if rooted else -1.0
+        self.crest = most(1.06, self.above_arms + 0.1 / self.height, 0.02)
+        self.end = self.crest - 0.036 / self.height if seat.has(back="board padded") else 1.0
 
     def at(self, share: Scalars) -> Floats:
         d, t = self.seat.d, np.maximum((np.asarray(share) - self.start) / (1 - self.start), 0)
@@ -66,7 +78,7 @@ class Posts:
             return self._neck(self.oval(0.76 * np.pi), 0.48)
         if self.seat.has(back=ROUND_RAILS):
             return self._neck(self.rail(0.3), 0.52)
-        shares = steps(6, self.start, 1.0)
+        shares = steps(6, self.start, self.end)
         return self.at(shares), self.size * np.interp(steps(6), [1 / 6, 1], [1, self.tip])
 
     def oval(self, angle: Scalars, scale: Scalars = 1.0) -> Floats:
@@ -127,8 +139,7 @@ def round_rail(seat: Seat) -> Iterator[Member]:
 @SHOP.part("arms.bow_{section}", "frame", back=ROUND_RAILS)
 def round_rail_supports(seat: Seat) -> Iterator[Member]:
     posts = Posts(seat)
-    path = np.array([seat.arm_foot(0.035), posts.rail(0.95)])
-    yield legs.bar(section(seat), path, posts.size * np.array([0.8, 0.52]))
+    yield support(seat, seat.arm_foot(0.035), posts.rail(0.95), posts.size, 0.54)
 
 
 def _rear_edge(seat: Seat, posts: Posts, share: float) -> Floats:

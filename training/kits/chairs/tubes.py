@@ -6,75 +6,74 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from ...corpus.curves import MIRROR, X, Y, Z, along, bent, line, mirrored, xyz
+from ...corpus.curves import MIRROR, Scalars, X, Y, Z, along, bent, line, mirrored, xyz
 from ...corpus.members import Member, rod, slab
 from .. import legs
 from ..declaring import But
+from ..fittings import shod
 from ..legs import Leg
 from ..shaping import least, most, power, within
 from .bases import AT_THE_FEET, four_legs, rung_heights
 from .options import BODIES, SHOP, TUBE_BACK, TUBULAR
 from .seat import PLY, Seat
 
+HUB = 0.052  # the radius of the cap in which tubes meet under a seat
+
 
 def cross_bar(end: Floats, radius: float) -> Member:
     return rod(line(end * MIRROR, end), radius, Z)
 
 
-def _bent_legs(seat: Seat) -> tuple[Leg, Leg]:
-    """Each rises to a knee, and runs in to the plate."""
-    front, rear = (
-        Leg(
-            leg.foot,
-            along(leg.knee, leg.foot, 0.55) * (1 - Z) + leg.knee * Z,
-            leg.knee * [1, 0.6, 1] + xyz(-0.03, 0, 0.002),
-            2 * seat.tube_radius * 0.85,
-        )
-        for leg in four_legs(seat)
-    )
+def underslung_radius(seat: Seat) -> float:
+    """Of the tubes that run in under a mounting plate."""
+    if seat.has(base="sled"):
+        return 0.62 * seat.tube_radius + 0.01 * seat.thickness * seat.has(seat=BODIES)
+    return 0.85 * seat.tube_radius
+
+
+def _underslung(seat: Seat, leg: Leg, share: float) -> Leg:
+    """It rises to a knee that `share` of the way out to its foot, and runs in to the hub."""
+    radius = underslung_radius(seat)
+    z = (seat.plate_bottom + 0.003 - radius) * Z
+    end = seat.stretch(0.4 * HUB * np.sign(leg.knee) * (1 - Z))
+    return Leg(leg.foot, along(leg.knee, leg.foot, share) * (1 - Z) + z, end + z, 2 * radius)
+
+
+def bent_legs(seat: Seat) -> tuple[Leg, Leg]:
+    front, rear = (_underslung(seat, leg, 0.55) for leg in four_legs(seat))
     return front, rear
 
 
 @SHOP.part("legs.tube", "hardware", base="tube_legs")
 def tube_legs(seat: Seat) -> Iterator[Member]:
-    for leg in _bent_legs(seat):
+    for leg in bent_legs(seat):
         path = bent([leg.foot, leg.knee, leg.top], 0.045)
-        yield rod(path, leg.size / 2, np.cross(Z, leg.foot - leg.top))
+        yield shod(rod(path, leg.size / 2, np.cross(Z, leg.foot - leg.top)))
 
 
 @SHOP.part("stretchers.foot_rail_{height}", "hardware", stretchers="foot_rail")
 def surrounding_rails(seat: Seat) -> list[Member]:
-    pair = _bent_legs(seat)
+    pair = bent_legs(seat)
     z = rung_heights(seat, pair[0])[seat.has(height="bar")]
     return legs.stretchers("box", "steel", pair, z, z)
 
 
-def _sled(seat: Seat) -> tuple[list[Floats], float]:
-    radius, (front, rear) = (
-        0.62 * seat.tube_radius + 0.01 * seat.thickness * seat.has(seat=BODIES),
-        four_legs(seat),
-    )
-    z, inner = seat.plate_bottom, seat.stretch.extra * 0.5 + 0.03
-    knees = [
-        along(leg.knee, leg.foot, share) * (1 - Z) + z * Z
-        for leg, share in ((front, 0.68), (rear, 0.5))
-    ]
+def sled_corners(seat: Seat) -> tuple[list[Floats], float]:
+    radius, (front, rear) = underslung_radius(seat), four_legs(seat)
+    front, rear = _underslung(seat, front, 0.68), _underslung(seat, rear, 0.5)
     feet = [leg.foot + radius * Z for leg in (front, rear)]
-    ends = [
-        xyz(most(inner, leg.knee[0] - 0.05), 0.9 * leg.knee[1], z + 0.002) for leg in (front, rear)
-    ]
-    return [ends[0], knees[0], *feet, knees[1], ends[1]], radius
+    return [front.top, front.knee, *feet, rear.knee, rear.top], radius
 
 
 @SHOP.part("legs.sled", "hardware", base="sled")
 def sled(seat: Seat) -> Iterator[Member]:
-    corners, radius = _sled(seat)
+    corners, radius = sled_corners(seat)
     yield rod(bent(corners, 0.036), radius, Z, winding=True)
 
 
 @SHOP.part("stretchers.sled", "hardware", stretchers="bar")
 def sled_bar(seat: Seat) -> Iterator[Member]:
-    corners, radius = _sled(seat)
+    corners, radius = sled_corners(seat)
     yield cross_bar(
         along(corners[2], corners[1], 0.68 if seat.has(height="bar") else 0.6), 0.8 * radius
     )
@@ -82,8 +81,7 @@ def sled_bar(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("middle_legs.sled", "hardware", base="sled", width="triple")
 def middle_sled(seat: Seat) -> Iterator[Member]:
-    corners, radius = _sled(seat)
-    corners[0], corners[-1] = (corners[i] * [1, 0.4, 1] for i in (0, -1))
+    corners, radius = sled_corners(seat)
     yield rod(bent(np.array(corners) * (1 - X), 0.036), radius, X)
 
 
@@ -106,6 +104,11 @@ class SideFrames:
         return Leg(toe, self.front, self.front, 0.94 * size), Leg(
             heel, self.rear - 0.035 * Z, self.rear, size
         )
+
+    def middle_legs(self) -> tuple[Leg, Leg]:
+        front, rear = self.stacking()
+        knee = self.rear - 0.03 * Y
+        return front.centred(), Leg(rear.foot, knee, knee, front.size).centred()
 
     def cantilever(self) -> list[Floats]:
         x, _, z = self.front
@@ -139,7 +142,8 @@ def seat_rails(seat: Seat) -> Iterator[Member]:
 def stacking_front(seat: Seat) -> Iterator[Member]:
     frames = SideFrames(seat)
     leg = frames.stacking()[0]
-    yield rod(bent([leg.foot, frames.front, frames.rear], frames.bend), leg.size / 2, ease=0.002)
+    path = bent([leg.foot, frames.front, frames.rear], frames.bend)
+    yield shod(rod(path, leg.size / 2, ease=0.002))
 
 
 @SHOP.part("rear_legs.tube_post", "hardware", base="stacking", **TUBE_BACK)
@@ -154,18 +158,15 @@ def stacking_rear(seat: Seat) -> Iterator[Member]:
         leg.knee,
         *(above if frames.backed else [frames.rear + (frames.radius + 0.001) * Z]),
     ]
-    yield rod(np.array(path), frames.radius, ease=0.002)
+    yield shod(rod(np.array(path), frames.radius, ease=0.002))
 
 
 @SHOP.part("middle_legs.tube", "hardware", base="stacking", width="triple")
 def stacking_middle(seat: Seat) -> Iterator[Member]:
     """One bent tube, which carries both of the seat's rails."""
-    frames = SideFrames(seat)
-    front, rear = frames.stacking()
-    path = bent(
-        np.array([front.foot, frames.front, frames.rear - 0.03 * Y, rear.foot]) * (1 - X), 0.04
-    )
-    yield rod(path, 0.94 * frames.radius, ease=0.002)
+    front, rear = SideFrames(seat).middle_legs()
+    path = bent([front.foot, front.knee, rear.knee, rear.foot], 0.04)
+    yield shod(rod(path, front.size / 2, ease=0.002))
 
 
 @SHOP.part(
@@ -184,13 +185,13 @@ def stacking_stretchers(seat: Seat) -> list[Member]:
 )
 def foot_rail(seat: Seat) -> Iterator[Member]:
     if seat.has(base="sled"):
-        corners, radius = _sled(seat)
+        corners, radius = sled_corners(seat)
         leg = Leg(corners[2], corners[1], corners[1], 2.4 * radius)
     elif seat.has(base="cantilever"):
         *_, toe, knee = SideFrames(seat).cantilever()
         leg = Leg(toe, knee, knee, 2 * seat.tube_radius)
     else:
-        leg = (_bent_legs(seat) if seat.has(base="tube_legs") else SideFrames(seat).stacking())[0]
+        leg = (bent_legs(seat) if seat.has(base="tube_legs") else SideFrames(seat).stacking())[0]
     yield cross_bar(leg.at_height(seat.foot_height), 0.35 * leg.size)
 
 
@@ -201,35 +202,35 @@ def uprights(seat: Seat) -> Iterator[Member]:
     yield rod(path, frames.radius, ease=0.002)
 
 
-def panel_thickness(seat: Seat) -> float:
-    return seat.thickness if seat.has(cushion="padded") else PLY
+class Panel:
+    """Plywood or a pad, on the front of the uprights. Heights are shares of theirs."""
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat, self.frames = seat, SideFrames(seat)
+        self.thickness = seat.thickness if seat.has(cushion="padded") else PLY
+        lowest = (seat.thickness + 0.04) / (self.frames.top - self.frames.rear)[2]
+        self.gap = least(most(seat.d.back_gap + 0.1, lowest, 0.02), 0.7, 0.02)
+        self.upright = self.frames.rear[0] - seat.stretch.extra
+
+    def surface(self, reach: Floats, share: Scalars) -> Floats:
+        """Its middle, on a single seat. The uprights are at a `reach` of ±1."""
+        _, y, z = np.moveaxis(along(self.frames.rear, self.frames.top, share), -1, 0)
+        forward = self.frames.radius + 0.38 * self.thickness - 0.003
+        hollow = within(self.seat.d.bow, 0.0, 0.045) * (1 - reach**2)
+        return xyz(reach * self.upright, y - forward + hollow, z)
 
 
 @SHOP.part("back.{ply}_panel", "{ply_role}", base=But("folding"), **TUBE_BACK)
 def panel(seat: Seat) -> Iterator[Member]:
-    """Plywood or a pad, on the front of the uprights."""
-    frames, d, thickness, soft = (
-        SideFrames(seat),
-        seat.d,
-        panel_thickness(seat),
-        seat.has(cushion="padded"),
+    back, soft = Panel(seat), seat.has(cushion="padded")
+    reach = (seat.half_width + 0.008) / back.upright
+    top = 1 + 0.036 / (back.frames.top - back.frames.rear)[2]  # it hides the uprights' ends
+    member = slab(
+        lambda u, v: back.surface(u * reach, back.gap + (top - back.gap) * (v + 1) / 2),
+        back.thickness,
+        0.38 * back.thickness,
+        corners=power(seat.d.back_roundness, 16, 4.5),
+        crown=0.012 * soft,
+        soft=soft,
     )
-    forward = frames.radius + 0.38 * thickness - 0.003
-    gap = least(
-        most(d.back_gap + 0.1, (seat.thickness + 0.04) / (frames.top - frames.rear)[2], 0.02),
-        0.7,
-        0.02,
-    )
-    single = frames.rear[0] - seat.stretch.extra
-
-    def surface(u: Floats, v: Floats) -> Floats:
-        _, y, z = np.moveaxis(
-            along(frames.rear, frames.top, gap + (1.05 - gap) * (v + 1) / 2), -1, 0
-        )
-        reach = u * (seat.half_width + 0.008) / single
-        return xyz(reach * single, y - forward + within(d.bow, 0.0, 0.045) * (1 - reach**2), z)
-
-    corners = power(d.back_roundness, 16, 4.5)
-    yield seat.stretch.member(
-        slab(surface, thickness, 0.38 * thickness, corners=corners, crown=0.012 * soft, soft=soft)
-    )
+    yield seat.stretch.member(member)
