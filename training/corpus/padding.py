@@ -44,7 +44,9 @@ def studs(centres: Floats, normals: Floats, radius: float, levels: int) -> Itera
 @cache
 def gathers(count: int, seed: int) -> Floats:
     """From -1 to 1 on each lattice line, the same from either end: how a seam puckers there."""
-    half = np.random.default_rng(seed).uniform(0.1, 1, count) * (-1) ** np.arange(count)
+    random = np.random.default_rng(seed)
+    # Smooth shading would hide a groove on every other line.
+    half = np.resize([0.5, 0.6, -1, 0.3, 0.7, 0.4, -1], count) * random.uniform(0.5, 1, count)
     return np.asarray(half[np.minimum(np.arange(count), np.arange(count)[::-1])])
 
 
@@ -63,12 +65,13 @@ class Cushion:
     crown: tuple[float, float] = (0.0, 0.0)
     sag: float = 0.0  # of the face, where it is sat on
     bulge: float = 0.008  # of the boxing, beyond the seams
-    creases: float = 0.0012
+    creases: float = 0.0016
     piped: tuple[bool, bool] = (True, True)
     knife_edged: bool = False  # the panels meet in one seam
     cells: tuple[int, int] = (16, 16)
     tufting: Tufting | None = None
     normal: Floats | None = None
+    lift: float = 0.0  # of its middle, above the surface
 
     @cached_property
     def _halves(self) -> Floats:
@@ -112,7 +115,7 @@ class Cushion:
         if self.tufting:
             hollow = self.tufting.hollow(u, v)
             heights[..., 1] += (0.3 * self.tufting.depth - hollow) * filled
-        return inner, outer, normals, heights * [-1, 1]
+        return inner, outer, normals, heights * [-1, 1] + self.lift
 
     def _creases(self) -> tuple[Floats, Floats]:
         """Of the panels and of the boxing: at right angles to the seams, most at the corners."""
@@ -122,7 +125,12 @@ class Cushion:
         from_sides = gathers(u.shape[1], 2) * (0.6 + np.exp(-ends / 4)) * np.tanh(ends)
         if self.tufting:
             from_ends, from_sides = from_ends * (not self.tufting.columns), from_sides / 2
-        panels = from_ends * ends * np.exp(1 - ends) + from_sides * sides * np.exp(1 - sides)
+        panels = sum(
+            groove * distance / 1.6 * np.exp(1 - distance / 1.6)
+            for groove, distance in ((from_ends, ends), (from_sides, sides))
+        )
+        near = np.hypot(sides, ends) / 3
+        panels -= 1.6 * np.exp(1 - near - (1.6 * (sides - ends) / (0.4 + near)) ** 2) * near
         return self.creases * panels, self.creases * (from_ends + from_sides)
 
     @cached_property

@@ -52,7 +52,7 @@ def pad(seat: Seat) -> Iterator[Member]:
         softness=0.012 + 0.3 * thickness,
         crown=(0.004, 0.014),
         bulge=0.15 * thickness,
-        creases=0.012 * thickness,
+        creases=0.018 * thickness,
         piped=(False, True),
         cells=(14, 16),
         tufting={

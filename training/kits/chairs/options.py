@@ -147,7 +147,7 @@ need("stretchers", "foot_ring", base=f"{STARS} column", height="bar")
 
 need("cushion", "pad", seat=f"{SOLID} {SLATTED} shell")
 need("cushion", "loose", seat=BODIES)
-need("cushion", "padded", seat="ply")
+need("cushion", "padded", seat="ply shell")
 need("pillow", "loose knife", back="upholstered", seat="upholstered chaise")
 need("wings", "wings", back="upholstered", seat="upholstered", arms=f"none {SOFT_ARMS}")
 need("headrest", "pad", back=SPINED)

@@ -82,7 +82,7 @@ def loose_cushions(seat: Seat) -> Iterator[Member]:
             softness=0.05,
             crown=(0.0, 1.3 * seat.d.crown),
             bulge=0.09 * thickness,
-            creases=0.015 * thickness,
+            creases=0.028 * thickness,
             cells=(18, 18),
             tufting=pillow_tufting(seat),
         ).members(centred=not middle)

@@ -924,7 +924,7 @@ PRESETS = (
         **_MOULDED,
         base="four_star:3 dowel:2 pedestal sled tube_legs",
         arms="bucket:3 none:2",
-        cushion="none:2 pad",
+        cushion="padded:4 pad",
     ),
     _preset(
         "high_shell",
@@ -944,7 +944,7 @@ PRESETS = (
         **_MOULDED,
         base="four_star:3 pedestal",
         arms="bucket:5 none",
-        cushion="pad:2 none",
+        cushion="padded:3 pad",
     ),
     _preset(
         "cantilever",

@@ -10,6 +10,7 @@ from shapewright.arrays import Floats, unit
 from ...corpus.curves import X, Z, along, xyz
 from ...corpus.members import Member, Surface, sawn, slab
 from ...corpus.padding import Cushion
+from ...corpus.tufting import Tufting
 from .. import legs
 from ..declaring import But
 from ..shaping import least, power, within
@@ -78,7 +79,7 @@ def padded(seat: Seat) -> Iterator[Member]:
         crown=(0.0, 1.2 * seat.d.crown),
         sag=0.4 * seat.d.crown,
         bulge=0.005,
-        creases=0.0005,
+        creases=0.0009,
         piped=(False, False),
         cells=(seat.count(14, 18, 22), 14),
         normal=Z,
@@ -151,7 +152,7 @@ def moulded_pad(seat: Seat) -> Iterator[Member]:
         crown=(0.0, 0.018),
         sag=0.01,
         bulge=0.14 * seat.thickness,
-        creases=0.012 * seat.thickness,
+        creases=0.02 * seat.thickness,
         piped=(False, True),
         cells=(seat.count(14, 18, 22), 14),
         normal=Z,
@@ -176,6 +177,7 @@ def body_cushion(seat: Seat) -> Cushion:
     """A tight seat is domed, and one under a loose cushion is a flat deck."""
     d, bottom = seat.d, seat.height - seat.thickness
     top, tight = seat.height - (seat.loose or 0.012), not seat.loose
+    seams = seat.count(0, 1, 2)
     drop = least(0.008 + 0.4 * d.softness, 0.36 * (top - bottom)) if tight else 0.004
     return Cushion(
         _widened(seat, _body_plan(seat, (top + bottom) / 2)),
@@ -187,7 +189,8 @@ def body_cushion(seat: Seat) -> Cushion:
         crown=(0.0, 1.3 * d.crown * tight),
         sag=0.5 * d.crown * tight,
         bulge=0.005,
-        creases=0.0004 + 0.0006 * tight,
+        creases=0.0007 + 0.0013 * tight,
+        tufting=Tufting("channel", seams, 0, 0.016, cells=16) if seams and tight else None,
         cells=(seat.count(12, 16, 20) + 4 * tight, 12 + 4 * tight),
         normal=Z,
     )
@@ -229,10 +232,10 @@ def _boxed(seat: Seat, surface: Surface, thickness: float) -> Cushion:
         thickness,
         shoulder=(0.1, 0.17),
         softness=0.015 + seat.d.softness,
-        crown=(0.0, 1.5 * seat.d.crown),
-        sag=0.8 * seat.d.crown,
+        crown=(0.0, 1.7 * seat.d.crown),
+        sag=0.7 * seat.d.crown,
         bulge=0.1 * thickness,
-        creases=0.016 * thickness,
+        creases=0.028 * thickness,
         cells=(20, 20),
         normal=Z,
     )
@@ -299,4 +302,22 @@ def shell_pad(seat: Seat) -> Iterator[Member]:
         creases=0.0005,
         knife_edged=True,
         cells=(12, 12),
+    ).members()
+
+
+@SHOP.part("cushion.liner", "upholstery", seat="shell", cushion="padded")
+def shell_liner(seat: Seat) -> Iterator[Member]:
+    """Quilted across, from the lip to the top."""
+    reach = 0.66 if seat.has(arms="bucket") else 0.86
+    return Cushion(
+        lambda u, v: seat.shell(reach * u, 0.92 * v),
+        0.028,
+        corners=(power(seat.d.roundness, 9, 2.6) + 1, power(seat.d.back_roundness, 9, 2.6)),
+        shoulder=(0.0, 0.6),
+        softness=0.016,
+        bulge=0.002,
+        creases=0.0008,
+        piped=(False, True),
+        tufting=Tufting("channel", 0, 7, 0.013),
+        lift=seat.thickness / 2 + 0.011,
     ).members()

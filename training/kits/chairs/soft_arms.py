@@ -27,7 +27,8 @@ _GATHERED = np.array([0.3, 1, 0.7, 0, 0, 0, 0, 0, 0])
 def _span(seat: Seat, back: Back, z: Floats) -> tuple[float, Floats]:
     """An arm's front and rear. It stands a little proud of the seat and of the back, and a chaise's
     ends where a chair's would."""
-    front = seat.half_depth - 0.66 if seat.has(seat="chaise") else -seat.half_depth - 0.012
+    proud = 0.002 if seat.has(skirt="skirt") else 0.012
+    front = seat.half_depth - 0.66 if seat.has(seat="chaise") else -seat.half_depth - proud
     return front, back.y(z) + back.thickness / 2 + 0.008
 
 
@@ -48,9 +49,9 @@ def _boxed(seat: Seat) -> Cushion:
         thickness,
         corners=(60, 16),
         shoulder=(0.1, 0.06),
-        crown=(0.1 * thickness, 0.003),
+        crown=(0.12 * thickness, 0.04 * thickness),
         bulge=0.003 + 0.05 * thickness,
-        creases=0.0007,
+        creases=0.0014,
         cells=(14, 10),
         normal=X,
     )
@@ -70,7 +71,7 @@ def _scroll(stem: float, radii: Floats, height: float) -> Floats:
         return np.asarray(centre + radii * np.column_stack([np.cos(angle), np.sin(angle)]))
 
     neck = -np.arccos((stem + 0.008) / radii[0] - 1)
-    roll, shares = arc(9, neck, np.pi / 4), np.array([0, 0.03, 0.5, 0.88, 0.97])
+    roll, shares = arc(9, neck, np.pi / 4), np.array([0, 0.02, 0.07, 0.86, 0.97])
     outer = np.vstack([np.column_stack([stem + 0.002 * shares**20, shares * roll[0, 1]]), roll])
     heights = np.append(shares * roll[0, 1], steps(5, roll[0, 1], centre[1])[:-1])
     inner = np.vstack([np.column_stack([0 * heights, heights]), arc(4, np.pi, 0.75 * np.pi)])
@@ -95,7 +96,7 @@ def _rolled(seat: Seat) -> tuple[Floats, Floats]:
         outward[:, side] += sign * unit(out[0, :, side])[:, ::-1] * [-1, 1]
     outward = unit(outward)
     pleats = np.add.outer(gathers(9, 3), gathers(15, 4)) * (steps(14) > 0.3)
-    inset = _DRAWN_IN * least(thickness / 0.1, 1, 0.1) + 0.0012 * pleats[..., None] * _GATHERED
+    inset = _DRAWN_IN * least(thickness / 0.1, 1, 0.1) + 0.002 * pleats[..., None] * _GATHERED
     x, z = np.moveaxis(front[:, :, None] - inset[..., None] * outward[:, :, None], -1, 0)
     t = z / height
     z = low + z + 0.4 * d.arm_slope * seat.arm_height * (_STATIONS[1] ** 1.5 - 0.56) * t

@@ -30,6 +30,7 @@ class Back:
             + 0.022
             + 0.25 * self.softness
             - 0.014 * seat.has(seat="padded")
+            + 0.018 * seat.has(wings="wings")
         )
         self.arch, self.flare = within(d.arch, -0.005, 0.08), within(d.flare, -0.03, 0.04)
         self.top = seat.height + seat.back_height
@@ -55,11 +56,11 @@ class Back:
 def _tufting(seat: Seat, bottom: float, more: int = 0) -> Tufting | None:
     """Of a back that starts at the height `bottom`, above the seat. A wall has `more` columns."""
     low = 1 - 2 * (seat.back_height - 0.02) / (seat.height + seat.back_height - bottom)
-    depth = least(0.036, 0.36 * seat.back_thickness, 0.004)
+    depth = least(0.046, 0.42 * seat.back_thickness, 0.004)
     return {
         "buttons": Tufting("buttons", seat.count(3, 6, 9) + more, 2, 0.8 * depth, low),
         "diamond": Tufting("diamond", seat.count(7, 13, 21), 4, depth, low),
-        "channel": Tufting("channel", seat.count(5, 10, 16) + 2 * more, 0, 0.6 * depth, low),
+        "channel": Tufting("channel", seat.count(5, 10, 16) + 2 * more, 0, 0.7 * depth, low),
     }.get(seat.options["tufting"])
 
 
@@ -81,7 +82,7 @@ def square_back(seat: Seat) -> Iterator[Member]:
         ends=back.half_width / (back.half_width + extra),
         shoulder=(0.04, 0.14 if bare else 0.3),
         softness=0.012 + back.softness,
-        crown=(0.0, seat.d.crown * (0.3 if bare else 1)),
+        crown=(0.0, seat.d.crown * (0.3 if bare else 1.3)),
         bulge=0.002 + 0.16 * back.softness,
         cells=(16 if bare else seat.count(16, 22, 28), 16),
         tufting=None if bare else _tufting(seat, back.bottom),
@@ -89,7 +90,7 @@ def square_back(seat: Seat) -> Iterator[Member]:
 
 
 def pillow_tufting(seat: Seat) -> Tufting | None:
-    return Tufting("buttons", 2, 2, 0.034) if seat.has(tufting="buttons") else None
+    return Tufting("buttons", 2, 2, 0.046) if seat.has(tufting="buttons") else None
 
 
 @SHOP.part("back_cushion.{pillow}_{tufts}_{width}", "upholstery", pillow=But("none"))
@@ -99,20 +100,20 @@ def pillows(seat: Seat) -> Iterator[Member]:
     for middle, half in side_by_side(seat, seat.half_width + 0.004):
 
         def surface(u: Floats, v: Floats, middle: float = middle, half: float = half) -> Floats:
-            t, dip = (v + 1) / 2, (0.03 if knife else 0.01) * (1 - u**2)
-            z = seat.height - 0.03 + (seat.back_height + 0.06 - dip) * t
+            t, dip = (v + 1) / 2, (0.022 if knife else 0.012) * (1 - u**2)
+            z = seat.height - 0.03 + (seat.back_height + 0.06 - 0.5 * back.arch - dip) * t
             x = middle + u * (half - 0.014 * knife * (1 - v**2) * t)
             return xyz(x, back.y(z) - 0.42 * back.thickness - 0.04 - 0.012 * (1 - v), z)
 
         yield from Cushion(
             surface,
             lambda u, v: 0.112 - 0.014 * v,
-            corners=40 if knife else 14,
+            corners=22 if knife else 12,
             shoulder=(0.44, 0.44) if knife else (0.13, 0.15),
             softness=0.085 if knife else 0.05,
-            crown=(0.01, 0.036),
+            crown=(0.01, 0.046),
             bulge=0.005 if knife else 0.009,
-            creases=0.003 if knife else 0.0018,
+            creases=0.0055 if knife else 0.0035,
             knife_edged=knife,
             cells=(20, 20),
             tufting=pillow_tufting(seat),
@@ -123,7 +124,7 @@ def pillows(seat: Seat) -> Iterator[Member]:
 def wings(seat: Seat) -> Iterator[Member]:
     """Each carries the back's top forwards, and sweeps down and out into the arm."""
     back, reach = Back(seat), seat.d.wing * least(seat.back_height / 0.55, 1, 0.1)
-    armed, high = seat.has(arms=SOFT_ARMS), back.top - back.arch + 0.006
+    armed, high = seat.has(arms=SOFT_ARMS), back.top - back.arch - 0.002
     low = seat.height + 0.3 * seat.arm_height if armed else back.bottom + 0.004
     elbow = seat.height + (0.9 * seat.arm_height if armed else 0)
     thickness = least(0.08, 0.8 * seat.arm_thickness + 0.008) if armed else 0.06
@@ -144,10 +145,10 @@ def wings(seat: Seat) -> Iterator[Member]:
         surface,
         thickness,
         corners=(30, 7),
-        shoulder=(0.42, 0.08),
+        shoulder=(0.3, 0.1),
         crown=(0.008, 0.0),
         bulge=0.012,
-        creases=0.0006,
+        creases=0.001,
         piped=(False, True),
         cells=(10, 22),
     ).members()
@@ -158,8 +159,8 @@ def skirt(seat: Seat) -> Iterator[Member]:
     """Flaps that hang from a cord nearly to the floor, with a pleat behind each corner."""
     back, flare = Back(seat), 0.12 * seat.d.arm_flare * seat.has(arms=SOFT_ARMS)
     side = seat.arm_thickness * (0.88 if seat.has(arms="rolled") else 1)
-    x = seat.half_width + seat.stretch.extra + most(side, 0.02, 0.001) + flare
-    front, top = -seat.half_depth - 0.008 * seat.has(arms=SOFT_ARMS), back.bottom + 0.04
+    x = seat.half_width + seat.stretch.extra + most(side, 0.02, 0.001) + flare + 0.003
+    front, top = -seat.half_depth - 0.002 - 0.003 * seat.has(arms=SOFT_ARMS), back.bottom + 0.04
     rear = seat.rear_edge if seat.has(back="none") else back.front + back.thickness + 0.005
     corners = np.array([[-x, front, 0], [x, front, 0], [x, rear, 0], [-x, rear, 0]])
     for a, b, out in zip(corners, corners[1:], (-Y, X, Y), strict=False):
@@ -213,7 +214,7 @@ def tub_wall(seat: Seat) -> Iterator[Member]:
         ends=0.3 / run[-1] if wrapped else 0.24 / run[-1],
         shoulder=(0.06, 0.26),
         bulge=0.004 + 0.07 * thickness,
-        creases=0.0007,
+        creases=0.0012,
         cells=(seat.count(20, 30, 38) + 16 * wrapped, 10),
         tufting=_tufting(seat, low, 1 + 3 * wrapped),
     ).members()
