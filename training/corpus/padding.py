@@ -12,9 +12,8 @@ from .curves import X, steps
 from .members import Member, Surface, disc_grid, loop, rounded_outline
 from .tufting import Tufting, crowded
 
-CORD = 0.0032  # the radius of piping
+CORD = 0.0037  # the radius of piping
 BUTTON = 0.011
-_BOXING = np.array([-1, -0.62, 0, 0.62, 1])
 _CROSS = np.array([[steps(6, -1, 1), np.zeros(7)], [np.zeros(7), steps(6, -1, 1)]]).swapaxes(0, 1)
 _NEIGHBOURS = 1e-3 * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 
@@ -65,6 +64,7 @@ class Cushion:
     crown: tuple[float, float] = (0.0, 0.0)
     sag: float = 0.0  # of the face, where it is sat on
     bulge: float = 0.008  # of the boxing, beyond the seams
+    taut: float = 0.62  # the share of the boxing that is nearly flat
     creases: float = 0.0016
     piped: tuple[bool, bool] = (True, True)
     knife_edged: bool = False  # the panels meet in one seam
@@ -138,7 +138,7 @@ class Cushion:
         inner, outer, normals, heights = self._panels(*self._grid)
         panels, boxing = self._creases()
         heights[..., 1] += panels
-        w = _BOXING[::2] if self.knife_edged else _BOXING
+        w = np.array([-1, 0, 1] if self.knife_edged else [-1, -self.taut, 0, self.taut, 1])
         out = np.multiply.outer(1 + 0.6 * boxing / self.bulge, 1 - np.abs(w) ** 2.4)
         rise = heights[..., :1] + (w + 1) / 2 * np.diff(heights)
         points = inner[:, :, None] + out[..., None] * (outer - inner)[:, :, None]

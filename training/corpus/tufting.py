@@ -13,22 +13,22 @@ from shapewright.arrays import Floats
 
 from .curves import steps
 
-FOLD_CELLS = 4  # between one fold and the next
-MARGIN_CELLS = 6  # between the last fold and the seam
+CELLS = 6  # between one fold and the next, or the seam
+DIAMOND_CELLS = 4  # a diamond spans two of its folds
 ZIGZAG = 0.48  # of the way to the next fold; at 0.5, two would meet under a button
 
 
 def crowded(cells: int) -> Floats:
     """Lines from -1 to 1 that crowd towards the seams, where a cover turns and creases."""
     t = steps(cells, -1, 1)
-    return np.asarray(0.08 * t + 0.92 * np.sin(np.pi / 2 * t))
+    return np.asarray(0.05 * t + 0.95 * np.sin(np.pi / 2 * t))
 
 
-def _through(folds: Floats) -> Floats:
+def _through(folds: Floats, between: int) -> Floats:
     """Lines [..., L] from -1 to 1 that include the folds [..., F], and crowd towards each."""
     ends = np.ones_like(folds[..., :1])
     knots = np.concatenate([-ends, folds, ends], -1)[..., None]
-    cells = [MARGIN_CELLS, *[FOLD_CELLS] * (folds.shape[-1] - 1), MARGIN_CELLS]
+    cells = [CELLS, *[between] * (folds.shape[-1] - 1), CELLS]
     shares = {count: (crowded(count)[:-1] + 1) / 2 for count in set(cells)}
     runs = [
         knots[..., i, :] + shares[count] * (knots[..., i + 1, :] - knots[..., i, :])
@@ -71,13 +71,14 @@ class Tufting:
     @cached_property
     def grid(self) -> tuple[Floats, Floats]:
         """u and v, each [a, b]."""
-        v = _through(self._v(np.arange(self.rows))) if self.rows else crowded(self.cells)
+        between = DIAMOND_CELLS if self.pattern == "diamond" else CELLS
+        v = _through(self._v(np.arange(self.rows)), between) if self.rows else crowded(self.cells)
         if self.pattern == "diamond":
             sway = np.interp(v, self._v(np.arange(self.rows)), (-1) ** np.arange(self.rows))
             fold = np.arange(self.columns - 1)
-            u = _through(self._u(fold + 0.5 + ZIGZAG * np.outer(sway, (-1) ** fold))).T
+            u = _through(self._u(fold + 0.5 + ZIGZAG * np.outer(sway, (-1) ** fold)), between).T
         else:
-            across = _through(self._u(np.arange(self.columns))) if self.columns else None
+            across = _through(self._u(np.arange(self.columns)), between) if self.columns else None
             u = (crowded(self.cells) if across is None else across)[:, None]
         return u + 0 * v, v + 0 * u
 

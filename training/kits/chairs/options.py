@@ -63,7 +63,7 @@ SHOP: Workshop[Seat] = Workshop(
         "legs": f"none square round sabre cabriole bun {TURNED}",
         "arms": f"none {OPEN_ARMS} tube t loop {SOFT_ARMS} bow wrapped bucket paddle band",
         "stretchers": "none h box side rungs ring braces bar foot_rail foot_ring",
-        "cushion": "none pad loose padded",
+        "cushion": "none pad loose padded buttoned",
         "pillow": "none loose knife",
         "wings": "none wings",
         "headrest": "none pad",
@@ -147,6 +147,7 @@ need("stretchers", "foot_ring", base=f"{STARS} column", height="bar")
 
 need("cushion", "pad", seat=f"{SOLID} {SLATTED} shell")
 need("cushion", "loose", seat=BODIES)
+need("cushion", "buttoned", seat="upholstered chaise")
 need("cushion", "padded", seat="ply shell")
 need("pillow", "loose knife", back="upholstered", seat="upholstered chaise")
 need("wings", "wings", back="upholstered", seat="upholstered", arms=f"none {SOFT_ARMS}")

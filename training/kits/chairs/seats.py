@@ -17,7 +17,7 @@ from ..shaping import least, power, within
 from .options import BODIES, FRAMED, LEGGED, OPEN_ARMS, POSTED, RIBBONS, SHOP, SLATTED, SQUARE
 from .seat import SLAT, Seat
 
-SHOP.word("deck", "cushion", deck="loose", tight="none")
+SHOP.word("deck", "cushion", deck="loose", tight="none", buttoned="buttoned")
 SHOP.word("shell", "arms", bucket="bucket", side=But("bucket"))
 
 
@@ -173,11 +173,19 @@ def _body_plan(seat: Seat, z: float, inset: float = 0) -> Surface:
     return surface
 
 
+def _seat_tufting(seat: Seat) -> Tufting | None:
+    """A sofa's plain seat is sewn from a panel for each sitter."""
+    if seat.has(cushion="buttoned"):
+        depth = least(0.032, 0.3 * seat.thickness, 0.004)
+        return Tufting("buttons", seat.count(3, 6, 9), 6 if seat.has(seat="chaise") else 3, depth)
+    seams = seat.count(0, 1, 2)
+    return Tufting("channel", seams, 0, 0.016, cells=16) if seams else None
+
+
 def body_cushion(seat: Seat) -> Cushion:
     """A tight seat is domed, and one under a loose cushion is a flat deck."""
     d, bottom = seat.d, seat.height - seat.thickness
     top, tight = seat.height - (seat.loose or 0.012), not seat.loose
-    seams = seat.count(0, 1, 2)
     drop = least(0.008 + 0.4 * d.softness, 0.36 * (top - bottom)) if tight else 0.004
     return Cushion(
         _widened(seat, _body_plan(seat, (top + bottom) / 2)),
@@ -189,8 +197,9 @@ def body_cushion(seat: Seat) -> Cushion:
         crown=(0.0, 1.3 * d.crown * tight),
         sag=0.5 * d.crown * tight,
         bulge=0.005,
+        taut=0.84,
         creases=0.0007 + 0.0013 * tight,
-        tufting=Tufting("channel", seams, 0, 0.016, cells=16) if seams and tight else None,
+        tufting=_seat_tufting(seat) if tight else None,
         cells=(seat.count(12, 16, 20) + 4 * tight, 12 + 4 * tight),
         normal=Z,
     )
@@ -201,7 +210,7 @@ def body(seat: Seat) -> Iterator[Member]:
     return body_cushion(seat).members()
 
 
-@SHOP.part("dust_cover.{seat}", "lining", seat=BODIES)
+@SHOP.part("dust_cover.{seat}", "lining", seat=BODIES, base=But("plinth"))
 @SHOP.part("dust_cover.padded", "lining", seat="padded", base=LEGGED)
 def dust_cover(seat: Seat) -> Iterator[Member]:
     """Tacked underneath."""

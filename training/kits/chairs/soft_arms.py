@@ -9,7 +9,7 @@ from shapewright.arrays import Floats, unit
 from ...corpus.curves import X, Y, along, steps, xyz
 from ...corpus.members import Member
 from ...corpus.padding import Cushion, gathers, piping, rim, studs
-from ..shaping import evenly, least
+from ..shaping import evenly, least, where
 from .options import SHOP, SOFT_ARMS
 from .seat import Seat
 from .seats import body_cushion
@@ -21,7 +21,7 @@ _STATIONS = np.array(
     [[0, 0.008, 0.03, 0.08, 0, 0, 0, -0.012, 0], [0, 0, 0, 0, 0.35, 0.6, 0.8, 1, 1]]
 )
 _DRAWN_IN = np.array([0.009, 0.004, 0.001, 0, -0.002, -0.002, 0, 0.001, 0.005])
-_GATHERED = np.array([0.3, 1, 0.7, 0, 0, 0, 0, 0, 0])
+_GATHERED = np.array([0.2, 1, 0.8, 0, 0, 0, 0, 0, 0])
 
 
 def _span(seat: Seat, back: Back, z: Floats) -> tuple[float, Floats]:
@@ -95,8 +95,12 @@ def _rolled(seat: Seat) -> tuple[Floats, Floats]:
         outward[side] += sign * unit(out[1, side])[:, ::-1] * [1, -1]
         outward[:, side] += sign * unit(out[0, :, side])[:, ::-1] * [-1, 1]
     outward = unit(outward)
-    pleats = np.add.outer(gathers(9, 3), gathers(15, 4)) * (steps(14) > 0.3)
-    inset = _DRAWN_IN * least(thickness / 0.1, 1, 0.1) + 0.002 * pleats[..., None] * _GATHERED
+    pleats = (
+        np.add.outer(gathers(9, 3), gathers(15, 4))
+        * (steps(14) > 0.3)
+        * least(thickness / 0.1, 1, 0.1)
+    )
+    inset = _DRAWN_IN * least(thickness / 0.1, 1, 0.1) + 0.0035 * pleats[..., None] * _GATHERED
     x, z = np.moveaxis(front[:, :, None] - inset[..., None] * outward[:, :, None], -1, 0)
     t = z / height
     z = low + z + 0.4 * d.arm_slope * seat.arm_height * (_STATIONS[1] ** 1.5 - 0.56) * t
@@ -127,24 +131,34 @@ def arm_nails(seat: Seat) -> Iterator[Member]:
         points, outward = _rolled(seat)
         inset = least(0.013, 0.2 * seat.arm_thickness, 0.002)
         path = (rim(points[:, :, 0]) - inset * outward - 0.003 * Y)[9:]
-        yield from _nails(path, steps(41), -Y)
+        yield from _nails(path, steps(47), -Y)
     else:
         for side in _boxed(seat).points[0, 1:-2, 1::2].swapaxes(0, 1):
             yield from _nails(side, steps(14, 0.02, 1), -Y)
 
 
+def _foot(wall: Floats) -> Floats:
+    """A line just above the lower seam of one side [n, k, 3] of the seat."""
+    return np.array([where(column, 2, column[0, 2] + 0.016) for column in wall])
+
+
+def _across(seat: Seat, end: int, normal: Floats) -> Iterator[Member]:
+    wall, count = body_cushion(seat).points[:, end], seat.count(12, 22, 34)
+    half = _foot(wall[len(wall) // 2 :])
+    last = 1 - 0.05 / half[-1, 0]
+    return _nails(half, last * (np.arange(count) + 0.5) / (count - 0.5), normal)
+
+
 @SHOP.part("nails.rail_{width}", "hardware", nails="nails")
 def rail_nails(seat: Seat) -> Iterator[Member]:
-    """Along the foot of the seat's front."""
-    front, count = body_cushion(seat).points[:, 0], seat.count(12, 22, 34)
-    share = 0.016 / (front[0, 1, 2] - front[0, 0, 2] + 0.016)
-    half = along(front[:, 0], front[:, 1], share)[len(front) // 2 :]
-    last = 1 - 0.05 / half[-1, 0]
-    return _nails(half, last * (np.arange(count) + 0.5) / (count - 0.5), -Y)
+    return _across(seat, 0, -Y)
+
+
+@SHOP.part("rear_nails.{width}", "hardware", nails="nails", back="none")
+def rear_nails(seat: Seat) -> Iterator[Member]:
+    return _across(seat, -1, Y)
 
 
 @SHOP.part("side_nails", "hardware", nails="nails", arms="none t loop")
 def side_nails(seat: Seat) -> Iterator[Member]:
-    side = body_cushion(seat).points[-1]
-    share = 0.016 / (side[0, 1, 2] - side[0, 0, 2] + 0.016)
-    return _nails(along(side[:, 0], side[:, 1], share), steps(17, 0.07, 0.86), X)
+    return _nails(_foot(body_cushion(seat).points[-1]), steps(18, 0.07, 0.9), X)

@@ -72,11 +72,12 @@ def rush(seat: Seat) -> Iterator[Member]:
     """Wound over each rail towards the middle, so the four sides meet in diagonal valleys."""
     thickness = seat.thickness + 0.012
     whole = plan(seat, -0.002, -0.002, -0.3 * seat.leg, thickness / seat.thickness / 2)
+    widest = 1 - 0.9 * seat.leg / seat.half_width  # clear of the legs
     for out in np.array([[0, -1], [1, 0], [0, 1]]):
 
         def surface(u: Floats, v: Floats, out: Floats = out) -> Floats:
             reach = 0.48 - 0.52 * v
-            across = u * (0.06 + 0.94 * np.maximum(reach, 0))
+            across = -0.03 * u * np.logaddexp(-(0.07 + 0.96 * reach) / 0.03, -widest / 0.03)
             x, y = (reach * out[i] + across * (-out[1], out[0])[i] for i in range(2))
             return whole(x, y) - np.multiply.outer(0.005 * (1 - reach), Z)
 
