@@ -41,17 +41,23 @@ def disc(radius: float) -> Member:
     return lathe([*rim, (0.5 * radius, 0.022), (0.06, 0.034), (0.038, 0.05), (0.034, 0.075)], 40)
 
 
+def _collar(z: float) -> Member:
+    """It clamps a foot rest to the column."""
+    profile = [(0.036, -0.02), (0.04, -0.016), (0.04, 0.016), (0.036, 0.02)]
+    return replace(lathe([(r, z + h) for r, h in profile]), eased=True)
+
+
 def foot_ring(z: float, radius: float) -> list[Member]:
-    """On four spokes."""
+    """On four spokes, from a collar."""
     spokes = (line(z * Z + 0.004 * a, z * Z + radius * a) for a in (X, Y, -Y))
-    return [loop(circle(radius, z), 0.0095, Z), *(rod(path, 0.006, Z, sides=8) for path in spokes)]
+    hoop, collar = loop(circle(radius, z), 0.0095, Z), replace(_collar(z), levels=2)
+    return [hoop, *(rod(path, 0.006, Z, sides=8) for path in spokes), collar]
 
 
 def foot_hoop(z: float, reach: float) -> list[Member]:
     """In front of the column alone, on a collar."""
     corners = [xyz(0.0, -reach, z), xyz(0.19, -reach, z), xyz(0.012, -0.008, z)]
-    collar = lathe([(0.03, z - 0.02), (0.034, z - 0.016), (0.034, z + 0.016), (0.03, z + 0.02)])
-    return [rod(mirrored(bent(corners, 0.07, 6)), 0.009, Z), collar]
+    return [rod(mirrored(bent(corners, 0.07, 6)), 0.009, Z), _collar(z)]
 
 
 @dataclass(frozen=True)

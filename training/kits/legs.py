@@ -21,6 +21,14 @@ TURNINGS = {
     "baluster": ("baluster", 0.53),
     "bamboo": ("bamboo", 0.5),
 }
+# A cabriole with a pad foot, whose knee grows out of a square block. Each station has its place
+# from foot to knee, its swing, its radius in hundredths of the leg's size, and its section's power.
+CARVED = [
+    *[(0, 4.5, 40, 2), (0.012, 4.6, 50, 2), (0.032, 4.4, 53, 2), (0.058, 3, 44, 2)],
+    *[(0.095, 1, 34, 2), (0.15, -0.7, 29, 2), (0.24, -1.6, 29, 2), (0.36, -1.2, 33, 2.1)],
+    *[(0.5, 0.6, 40, 2.2), (0.63, 2.9, 48, 2.4), (0.74, 4.8, 56, 2.7), (0.83, 5.5, 62, 3)],
+    *[(0.9, 4.7, 64, 3.5), (0.96, 2.6, 61, 4.5), (1, 0.3, 54, 8), (1, 0, 40, 6)],
+]
 # The section of a stretcher, and the legs that it goes with. A steel leg has no pattern.
 RUNGS = {
     "sawn": "square turned vase cabriole",
@@ -65,10 +73,8 @@ class Leg:
             self, foot=self.foot * (1 - X), knee=self.knee * (1 - X), top=self.top * (1 - X)
         )
 
-    def _cabriole(self) -> Member:
-        t = np.array([0, 0.02, 0.05, 0.09, 0.16, 0.28, 0.42, 0.56, 0.68, 0.78, 0.86, 0.93, 1])
-        swing = np.interp(t, [0, 0.05, 0.16, 0.3, 0.56, 0.78, 0.88, 1], [5, 4, -1, -2, 3, 8, 7, 0])
-        radius = np.interp(t, [0, 0.025, 0.1, 0.2, 0.5, 0.82, 1], [42, 54, 33, 28, 42, 66, 44])
+    def _swung(self, t: Floats, swing: Floats, radius: Floats, power: Scalars = 2.0) -> Member:
+        """Out to its corner by `swing`. Its section is a superellipse of that `power`."""
         scale = least(self.size / 17, self.knee[2] / 110, 0.0002)
         path = (
             along(self.foot, self.knee, t) + np.outer(swing, np.sign(self.knee) * (1 - Z)) * scale
@@ -76,7 +82,16 @@ class Leg:
         path[-1] += 0.008 * Z
         # Its sections are level, or those of a short one would cut each other and the floor.
         upright = rod(path * Z, self.size * radius / 100, sides=16)
-        return replace(upright, points=upright.points + path * (1 - Z))
+        x, y, _ = np.moveaxis(np.abs(upright.points) + 1e-12, -1, 0)
+        squared = (x**2 + y**2) ** 0.5 / (x**power + y**power) ** (1 / power)
+        points = upright.points * xyz(squared, squared, 1.0)
+        return replace(upright, points=points + path * (1 - Z))
+
+    def _cabriole(self) -> Member:
+        t = np.array([0, 0.02, 0.05, 0.09, 0.16, 0.28, 0.42, 0.56, 0.68, 0.78, 0.86, 0.93, 1])
+        swing = np.interp(t, [0, 0.05, 0.16, 0.3, 0.56, 0.78, 0.88, 1], [5, 4, -1, -2, 3, 8, 7, 0])
+        radius = np.interp(t, [0, 0.025, 0.1, 0.2, 0.5, 0.82, 1], [42, 54, 33, 28, 42, 66, 44])
+        return self._swung(t, swing, radius)
 
     def members(self, pattern: str, *, blocked: bool = False) -> list[Member]:
         """A `blocked` leg is square at the top, where aprons join it."""
@@ -88,13 +103,16 @@ class Leg:
             return [bar(pattern, path, sizes, ends=True)]
         if pattern == "cabriole":
             lower = self._cabriole()
+        elif pattern == "carved":
+            lower = self._swung(*np.array(CARVED).T)
         else:
             name, share = TURNINGS[pattern]
             end = self.knee - 0.006 * Z if blocked else self.top
             lower = turned(self.foot, end, share * self.size, name, sides=16)
         if not blocked:
             return [lower]
-        return [sawn(line(self.knee - 0.012 * Z, self.top), self.size, self.size, ends=True), lower]
+        shoulder = self.knee - (0.003 if pattern == "carved" else 0.012) * Z
+        return [sawn(line(shoulder, self.top), self.size, self.size, ends=True), lower]
 
 
 def bar(

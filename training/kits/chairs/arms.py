@@ -11,6 +11,7 @@ from ...corpus.members import Member, rod, sawn, slab
 from ...corpus.turnings import turned
 from .. import legs
 from ..declaring import But
+from ..fittings import minor, screw
 from ..shaping import least, most, where, within
 from . import sticks, upholstery
 from .options import BOWS, COMBS, HOOPS, SHOP, SQUARE, STICK_BACKS, TUBE_BACK, TUBULAR
@@ -197,7 +198,13 @@ def t_arm(seat: Seat) -> Iterator[Member]:
         least(0.016, 1.3 * seat.tube_radius, 0.001) if seat.has(base=TUBULAR) else 0.016,
         Y,
         ease=0.005,
+        ends=True,
     )
+    # The pad slides up and down in a sleeve, which a button frees.
+    post = along(xyz(x - 0.004, *outer[1:]), xyz(x, 0.015, top), np.array([0.46, 0.9, 0.94, 1]))
+    widths = np.array([0.054, 0.056, 0.07, 0.1])
+    yield minor(sawn(post + 0.002 * X - 0.004 * Z, widths, 0.028, Y, ease=0.007, ends=True))
+    yield screw(along(post[0], post[1], 0.8) + 0.016 * X, X, 0.011, Z)
 
 
 @SHOP.part("arms.loop", "frame", arms="loop")
@@ -214,6 +221,7 @@ def loop_arm(seat: Seat) -> Iterator[Member]:
         bent([rear_in, *ring, front_in], (0.028, 0.045, 0.045, 0.028), 4),
         least(0.011, 0.85 * seat.tube_radius, 0.0005) if seat.has(base=TUBULAR) else 0.011,
         Z,
+        ease=0.003,
         winding=True,
     )
 

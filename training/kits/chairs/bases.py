@@ -118,7 +118,9 @@ def four_legs(seat: Seat) -> tuple[Leg, Leg]:
 
 
 def _members(seat: Seat, leg: Leg) -> list[Member]:
-    pattern = {"none": "steel"}.get(seat.options["legs"], seat.options["legs"])
+    pattern = {"none": "steel", "cabriole": "carved"}.get(
+        seat.options["legs"], seat.options["legs"]
+    )
     members = leg.members(pattern, blocked=seat.has(**BLOCKED))
     return [*map(shod, members)] if pattern == "steel" else members
 
@@ -215,8 +217,8 @@ def steel_ring(seat: Seat) -> Iterator[Member]:
 def foot_rail(seat: Seat) -> Iterator[Member]:
     front = four_legs(seat)[0]
     end = front.at_height(seat.foot_height)
-    if seat.has(legs="cabriole"):  # whose ankle swings aside
-        end += 0.06 * seat.leg * (X - Y)
+    if seat.has(legs="cabriole"):  # whose shin swings aside
+        end += 0.02 * seat.leg * (X - Y)
     size = {"wire": 0.017, "dowel": 0.022}.get(seat.options["base"], front.size)
     yield legs.rung(
         legs.rung_section(seat.options["legs"]),

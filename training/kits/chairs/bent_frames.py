@@ -200,9 +200,11 @@ def bands(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("seat_rails.sprung", "frame", base="sprung")
 def sprung_rails(seat: Seat) -> Iterator[Member]:
-    frames, _, ends = band_frame(seat)
-    for end in ends:
-        yield sawn(line(end * MIRROR, end), 1.36 * frames.radius, 1.36 * frames.radius, Z)
+    frames, (heel, toe, hand, elbow), ends = band_frame(seat)
+    for end, run, width in zip(
+        ends, (hand - toe, elbow - hand, heel - toe), (1.4, 2, 4), strict=True
+    ):
+        yield sawn(line(end * MIRROR, end), width * frames.radius, 1.36 * frames.radius, run)
 
 
 @SHOP.part("back_frame.cradle", "frame", base="sprung")

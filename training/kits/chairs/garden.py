@@ -8,6 +8,7 @@ from shapewright.arrays import Floats, unit
 
 from ...corpus.curves import MIRROR, X, Y, Z, along, bent, bspline, line, steps, xyz
 from ...corpus.members import Member, sawn, slab
+from ..fittings import minor, moved
 from ..shaping import fan, least, most, where, within
 from .options import FANS, SHOP, SLATTED
 from .seat import Seat
@@ -62,6 +63,15 @@ class Crossed(_Bolted):
             seat.height + least(seat.back_height, 0.52, 0.03),
         )
         self.radius, self.edge = 0.27 * self.breadth, self.inner - self.stock / 2 - 0.003
+        self.forward = unit(np.cross(X, self.top - self.elbow))
+
+    def fixings(self) -> Floats:
+        """The middle of each of the back's slats, where it lies on the outer bar."""
+        shares = np.array((0.42, 0.66, 0.9) if self.seat.has(back="slats") else (0.78,))
+        return (
+            along(self.elbow, self.top, shares)
+            + (self.breadth + self.slat - 0.008) / 2 * self.forward
+        )
 
 
 @SHOP.part("back_frame.crossed", "frame", base="crossed", back="slats board")
@@ -77,12 +87,8 @@ def outer_bars(seat: Seat) -> Iterator[Member]:
 @SHOP.part("back.crossed_{back}", "frame", base="crossed", back="slats board")
 def crossed_back(seat: Seat) -> Iterator[Member]:
     frame, u = Crossed(seat), steps(6, -1, 1)
-    rise = frame.top - frame.elbow
-    forward = (frame.breadth + frame.slat - 0.008) / 2 * unit(np.cross(X, rise))
-    shares, height = ((0.42, 0.66, 0.9), 0.16) if seat.has(back="slats") else ((0.78,), 0.38)
-    for x, y, z in (
-        along(frame.elbow, frame.top, np.array(shares)) + forward + (frame.stock / 2 + 0.006) * X
-    ):
+    rise, height = frame.top - frame.elbow, 0.16 if seat.has(back="slats") else 0.38
+    for x, y, z in frame.fixings() + (frame.stock / 2 + 0.006) * X:
         path = xyz(u * x, y + within(seat.d.bow, 0.003, 0.03) * (1 - u**2), z)
         yield sawn(path, height * rise[2], frame.slat, unit(rise), ends=True)
 
@@ -256,10 +262,20 @@ def sloping_planks(seat: Seat) -> Iterator[Member]:
     return slats_between(frame.knee + lift - 0.01 * frame.slope, frame.hip + lift, 5, frame.slat)
 
 
+def _paddle_width(seat: Seat) -> float:
+    return within(seat.d.arm_width, 0.09, 0.16)
+
+
 @SHOP.part("front_legs.plank", "frame", base="stringers")
 def plank_legs(seat: Seat) -> Iterator[Member]:
     frame = Stringers(seat)
     yield frame.bar(line(frame.toe, frame.toe + (frame.arm - 0.004) * Z), 0.9)
+    # A bracket carries the overhang of the arm.
+    t = np.array([0, 0.45, 0.8, 1])
+    reach = 0.014 + 0.3 * _paddle_width(seat) * t**2
+    path = frame.toe + xyz((frame.stock + reach) / 2 - LAP, 0.0, frame.arm - 0.15 * (1 - t) - 0.004)
+    upright = sawn(path * Z, reach, frame.stock, ease=0.0025, ends=True)
+    yield minor(moved(upright, np.pad(path, ((1, 1), (0, 0)), "edge") * (1 - Z)))
 
 
 @SHOP.part("back_frame.rails", "frame", base="stringers")
@@ -291,5 +307,5 @@ def paddles(seat: Seat) -> Iterator[Member]:
     frame, t = Stringers(seat), np.array([0, 0.3, 0.6, 0.85, 0.96, 1])
     root, over = frame.shoulder + xyz(-0.03, 0.025, 0.02), frame.toe + xyz(0.02, 0.0, frame.arm)
     hand = over + 0.085 * (over - root) / (root - over)[1]
-    widths = within(seat.d.arm_width, 0.09, 0.16) * np.array([0.45, 0.62, 0.88, 1, 0.9, 0.66])
+    widths = _paddle_width(seat) * np.array([0.45, 0.62, 0.88, 1, 0.9, 0.66])
     yield sawn(along(root, hand, t), widths, 0.024, ends=True)

@@ -30,11 +30,13 @@ def _seated(seat: Seat, member: Member) -> Member:
     return replace(member, points=points)
 
 
-def _spider(seat: Seat, radius: float, drop: float = -0.002) -> Iterator[Member]:
-    """A waisted plate, with a shock mount of that `radius` on each corner. The mounts reach `drop`
-    below it, to take legs."""
+def _spider(
+    seat: Seat, radius: float = 0.019, margin: float = 0.03, drop: float = -0.002
+) -> Iterator[Member]:
+    """Four shock mounts of that `radius`, and a waisted plate that reaches a `margin` beyond their
+    centres. Mounts that take legs reach `drop` below it."""
     reach, z = plate_reach(seat), seat.plate_bottom
-    half, waist = reach + 0.03, 0.24 * seat.has(width="single")
+    half, waist = reach + margin, 0.24 * seat.has(width="single")
 
     def surface(u: Floats, v: Floats) -> Floats:
         x, y = u * (1 - waist * (1 - v**2)), v * (1 - waist * (1 - u**2))
@@ -51,14 +53,16 @@ def _spider(seat: Seat, radius: float, drop: float = -0.002) -> Iterator[Member]
 @SHOP.part("mount.sockets", "rubber", base="dowel wire")
 @SHOP.part("mount.sockets_{span}", "rubber", seat=THIN, base=f"{LEGGED} steel_legs")
 def sockets(seat: Seat) -> Iterator[Member]:
+    """The plate is only a web between them."""
     size = four_legs(seat)[0].size
-    return _spider(seat, 0.014 + size * (0.66 if seat.has(legs="square") else 0.48), 0.004)
+    radius = 0.014 + size * (0.66 if seat.has(legs="square") else 0.48)
+    return _spider(seat, radius, 0.4 * radius, 0.004)
 
 
 @SHOP.part("mount.hub_{span}", "rubber", base="tube_legs sled")
 def hub(seat: Seat) -> Iterator[Member]:
     """The tubes run in under the plate, and meet in a cap."""
-    yield from _spider(seat, 0.019)
+    yield from _spider(seat)
     z = seat.plate_bottom
     low = z - 2 * underslung_radius(seat) - 0.002
     yield seat.stretch.member(spun([(HUB - 0.005, low), (HUB, low + 0.004), (HUB, z + 0.003)], 20))
@@ -66,7 +70,7 @@ def hub(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("mount.swivel", "rubber", base=f"{STARS} column")
 def swivel_plate(seat: Seat) -> Iterator[Member]:
-    yield from _spider(seat, 0.019)
+    yield from _spider(seat)
     reach = plate_reach(seat)
     for y in (-reach, reach):
         yield screw(xyz(reach, y, seat.plate_bottom), -Z, 0.008)

@@ -6,12 +6,13 @@ import numpy as np
 
 from shapewright.arrays import Floats, unit
 
-from ...corpus.curves import Scalars, X, Y, Z, along, bezier, ellipse, horseshoe, steps, xyz
+from ...corpus.curves import MIRROR, Scalars, X, Y, Z, along, bezier, ellipse, horseshoe, steps, xyz
 from ...corpus.members import Member, loop, rod, sawn
 from .. import legs
+from ..declaring import But
 from ..shaping import evenly, fan, least, most, within
 from .bases import POSTS, four_legs
-from .options import BETWEEN_POSTS, FRAMED, ROUND_RAILS, SHOP, SQUARE, TUBE_BACK
+from .options import BETWEEN_POSTS, FRAMED, ROUND_RAILS, SHOP, SQUARE, TUBE_BACK, WHOLE_FRAMES
 from .seat import Seat
 
 
@@ -118,7 +119,7 @@ def rear_posts(seat: Seat) -> Iterator[Member]:
     yield legs.bar(section(seat), np.vstack([lower, path]), sizes, ends=True)
 
 
-@SHOP.part("back_posts.{section}_{post}", "frame", FRAMED, TUBE_BACK)
+@SHOP.part("back_posts.{section}_{post}", "frame", FRAMED, TUBE_BACK, base=But(WHOLE_FRAMES))
 def socketed_posts(seat: Seat) -> Iterator[Member]:
     yield legs.bar(section(seat), *Posts(seat).upright(), ends=True)
 
@@ -133,7 +134,12 @@ def oval_frame(seat: Seat) -> Iterator[Member]:
 def round_rail(seat: Seat) -> Iterator[Member]:
     posts, u = Posts(seat), steps(40, -1, 1)
     blade = 1 + within(seat.d.top_rail, 0.015, 0.085) / posts.size * np.exp(-((u / 0.42) ** 4))
-    yield rod(posts.rail(u), 0.44 * posts.size, Z, oval=blade, ease=0.005)
+    # Each end runs on past its support, and is rounded off.
+    path, nose = posts.rail(u), np.array([0.008, 0.015, 0.023])
+    hand = path[-1] + np.outer(nose, unit(path[-1] - path[-2]))
+    radii = posts.size * np.concatenate([[0.3, 0.41], np.full(len(u) + 2, 0.44), [0.41, 0.3]])
+    path = np.vstack([hand[::-1] * MIRROR, path, hand])
+    yield rod(path, radii, Z, oval=np.pad(blade, 3, "edge"), ease=0.003)
 
 
 @SHOP.part("arms.bow_{section}", "frame", back=ROUND_RAILS)

@@ -85,12 +85,15 @@ def folding(seat: Seat) -> Iterator[Member]:
     yield _bolt(frame.rests[1], 2 * frame.prop_radius - 0.001, 0.005)
 
 
-@SHOP.part("screws.crossed", "hardware", base="crossed")
+@SHOP.part("screws.crossed_{back}", "hardware", base="crossed")
 def crossed(seat: Seat) -> Iterator[Member]:
     frame = Crossed(seat)
     yield _bolt(_crossing((frame.toe, frame.hip), (frame.heel, frame.knee)), frame.stock)
     yield _bolt(frame.hip, frame.stock, 0.005)
     yield _bolt(frame.knee, frame.stock, 0.005)
+    if not seat.has(back="none"):
+        for centre in frame.fixings():
+            yield screw(centre + (frame.slat / 2 - 0.0008) * frame.forward, frame.forward, 0.0045)
 
 
 @SHOP.part("screws.deck", "hardware", base="deck")

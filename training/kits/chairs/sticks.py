@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shapewright.arrays import Floats
+from shapewright.arrays import Floats, unit
 
-from ...corpus.curves import MIRROR, Scalars, X, Y, Z, along, horseshoe, spline, steps, xyz
+from ...corpus.curves import MIRROR, Scalars, X, Y, Z, along, bezier, horseshoe, spline, steps, xyz
 from ...corpus.members import Member, rod, sawn, slab
 from ...corpus.turnings import turned
 from ..shaping import evenly, fan, least, most, where, within
@@ -100,7 +100,9 @@ def socketed_hoop(seat: Seat) -> Iterator[Member]:
 @SHOP.part("rear_legs.hoop", "frame", **BENTWOOD)
 def hoop_and_legs(seat: Seat) -> Iterator[Member]:
     leg, half = four_legs(seat)[1], hoop(seat)
-    path = _whole(np.vstack([half, leg.at(steps(6, 5 / 6, 0))]))
+    lower = leg.at(steps(6, 5 / 6, 0))
+    hip = bezier([half[-3], half[-1], lower[0]], np.array([0.28, 0.62]))
+    path = _whole(np.vstack([half[:-2], hip, lower]))
     radii = np.append(
         hoop_radius(seat) * steps(len(half) - 1, 0.86, 1),
         least(leg.size / 2, 0.019) * steps(6, 1, 0.82),
@@ -208,20 +210,11 @@ def wicker_rail(seat: Seat) -> Iterator[Member]:
     """A thick cane that turns down into the seat, and a thin one that binds the uprights."""
     rail, sockets = _barrel(seat)
     hand, foot = rail[-1], sockets[-1]
-    knee = hand + xyz(-0.004, -0.045, -0.01)
-    turn = spline(
-        [
-            hand,
-            knee - 0.012 * Z + 0.012 * Y,
-            along(knee, foot, 0.42) - 0.012 * Y,
-            along(knee, foot, 0.72) - 0.008 * Y,
-            foot,
-        ],
-        steps(8)[1:],
-    )
+    ahead = hand + 0.065 * unit(hand - rail[-2])
+    turn = bezier([hand, ahead, along(ahead, foot, 0.45) - 0.02 * Y, foot], steps(8)[1:] ** 1.3)
     yield rod(_whole(np.vstack([rail, turn])), 0.0135, Z, winding=True)
     shares = steps(24)
     binding = _cane(
         evenly(sockets, 0.93 * shares), evenly(rail, 0.9 * shares), np.full(len(shares), 0.5)
     )
-    yield rod(_whole(np.vstack([binding, turn[4]])), 0.0068, Z, sides=8)
+    yield rod(_whole(np.vstack([binding, turn[5]])), 0.0068, Z, sides=8)

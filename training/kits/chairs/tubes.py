@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shapewright.arrays import Floats
+from shapewright.arrays import Floats, unit
 
 from ...corpus.curves import MIRROR, Scalars, X, Y, Z, along, bent, line, mirrored, xyz
 from ...corpus.members import Member, rod, slab
@@ -101,9 +101,8 @@ class SideFrames:
         splay, size = (0.02 + self.seat.d.splay) * self.front[2], 2 * self.radius
         toe = self.front * (1 - Z) + splay * (0.4 * X - Y)
         heel = self.rear * (1 - Z) + self.kick * Y + 0.4 * splay * X
-        return Leg(toe, self.front, self.front, 0.94 * size), Leg(
-            heel, self.rear - 0.035 * Z, self.rear, size
-        )
+        knee = self.rear - 0.05 * (unit(self.top - self.rear) if self.backed else Z)
+        return Leg(toe, self.front, self.front, 0.94 * size), Leg(heel, knee, self.rear, size)
 
     def middle_legs(self) -> tuple[Leg, Leg]:
         front, rear = self.stacking()
@@ -149,16 +148,11 @@ def stacking_front(seat: Seat) -> Iterator[Member]:
 @SHOP.part("rear_legs.tube_post", "hardware", base="stacking", **TUBE_BACK)
 @SHOP.part("rear_legs.tube", "hardware", TUBE_BACK, base="stacking")
 def stacking_rear(seat: Seat) -> Iterator[Member]:
-    """The bends lie clear of the rail, so that the rail meets a straight length of tube."""
+    """The bend lies clear of the rail, so that the rail meets a straight length of tube."""
     frames = SideFrames(seat)
     leg = frames.stacking()[1]
-    above = [frames.rear, along(frames.rear, frames.top, 0.1), frames.top]
-    path = [
-        leg.foot,
-        leg.knee,
-        *(above if frames.backed else [frames.rear + (frames.radius + 0.001) * Z]),
-    ]
-    yield shod(rod(np.array(path), frames.radius, ease=0.002))
+    top = frames.top if frames.backed else frames.rear + (frames.radius + 0.001) * Z
+    yield shod(rod(bent([leg.foot, leg.knee, top], 0.028, 3), frames.radius, ease=0.002))
 
 
 @SHOP.part("middle_legs.tube", "hardware", base="stacking", width="triple")
