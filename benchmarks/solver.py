@@ -47,7 +47,9 @@ def adam(
     numbers = [list(coding.bases).index(name) for name in keypoints]
     e = torch.tensor([[name in keypoints for name in coding.bases]]).float()
     bases = [coding.bases[name] for name in keypoints]
-    W, mu = ([torch.tensor(getattr(b, key)).float() for b in bases] for key in ("W", "mu"))
+    W, mu = (
+        [torch.tensor(getattr(b, key)).float() for b in bases] for key in ("part_W", "part_mu")
+    )
     places, units = decoder.places[numbers], decoder.units[numbers]
     heads, bias = decoder.heads[places], decoder.head_bias[places]  # of these parts alone
     x = torch.from_numpy(np.concatenate(list(keypoints.values()))).float()

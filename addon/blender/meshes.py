@@ -13,6 +13,7 @@ from ..editing.saved import Tags
 from ..geometry.pieces import Piece
 from ..geometry.polygons import Polygons
 
+BAKE = "Bake"  # the second UV layer
 # For each attribute type: the field that holds it, its numpy type, and the shape of one value.
 _KINDS: dict[str, tuple[str, type, tuple[int, ...]]] = {
     "INT": ("value", np.int32, ()),

@@ -46,6 +46,8 @@ class Bases:
 
     def _form(self, part: Part, detail: str) -> Floats:
         """[V, 3, rank + 1]: times a code followed by 1, it gives the vertices."""
+        if detail and not part.exists_at(detail):
+            return np.empty((0, 3, self._ranks[part.name] + 1), np.float32)
         rows = np.concatenate([tensor.fetch() for tensor in self.on_device(part, detail)])
         return np.ascontiguousarray(rows.transpose(1, 2, 0))
 

@@ -49,13 +49,15 @@ def queue_vertices(
     model: Model, decoder: str, arrangements: Sequence[Arrangement], latents: Floats, detail: str
 ) -> dict[str, DeviceTensor]:
     """For each part that occurs, its vertices [N, 3 V] in the shapes that have it, in their order.
-    There may be a spare row."""
+    There may be a spare row. A part that the level of detail lacks is left out."""
     codes, numbers, rows = model.decoder(decoder).queue_codes(arrangements, latents)
     parts, runtime = list(model.parts.values()), plain_runtime(model.runtime.device.name)
     rows = rows[np.argsort(numbers, kind="stable")].astype(np.int32)
     bounds, tensors = starts(counts := np.bincount(numbers)), {}
     for number in np.flatnonzero(counts):
         part, own = parts[number], rows[bounds[number] : bounds[number + 1]]
+        if not part.exists_at(detail):
+            continue
         basis, mean = model.bases.on_device(part, detail)
         inputs = {
             "codes": codes,
@@ -71,9 +73,11 @@ def queue_vertices(
 def decode_vertices(
     model: Model, decoder: str, arrangements: Sequence[Arrangement], latents: Floats, detail: str
 ) -> dict[str, Floats]:
-    """The same on the host, as [N, V, 3]."""
+    """The same on the host, as [N, V, 3], where V is 0 for a part that is left out."""
     with alone_on(model.runtime.device.name):  # letting go of a buffer uses the device too
         tensors = queue_vertices(model, decoder, arrangements, latents, detail)
         finite = model.decoder(decoder).finite
         fetched = {name: finite(tensors.pop(name).fetch()) for name in list(tensors)}
-    return {name: rows.reshape(len(rows), -1, 3) for name, rows in fetched.items()}
+    absent = {name for each in arrangements for name in each.parts} - fetched.keys()
+    found = dict.fromkeys(absent, np.empty((len(arrangements), 0, 3), np.float32))
+    return found | {name: rows.reshape(len(rows), -1, 3) for name, rows in fetched.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import Field, dataclass, fields
+from dataclasses import Field, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -41,7 +41,8 @@ def normal_quads(quads: Ints, one: Ints, other: Ints) -> Ints:
 class PartMesh:
     """One part at one level of detail, with all its mirrored or turned copies.
 
-    It may have no faces. Its UVs are laid out anew for each shape if it has `islands`.
+    It may have no faces, and below the highest level no vertices either. If it has `islands`, its
+    UVs are measured anew on each shape. They are the first of the highest level's.
     """
 
     template_indices: Ints  # [V] each vertex's index in the part's highest level
@@ -49,7 +50,10 @@ class PartMesh:
     normal_quads: Ints  # [F, 4] corners with the same number share a normal
     uv_quads: Ints  # [F, 4] indices of UV points, which lie island by island, row by row
     islands: Ints  # [I, 3] rows, columns, and 1 if the island is flat enough to project
-    uvs: Floats  # [U, 2] the UV points themselves, if there are no islands
+    # [U, 2] the UV points themselves, if there are no islands. Otherwise none, or where each lies
+    # in its island for baking: in metres from the island's corner, and alike at every level.
+    uvs: Floats
+    ends: Ints = field(default_factory=lambda: np.empty(0, np.int32))  # islands of end grain
 
     @staticmethod
     def of_points(indices: Ints) -> PartMesh:
@@ -66,6 +70,29 @@ class PartMesh:
     @cached_property
     def island_sizes(self) -> Ints:
         return self.islands[:, 0] * self.islands[:, 1]
+
+    @cached_property
+    def island_starts(self) -> Ints:
+        return starts(self.island_sizes)
+
+    @cached_property
+    def uv_islands(self) -> Ints:
+        """The island of each UV point, also of those that subdivision has added."""
+        points: Ints = np.arange(len(self.uv_vertices))
+        if len(points) > self.island_starts[-1]:
+            points = components(sides(self.uv_quads), len(points))
+        return self.island_starts.searchsorted(points, "right") - 1
+
+    @cached_property
+    def end_grain(self) -> Flags:
+        if not len(self.ends):
+            return np.zeros(len(self.quads), bool)
+        return np.isin(self.uv_islands[self.uv_quads[:, 0]], self.ends)
+
+    @property
+    def in_metres(self) -> bool:
+        """Whether a shape's UVs are left at their true size, beside a second set for baking."""
+        return bool(len(self.islands) and len(self.uvs))
 
     @cached_property
     def normal_count(self) -> int:
@@ -110,6 +137,9 @@ class Part:
     def label(self) -> str:
         return label_of(self.name)
 
+    def exists_at(self, detail: str) -> bool:
+        return bool(len(self.meshes[DETAILS.index(detail)].template_indices))
+
     @cached_property
     def keypoint_count(self) -> int:
         return int(self.sources.max()) // len(self.copies) + 1
@@ -127,9 +157,9 @@ class Part:
         return copied.reshape(*keypoints.shape[:-2], -1, 3)[..., self.sources, :]
 
 
-def _stored(field: Field[Any]) -> str:
+def _stored(column: Field[Any]) -> str:
     """Its name in the file."""
-    return "places" if field.name == "template_indices" else field.name
+    return "places" if column.name == "template_indices" else column.name
 
 
 def save_template(parts: list[Part], path: Path) -> None:
@@ -138,15 +168,24 @@ def save_template(parts: list[Part], path: Path) -> None:
         "copies": [p.copies for p in parts],
         "sources": [p.sources for p in parts],
     }
-    for field in fields(PartMesh):
-        columns[_stored(field)] = [getattr(m, field.name) for p in parts for m in p.meshes]
+    for each in fields(PartMesh):
+        columns[_stored(each)] = [getattr(m, each.name) for p in parts for m in p.meshes]
     arrays: dict[str, Any] = {}
     for name, column in columns.items():
         arrays[name] = np.concatenate(column).astype(
             np.float32 if name in ("copies", "uvs") else np.int32
         )
+        if name.endswith("quads") and all(part.meshes[0].in_metres for part in parts):
+            # A lattice's faces differ from each other by the same few steps, which compress well.
+            arrays[f"{name}_steps"] = np.diff(arrays.pop(name), axis=0, prepend=np.int32(0))
         arrays[f"{name}_lengths"] = np.array([len(share) for share in column], np.int32)
     np.savez_compressed(path, **arrays)
+
+
+def _column(file: Any, name: str) -> list[Any]:
+    steps = f"{name}_steps"
+    whole = file[steps].cumsum(0, np.int32) if steps in file else file[name]
+    return np.split(whole, starts(file[f"{name}_lengths"])[1:-1])
 
 
 def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:
@@ -155,8 +194,9 @@ def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:
         if sum(member.file_size for member in file.zip.infolist()) > MOST_BYTES:
             raise DamageError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
         copies, sources, *columns = (
-            np.split(file[name], starts(file[f"{name}_lengths"])[1:-1])
+            _column(file, name)
             for name in ("copies", "sources", *map(_stored, fields(PartMesh)))
+            if name != "ends" or name in file
         )
     meshes = [PartMesh(*arrays) for arrays in zip(*columns, strict=True)]
     levels = [tuple(meshes[i : i + len(DETAILS)]) for i in range(0, len(meshes), len(DETAILS))]

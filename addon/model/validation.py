@@ -117,16 +117,23 @@ def _indexes(indices: Ints, count: int) -> bool:
     return not indices.size or bool(indices.min() >= 0 and indices.max() < count)
 
 
+def _can_be_baked(highest: PartMesh, mesh: PartMesh) -> bool:
+    placed = mesh.uvs.shape == (mesh.island_sizes.sum(), 2) and np.isfinite(mesh.uvs).all()
+    return bool(placed) and len(mesh.islands) <= len(highest.islands)
+
+
 def _is_sound(part: Part, mesh: PartMesh) -> bool:
     points = int(mesh.island_sizes.sum()) if len(mesh.islands) else len(mesh.uvs)
     return (
         mesh.quads.shape == mesh.normal_quads.shape == mesh.uv_quads.shape == (len(mesh.quads), 4)
-        and len(mesh.template_indices) > 0
+        and (len(mesh.template_indices) > 0 or mesh is not part.meshes[0])
         and _indexes(mesh.template_indices, len(part.sources))
         and _indexes(mesh.quads, len(mesh.template_indices))
         and _indexes(mesh.normal_quads, mesh.quads.size)
         and _indexes(mesh.uv_quads, points)
         and points <= mesh.quads.size
+        and _indexes(mesh.ends, len(mesh.islands))
+        and (not part.meshes[0].in_metres or _can_be_baked(part.meshes[0], mesh))
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -12,7 +12,16 @@ from ..geometry.faces import real_corners
 from ..geometry.polygons import Polygons
 from ..model.model import Model
 from ..model.template import DETAILS, Part, PartMesh
-from .uvs import pack, unwrap
+from .packing import pack
+from .uvs import cornered, scattered
+
+BAKE_ALLOWANCES = (1.08, 1.16, 1.25, 1.36, 1.5)
+
+
+@cache
+def _extents(part: Part) -> Floats:
+    """The widths and heights of its islands for baking."""
+    return np.maximum.reduceat(part.meshes[0].uvs, part.meshes[0].island_starts[:-1])
 
 
 class Layout:
@@ -81,9 +90,33 @@ class Layout:
     @cached_property
     def fixed_uvs(self) -> Floats | None:
         """The UV points, unless each shape has its own."""
-        if any(len(mesh.islands) for mesh in self.meshes):
+        if any(len(part.meshes[0].islands) for part in self.parts):
             return None
         return np.concatenate([mesh.uvs for mesh in self.meshes])
+
+    @cached_property
+    def in_metres(self) -> bool:
+        """Whether a shape's UVs are at their true size. If not, they fill the unit square."""
+        return all(part.meshes[0].in_metres for part in self.parts)
+
+    @cached_property
+    def bake_uvs(self) -> Floats | None:
+        """[U, 2] UV points that do not overlap, in the unit square, if the shapes' own are in
+        metres. They depend on the parts alone, so all levels of detail share them."""
+        if not self.in_metres:
+            return None
+        extents = [_extents(part) for part in self.parts]
+        corners, side = pack(np.concatenate(extents), BAKE_ALLOWANCES)
+        firsts = zip(self.meshes, starts([*map(len, extents)]), strict=False)
+        placed = corners.take(np.concatenate([m.uv_islands + first for m, first in firsts]), axis=0)
+        placed += np.concatenate([mesh.uvs for mesh in self.meshes])
+        placed /= side
+        return placed
+
+    @cached_property
+    def end_grain(self) -> Flags:
+        """[F] the faces that cut across the grain, at the ends of bars and boards."""
+        return np.concatenate([mesh.end_grain for mesh in self.meshes])
 
     @cached_property
     def members(self) -> Ints:
@@ -117,23 +150,24 @@ class Layout:
         }
 
     def unwrap(self, positions: Floats) -> Floats:
+        """One shape's UV points, with no shift of its own."""
         if self.fixed_uvs is not None:
             return self.fixed_uvs
-        return self.pack(
-            [
-                unwrap(mesh, positions[None, self.vertex_range(i)])
-                for i, mesh in enumerate(self.meshes)
-            ],
-            [0] * len(self.meshes),
-        )
+        own = [positions[None, self.vertex_range(i)] for i in range(len(self.meshes))]
+        if self.in_metres:
+            return np.concatenate([*map(scattered, self.parts, self.meshes, own)], axis=1)[0]
+        return self.pack([*map(cornered, self.meshes, own)], [0] * len(own))
 
     def pack(self, unwrapped: Sequence[tuple[Floats, Floats]], rows: Sequence[int]) -> Floats:
-        """Pack one row of each part's unwrapped batch."""
+        """Pack one row of each part's `cornered` batch."""
         uv, extents = (
             np.concatenate([both[i][row] for both, row in zip(unwrapped, rows, strict=True)])
             for i in (0, 1)
         )
-        return pack(uv, extents, self.island_sizes)
+        corners, side = pack(extents)
+        uv += corners.repeat(self.island_sizes, axis=0)
+        uv /= side
+        return uv
 
 
 @lru_cache(maxsize=256)

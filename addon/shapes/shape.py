@@ -14,7 +14,7 @@ from ..model.description import Arrangement
 from ..model.model import Model
 from ..model.template import DETAILS
 from .layout import Layout, layout_of
-from .uvs import unwrap
+from .uvs import cornered, grain_shift, scattered
 
 UNWRAPPED = 512  # shapes at once, since callers show progress only between them
 
@@ -26,7 +26,7 @@ class Shape:
     arrangement: Arrangement
     layout: Layout
     positions: Floats  # [V, 3]
-    uvs: Floats  # [U, 2], indexed by the layout's `uv_quads`
+    uvs: Floats  # [U, 2], indexed by the layout's `uv_quads`; in metres, if it says so
     finish: str
     # What edits load. They are names, so that a shape can be pickled.
     model: str = ""
@@ -68,7 +68,7 @@ def build_shapes(
 ) -> Iterator[Shape]:
     """Turn each shape's latents into a mesh. A part is decoded once, for all of them."""
     left = decode_vertices(model, decoder, arrangements, latents, detail)
-    origin = model.reference, model.choice
+    origin, shifts = (model.reference, model.choice), grain_shift(np.asarray(latents))
     for first in range(0, len(arrangements), UNWRAPPED):
         some, counts = slice(first, first + UNWRAPPED), Counter[str]()
         rows = []
@@ -77,17 +77,27 @@ def build_shapes(
             counts.update(arrangement.parts)
 
         vertices: dict[str, Floats] = {}
-        unwrapped: dict[str, tuple[Floats, Floats]] = {}
+        metres: dict[str, Floats] = {}
+        loose: dict[str, tuple[Floats, Floats]] = {}
         for name, count in counts.items():
             vertices[name], left[name] = left[name][:count], left[name][count:]
-            if len((mesh := model.parts[name].meshes[DETAILS.index(detail)]).islands):
-                unwrapped[name] = unwrap(mesh, vertices[name])
+            mesh = (part := model.parts[name]).meshes[DETAILS.index(detail)]
+            if part.meshes[0].in_metres:
+                metres[name] = scattered(part, mesh, vertices[name])
+            elif len(mesh.islands):
+                loose[name] = cornered(mesh, vertices[name])
 
-        for arrangement, own, finish in zip(arrangements[some], rows, finishes[some], strict=True):
+        each = zip(arrangements[some], rows, finishes[some], shifts[some], strict=True)
+        for arrangement, own, finish, shift in each:
             layout = layout_of(model, arrangement.parts, detail)
             positions = _gather(vertices, arrangement.parts, own)
-            if (uvs := layout.fixed_uvs) is None:
-                uvs = layout.pack([unwrapped[name] for name in arrangement.parts], own)
+            if layout.in_metres:
+                uvs = _gather(metres, arrangement.parts, own)
+                uvs.view(np.complex64)[:] += complex(*shift)  # far quicker than rows of two
+            elif layout.fixed_uvs is None:
+                uvs = layout.pack([loose[name] for name in arrangement.parts], own)
+            else:
+                uvs = layout.fixed_uvs
             yield Shape(arrangement, layout, positions, uvs, finish, *origin)
 
 

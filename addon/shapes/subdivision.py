@@ -80,6 +80,7 @@ def _cut(mesh: PartMesh, cuts: int) -> tuple[PartMesh, _Grid, _Grid]:
     space, shading, flat = (
         _Grid.of(q, cuts) for q in (mesh.quads, mesh.normal_quads, mesh.uv_quads)
     )
+    straight = np.zeros((len(flat.edges), 2), np.float32)
     indices = np.full(space.quads.max() + 1, -1, np.int32)
     indices[: len(mesh.template_indices)] = mesh.template_indices
     finer = replace(
@@ -88,6 +89,7 @@ def _cut(mesh: PartMesh, cuts: int) -> tuple[PartMesh, _Grid, _Grid]:
         quads=space.quads,
         normal_quads=shading.quads,
         uv_quads=flat.quads,
+        uvs=np.concatenate(flat.points(mesh.uvs, straight)) if len(mesh.uvs) else mesh.uvs,
     )
     return finer, space, flat
 
@@ -125,6 +127,9 @@ def subdivided(shape: Shape, cuts: int) -> Shape:
     layout, meshes, positions, uvs, first_uv = shape.layout, [], [], [], 0
     normals = shape.normals().take(layout.normal_quads, 0)
     for index, mesh in enumerate(layout.meshes):
+        if not len(mesh.template_indices):
+            meshes.append(mesh)
+            continue
         finer, space, flat = _cut(mesh, cuts)
         points = shape.positions[layout.vertex_range(index)]
         meshes.append(finer)

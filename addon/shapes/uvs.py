@@ -1,14 +1,14 @@
-"""UVs at one scale for a whole shape. Seams are fixed; the islands follow the shape's lengths."""
+"""UVs at a shape's true size. Seams are fixed; the islands follow the shape's lengths."""
 
-import math
+import zlib
 from functools import cache
 
 import numpy as np
 
 from ..arrays import Floats, Ints, starts, unit
-from ..model.template import PartMesh
+from ..model.template import Part, PartMesh
 
-MARGIN = 0.008  # metres of surface between islands
+SHIFT = 0.1  # metres, by which a shape's grain usually differs from another's
 
 
 class _Runs:
@@ -37,11 +37,9 @@ class _Runs:
 
 class _Unwrapper:
     def __init__(self, mesh: PartMesh) -> None:
-        self.sizes = mesh.island_sizes
-        self.bounds = starts(self.sizes)
         grids = [
             start + np.arange(rows * columns).reshape(rows, columns)
-            for start, (rows, columns, _) in zip(self.bounds, mesh.islands, strict=False)
+            for start, (rows, columns, _) in zip(mesh.island_starts, mesh.islands, strict=False)
         ]
         self.rows = _Runs(grids, mesh.uv_vertices)
         self.columns = _Runs([grid.T for grid in grids], mesh.uv_vertices)
@@ -52,7 +50,8 @@ class _Unwrapper:
         self.flat_corners = mesh.uv_vertices[np.array(corners, int).reshape(-1, 4)]
         self.flat_vertices = mesh.uv_vertices[self.flat]
 
-    def __call__(self, positions: Floats) -> tuple[Floats, Floats]:
+    def __call__(self, positions: Floats) -> Floats:
+        """From [B, V, 3] to [2, U, B], in metres. The grain runs along v."""
         # With the shapes on the last axis, every gather copies a row.
         rows = np.ascontiguousarray(positions.T, np.float32)
         uv = np.array([self.rows.arc_lengths(rows), self.columns.arc_lengths(rows)])
@@ -64,38 +63,45 @@ class _Unwrapper:
             for index, axis in enumerate((across, down)):
                 x, y, z = points * np.repeat(axis.T.astype(np.float32), self.flat_sizes, axis=1)
                 uv[index, self.flat] = x + y + z
-        uv = np.ascontiguousarray(uv.transpose(0, 2, 1))
-        low, high = (f.reduceat(uv, self.bounds[:-1], axis=2) for f in (np.minimum, np.maximum))
-        uv -= np.repeat(low, self.sizes, axis=2)
-        return np.stack(list(uv), axis=-1), np.stack(list(high - low), axis=-1)
+        return uv
 
 
 _unwrapper = cache(_Unwrapper)
 
 
-def unwrap(mesh: PartMesh, positions: Floats) -> tuple[Floats, Floats]:
-    """Flatten a part, given its vertices [B, V, 3] in several shapes.
+def cornered(mesh: PartMesh, positions: Floats) -> tuple[Floats, Floats]:
+    """Flatten a part for packing, given its vertices [B, V, 3] in several shapes.
 
     Returns its UV points [B, U, 2] in metres, each island from its own corner, and the islands'
-    widths and heights [B, I, 2]. The grain runs along v.
+    widths and heights [B, I, 2].
     """
-    return _unwrapper(mesh)(positions)
+    uv = np.ascontiguousarray(_unwrapper(mesh)(positions).transpose(0, 2, 1))
+    low, high = (f.reduceat(uv, mesh.island_starts[:-1], axis=2) for f in (np.minimum, np.maximum))
+    uv -= np.repeat(low, mesh.island_sizes, axis=2)
+    return np.stack(list(uv), axis=-1), np.stack(list(high - low), axis=-1)
 
 
-def pack(uv: Floats, extents: Floats, sizes: Ints) -> Floats:
-    """Shelve islands, tallest first, in the unit square. `sizes` counts each island's points."""
-    widths, heights = extents.T + MARGIN
-    side = max(math.sqrt(1.16 * widths @ heights), float(widths.max()))
-    order = (-heights).argsort(kind="stable")
-    corners, x, y, top = [], 0.0, 0.0, float(heights[order[0]])
-    for width, height in zip(widths[order].tolist(), heights[order].tolist(), strict=True):
-        if x + width > side:
-            x, y, top = 0.0, top, top + height
-        corners.append(complex(x, y))
-        x += width
-    offsets = np.empty(len(order), np.complex64)
-    offsets[order] = corners
-    placed = (offsets + MARGIN * (0.5 + 0.5j)).repeat(sizes).view(np.float32).reshape(-1, 2)
-    placed += uv
-    placed /= max(side, top)
-    return placed
+@cache
+def _scattering(part: Part, mesh: PartMesh) -> tuple[Ints, Floats]:
+    """Each island's first and last point [2, I], which every level has, and where it puts the
+    middle between them [2, I, 1]."""
+    ends = np.array([mesh.island_starts[:-1], mesh.island_starts[1:] - 1])
+    random = np.random.default_rng(zlib.crc32(part.name.encode()))
+    return ends, random.random((len(mesh.islands), 2), np.float32).T[..., None]
+
+
+def scattered(part: Part, mesh: PartMesh, positions: Floats) -> Floats:
+    """From [B, V, 3] to UV points [B, U, 2] in metres. Each island shows another piece of a
+    texture, which depends on neither the level of detail nor the other parts."""
+    if not len(mesh.islands):
+        return np.empty((len(positions), 0, 2), np.float32)
+    (first, last), middles = _scattering(part, mesh)
+    uv = _unwrapper(mesh)(positions)
+    uv += np.repeat(middles - (uv[:, first] + uv[:, last]) / 2, mesh.island_sizes, axis=1)
+    return np.ascontiguousarray(uv.T)
+
+
+def grain_shift(latents: Floats) -> Floats:
+    """[..., 2] for latents [..., L], so that shapes of one finish differ."""
+    halves = np.stack([latents[..., 0::2].sum(-1), latents[..., 1::2].sum(-1)], axis=-1)
+    return np.asarray(SHIFT * halves / np.sqrt(latents.shape[-1] / 2), np.float32)

@@ -19,7 +19,8 @@ from shapewright.model.template import Part
 from ..parallel import each
 from ..shapes import ShapeSet, StyleShapes
 from .family import Built, Design, Family
-from .lattice import make_part, surface_points
+from .lattice import surface_points
+from .templates import make_part
 
 TEMPLATE_EXAMPLES = 12
 TEMPLATE, TRAINING, HELD_OUT = range(3)  # separate random streams, so the sets share no shape
@@ -86,7 +87,8 @@ class Corpus:
         self.parts: dict[str, Part] = {}
         self._keypoints: dict[str, Ints] = {}
         for name in sorted(examples):
-            self.parts[name], self._keypoints[name] = make_part(examples[name])
+            template = make_part(examples[name], refine=False)
+            self.parts[name], self._keypoints[name] = template.part, template.stored
 
     def _examples(self, family: Family) -> Iterator[Built]:
         random = _random(family, TEMPLATE)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from shapewright.arrays import Floats, Ints
+from shapewright.arrays import Floats
 from shapewright.model.description import Arrangement
 from shapewright.model.template import Part
 from shapewright.shapes.shape import Shape
 
-from ..corpus.lattice import make_part, surface_points
+from ..corpus.templates import Template
 from ..kits.catalogue import Design, KitCatalogue
 from ..sheets import as_shape
+from .templates import template_of
 
 
 class Corpus:
@@ -18,13 +19,14 @@ class Corpus:
     def __init__(self, catalogue: KitCatalogue) -> None:
         self.catalogue = catalogue
         self.parts: dict[str, Part] = {}  # those that have been built
-        self._stored: dict[str, Ints] = {}
+        self._templates: dict[str, Template] = {}
 
     def keypoints(self, design: Design) -> dict[str, Floats]:
         built = self.catalogue.build(design.measurements, design.options)
         for name in built.keys() - self.parts.keys():
-            self.parts[name], self._stored[name] = make_part([built[name]])
-        return {name: surface_points(each)[self._stored[name]] for name, each in built.items()}
+            self._templates[name] = template_of(self.catalogue, name)
+            self.parts[name] = self._templates[name].part
+        return {name: self._templates[name].keypoints(each) for name, each in built.items()}
 
     def shape(self, design: Design) -> Shape:
         keypoints = self.keypoints(design)

@@ -37,7 +37,9 @@ def write_networks(
 ) -> None:
     """All but the styles and the thumbnails."""
     catalogue, bases = source.catalogue, coding.bases
-    parts = parts_graph((torch.tensor(b.W), torch.tensor(b.mu[None])) for b in bases.values())
+    parts = parts_graph(
+        (torch.tensor(b.part_W), torch.tensor(b.part_mu[None])) for b in bases.values()
+    )
     write_graphs(folder, {"parts": parts} | {n: decoder_graph(d) for n, d in decoders.items()})
     write_assets(folder, catalogue.finishes, [basis.part for basis in bases.values()])
     write_json(folder / MEASUREMENTS, coding.anchors.scales)
@@ -48,6 +50,14 @@ def write_networks(
     )
     kit = catalogue.kit.to_json()
     write_json(folder / "model.json", description.to_json() | {"format": FORMAT, "kit": kit})
+
+
+def write_description(folder: Path, data: Mapping[str, object]) -> None:
+    """With a version that is a digest of it and of the folder's weights."""
+    digest = hashlib.sha256(json.dumps({**data, "version": ""}).encode())
+    for name in WEIGHTS:
+        digest.update((folder / name).read_bytes())
+    write_json(folder / "model.json", {**data, "version": digest.hexdigest()[:12]})
 
 
 def read_anchors(folder: Path, source: Source) -> Anchors:
@@ -85,9 +95,6 @@ def write_styles(
             root=np.array([prior.root for prior in priors], np.float32),
             stretch=stretch.astype(np.float32),
         )
-    digest = hashlib.sha256(json.dumps(data | {"version": ""}).encode())
-    for name in WEIGHTS:
-        digest.update((folder / name).read_bytes())
-    write_json(folder / "model.json", data | {"version": digest.hexdigest()[:12]})
+    write_description(folder, data)
     opening = "Trained on Shapewright's own procedural corpus, "
     write_credits(folder, [opening + (CHANGES if credits else "and on nothing else."), *credits])

@@ -41,7 +41,7 @@ SPREAD = 0.01  # of the prior about a shape's anchor
 LINEAR = Architecture(width=128, hidden=96, blocks=2, context=96, linear=True)
 LINEAR_SHARE = 0.3  # ShapeFA's steps, against ShapeVAE's
 WORST_PARTS = 12
-SHAPE_CODE = [f"kit_model/{name}.py" for name in ("bases", "designs", "examples")]
+SHAPE_CODE = [f"kit_model/{name}.py" for name in ("bases", "designs", "examples", "templates")]
 
 
 class _Feed:

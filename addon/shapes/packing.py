@@ -1,0 +1,37 @@
+"""UV islands side by side in the unit square."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats
+
+MARGIN = 0.008  # metres of surface between islands
+
+
+def _shelved(widths: list[float], heights: list[float], side: float) -> tuple[float, list[complex]]:
+    corners, x, y, top = [], 0.0, 0.0, heights[0]
+    for width, height in zip(widths, heights, strict=True):
+        if x + width > side:
+            x, y, top = 0.0, top, top + height
+        corners.append(complex(x, y))
+        x += width
+    return max(side, top), corners
+
+
+def pack(extents: Floats, allowances: Sequence[float] = (1.16,)) -> tuple[Floats, float]:
+    """Shelve islands of those widths and heights [I, 2], tallest first. Returns their corners
+    [I, 2] and the side of the square. It tries a square of each allowance times their area."""
+    widths, heights = extents.T + MARGIN
+    order = (-heights).argsort(kind="stable")
+    area, widest, sizes = (
+        widths @ heights,
+        float(widths.max()),
+        (widths[order].tolist(), heights[order].tolist()),
+    )
+    tries = (_shelved(*sizes, max(math.sqrt(each * area), widest)) for each in allowances)
+    side, corners = min(tries, key=lambda found: found[0])
+    offsets = np.empty(len(order), np.complex64)
+    offsets[order] = corners
+    return (offsets + MARGIN * (0.5 + 0.5j)).view(np.float32).reshape(-1, 2), side
