@@ -200,11 +200,15 @@ def bands(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("seat_rails.sprung", "frame", base="sprung")
 def sprung_rails(seat: Seat) -> Iterator[Member]:
-    frames, (heel, toe, hand, elbow), ends = band_frame(seat)
-    for end, run, width in zip(
-        ends, (hand - toe, elbow - hand, heel - toe), (1.4, 2, 4), strict=True
-    ):
-        yield sawn(line(end * MIRROR, end), width * frames.radius, 1.36 * frames.radius, run)
+    """The one behind the back is bent to follow it."""
+    frames, (heel, toe, hand, elbow), (joint, root, foot) = band_frame(seat)
+    u, size = steps(8, -1, 1), 1.36 * frames.radius
+    hollow = within(seat.d.bow, 0.0, 0.045) * (1 - u**2) ** 2
+    yield sawn(line(joint * MIRROR, joint), 1.4 * frames.radius, size, hand - toe)
+    yield sawn(
+        line(root * MIRROR, root, 8) + np.outer(hollow, Y), 1.6 * frames.radius, size, elbow - hand
+    )
+    yield sawn(line(foot * MIRROR, foot), 4 * frames.radius, size, heel - toe)
 
 
 @SHOP.part("back_frame.cradle", "frame", base="sprung")

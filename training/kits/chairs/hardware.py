@@ -59,13 +59,15 @@ def sockets(seat: Seat) -> Iterator[Member]:
     return _spider(seat, radius, 0.4 * radius, 0.004)
 
 
-@SHOP.part("mount.hub_{span}", "rubber", base="tube_legs sled")
+@SHOP.part("mount.hub_{width}", "rubber", base="tube_legs sled")
 def hub(seat: Seat) -> Iterator[Member]:
-    """The tubes run in under the plate, and meet in a cap."""
+    """The tubes run in under the plate, and meet in a cap. A bench has one for each runner."""
     yield from _spider(seat)
     z = seat.plate_bottom
     low = z - 2 * underslung_radius(seat) - 0.002
-    yield seat.stretch.member(spun([(HUB - 0.005, low), (HUB, low + 0.004), (HUB, z + 0.003)], 20))
+    cap = spun([(HUB - 0.005, low), (HUB, low + 0.004), (HUB, z + 0.003)], 20)
+    for x in (seat.stretch.extra, 0.0)[: seat.count(1, 1, 2)]:
+        yield moved(cap, x * X)
 
 
 @SHOP.part("mount.swivel", "rubber", base=f"{STARS} column")

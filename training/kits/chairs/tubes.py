@@ -35,7 +35,7 @@ def _underslung(seat: Seat, leg: Leg, share: float) -> Leg:
     """It rises to a knee that `share` of the way out to its foot, and runs in to the hub."""
     radius = underslung_radius(seat)
     z = (seat.plate_bottom + 0.003 - radius) * Z
-    end = seat.stretch(0.4 * HUB * np.sign(leg.knee) * (1 - Z))
+    end = 0.4 * HUB * np.sign(leg.knee) * (1 - Z) + seat.stretch.extra * X
     return Leg(leg.foot, along(leg.knee, leg.foot, share) * (1 - Z) + z, end + z, 2 * radius)
 
 
