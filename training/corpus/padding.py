@@ -160,3 +160,19 @@ class Cushion:
             kept = (u > -1e-9) | (not centred)
             inner, _, facing, heights = self._panels(u[kept], v[kept])
             yield from studs(inner + (heights[:, 1:] + 0.003) * facing, facing, BUTTON, levels=2)
+
+
+def pad(surface: Surface, thickness: float, corners: float | tuple[float, float]) -> Cushion:
+    """Foam on a board, piped round its face."""
+    return Cushion(
+        surface,
+        thickness,
+        corners=corners,
+        shoulder=(0.08, 0.28),
+        softness=0.012 + 0.3 * thickness,
+        crown=(0.0, 0.014),
+        bulge=0.14 * thickness,
+        creases=0.02 * thickness,
+        piped=(False, True),
+        cells=(14, 14),
+    )

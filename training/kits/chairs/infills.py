@@ -7,7 +7,7 @@ import numpy as np
 from shapewright.arrays import Floats, unit
 
 from ...corpus.curves import Scalars, Y, spline, steps
-from ...corpus.members import Member, rod, sawn, slab
+from ...corpus.members import Member, Surface, rod, sawn, slab
 from ...corpus.turnings import profile
 from ..declaring import But
 from ..shaping import fan, least, most, power, within
@@ -72,24 +72,15 @@ class Infill:
         size = posts.size * (1 + (posts.tip - 1) * np.clip(t / posts.end, 0, 1))
         return self.arched(u, t) - np.multiply.outer(size / 2 + thickness / 2 - 0.005, Y)
 
-    def facing(self, thickness: float, crown: float, gap: float, margin: float) -> Member:
-        """A board or a pad that is fixed to the front of the posts."""
+    def facing(self, thickness: float, gap: float, margin: float) -> tuple[Surface, float]:
+        """The middle and the corners of a board or a pad on the front of the posts."""
         posts = self.posts
         reach, gap = 1 + margin / posts.root[0], most(gap, posts.above_arms, 0.001)
 
         def surface(u: Floats, v: Floats) -> Floats:
             return self.fronting(u * reach, gap + (posts.crest - gap) * (v + 1) / 2, thickness)
 
-        corners = power(self.d.back_roundness, 18, 4.5) * self.seat.count(1, 2, 3)
-        return slab(
-            surface,
-            thickness,
-            0.36 * thickness,
-            corners=corners,
-            cells=(12, 8),
-            crown=crown,
-            soft=crown > 0,
-        )
+        return surface, power(self.d.back_roundness, 18, 4.5) * self.seat.count(1, 2, 3)
 
 
 @SHOP.part("top_rail", "frame", TUBE_BACK, back=f"{RUNGS} {INFILLS} panel")
@@ -212,4 +203,5 @@ def crosses(seat: Seat) -> Iterator[Member]:
 @SHOP.part("back.board", "frame", back="board", base=But(WHOLE_FRAMES))
 def board(seat: Seat) -> Iterator[Member]:
     back = Infill(seat)
-    yield back.facing(BOARD, 0.0, back.board_gap, 0.04)
+    surface, corners = back.facing(BOARD, back.board_gap, 0.04)
+    yield slab(surface, BOARD, 0.36 * BOARD, corners=corners, cells=(12, 8))

@@ -1,14 +1,15 @@
 """Backs on a spine, as desk chairs have them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from shapewright.arrays import Floats
 
+from ...corpus import padding
 from ...corpus.curves import Scalars, X, Y, Z, bent, line, steps, xyz
 from ...corpus.members import Member, loop, rod, sawn, slab
-from ...corpus.padding import Cushion
 from ...corpus.tufting import Tufting
 from ..shaping import least, most, power, within
 from .options import SHOP, SPINED
@@ -44,17 +45,9 @@ def _surface(seat: Seat, u: Scalars, v: Scalars) -> Floats:
 def pad(seat: Seat) -> Iterator[Member]:
     thickness = _thickness(seat)
     depth = least(0.024, 0.3 * thickness, 0.003)
-    return Cushion(
-        lambda u, v: _surface(seat, u, v),
-        thickness,
-        corners=_corners(seat),
+    return replace(
+        padding.pad(lambda u, v: _surface(seat, u, v), thickness, _corners(seat)),
         shoulder=(0.16, 0.3),
-        softness=0.012 + 0.3 * thickness,
-        crown=(0.004, 0.014),
-        bulge=0.15 * thickness,
-        creases=0.018 * thickness,
-        piped=(False, True),
-        cells=(14, 16),
         tufting={
             "buttons": Tufting("buttons", 2, 3, depth),
             "diamond": Tufting("diamond", 5, 5, depth),
@@ -106,15 +99,8 @@ def _headrest_centre(seat: Seat) -> Floats:
 @SHOP.part("headrest", "upholstery", headrest="pad")
 def headrest(seat: Seat) -> Iterator[Member]:
     centre = _headrest_centre(seat)
-    yield slab(
-        lambda u, v: centre + xyz(0.145 * u, -0.022 * u**2, 0.068 * v),
-        0.052,
-        0.02,
-        corners=4,
-        cells=(8, 6),
-        crown=0.01,
-        soft=True,
-    )
+    cushion = padding.pad(lambda u, v: centre + xyz(0.145 * u, -0.022 * u**2, 0.068 * v), 0.052, 4)
+    return replace(cushion, shoulder=(0.24, 0.3), cells=(10, 8)).members()
 
 
 @SHOP.part("headrest_stems", "hardware", headrest="pad")

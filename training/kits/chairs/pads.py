@@ -1,11 +1,13 @@
 """Padding and cushions on a wooden back."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from shapewright.arrays import Floats
 
+from ...corpus import padding
 from ...corpus.curves import Scalars, Y
 from ...corpus.members import Member, Surface, slab
 from ...corpus.padding import Cushion
@@ -58,7 +60,8 @@ def medallion(seat: Seat) -> Iterator[Member]:
 def pad(seat: Seat) -> Iterator[Member]:
     back = Infill(seat)
     gap = least(most(seat.d.back_gap, back.lowest, 0.02), 0.7, 0.02)
-    yield back.facing(0.036, 0.012, gap, 0.034)
+    surface, corners = back.facing(0.036, gap, 0.034)
+    return replace(padding.pad(surface, 0.036, corners), cells=(16, 10)).members()
 
 
 @SHOP.part("back_cushion.lounge_{tufts}_{width}", "upholstery", back="cushioned")

@@ -7,6 +7,7 @@ import numpy as np
 
 from shapewright.arrays import Floats, unit
 
+from ...corpus import padding
 from ...corpus.curves import X, Z, along, xyz
 from ...corpus.members import Member, Surface, sawn, slab
 from ...corpus.padding import Cushion
@@ -32,12 +33,12 @@ def plan(seat: Seat, side: float, front: float, rear: float, depth: float) -> Su
     return surface
 
 
-def _widened(seat: Seat, surface: Surface) -> Surface:
+def widened(seat: Seat, surface: Surface) -> Surface:
     """At its true width. Unlike a stretch, this keeps its lines evenly spread."""
     return lambda u, v: surface(u, v) + np.multiply.outer(u * seat.stretch.extra, X)
 
 
-def _ends(seat: Seat) -> float:
+def end_share(seat: Seat) -> float:
     return seat.half_width / (seat.half_width + seat.stretch.extra)
 
 
@@ -71,10 +72,10 @@ def padded(seat: Seat) -> Iterator[Member]:
         inset = rear = 0.005
     surface = plan(seat, inset, inset, rear, thickness / seat.thickness / 2)
     return Cushion(
-        _widened(seat, surface),
+        widened(seat, surface),
         thickness,
         corners=18,
-        ends=_ends(seat),
+        ends=end_share(seat),
         shoulder=(0.02, 0.42),
         crown=(0.0, 1.2 * seat.d.crown),
         sag=0.4 * seat.d.crown,
@@ -142,18 +143,11 @@ def moulded_pad(seat: Seat) -> Iterator[Member]:
         member = slab(surface, seat.thickness, 0.38 * seat.thickness, corners=seat.powers, normal=Z)
         yield seat.stretch.member(member)
         return
-    yield from Cushion(
-        _widened(seat, surface),
-        seat.thickness,
-        corners=seat.powers,
-        ends=_ends(seat),
-        shoulder=(0.12, 0.28),
-        softness=0.012 + 0.3 * seat.thickness,
+    yield from replace(
+        padding.pad(widened(seat, surface), seat.thickness, seat.powers),
+        ends=end_share(seat),
         crown=(0.0, 0.018),
         sag=0.01,
-        bulge=0.14 * seat.thickness,
-        creases=0.02 * seat.thickness,
-        piped=(False, True),
         cells=(seat.count(14, 18, 22), 14),
         normal=Z,
     ).members()
@@ -188,10 +182,10 @@ def body_cushion(seat: Seat) -> Cushion:
     top, tight = seat.height - (seat.loose or 0.012), not seat.loose
     drop = least(0.008 + 0.4 * d.softness, 0.36 * (top - bottom)) if tight else 0.004
     return Cushion(
-        _widened(seat, _body_plan(seat, (top + bottom) / 2)),
+        widened(seat, _body_plan(seat, (top + bottom) / 2)),
         top - bottom,
         corners=seat.powers,
-        ends=_ends(seat),
+        ends=end_share(seat),
         shoulder=(0.0, drop / (top - bottom)),
         softness=0.012 + d.softness,
         crown=(0.0, 1.3 * d.crown * tight),
@@ -267,9 +261,9 @@ def loose_cushions(seat: Seat) -> Iterator[Member]:
 @SHOP.part("cushion.tub_{width}", "upholstery", seat="tub", cushion="loose")
 def tub_cushion(seat: Seat) -> Iterator[Member]:
     surface = plan(seat, 0.006, 0.018, 0.01, (seat.loose / 2 + 0.008) / seat.thickness)
-    cushion = _boxed(seat, _widened(seat, surface), seat.loose)
+    cushion = _boxed(seat, widened(seat, surface), seat.loose)
     corners = min(seat.powers[0], 14), seat.powers[1]
-    return replace(cushion, corners=corners, ends=_ends(seat)).members()
+    return replace(cushion, corners=corners, ends=end_share(seat)).members()
 
 
 @SHOP.part("cushion.boxed", "upholstery", seat=SQUARE, cushion="pad")
@@ -290,7 +284,7 @@ def pad(seat: Seat) -> Iterator[Member]:
         seat, side, front, rear, (0.003 + 0.4 * dish - 0.42 * thickness) / seat.thickness
     )
     cushion = replace(
-        _boxed(seat, _widened(seat, surface), thickness), ends=_ends(seat), cells=(16, 16)
+        _boxed(seat, widened(seat, surface), thickness), ends=end_share(seat), cells=(16, 16)
     )
     if square:
         return cushion.members()

@@ -6,6 +6,7 @@ import numpy as np
 
 from shapewright.arrays import Floats, unit
 
+from ...corpus import padding
 from ...corpus.curves import MIRROR, Scalars, X, Y, Z, along, bent, line, mirrored, xyz
 from ...corpus.members import Member, rod, slab
 from .. import legs
@@ -219,12 +220,13 @@ def panel(seat: Seat) -> Iterator[Member]:
     back, soft = Panel(seat), seat.has(cushion="padded")
     reach = (seat.half_width + 0.008) / back.upright
     top = 1 + 0.036 / (back.frames.top - back.frames.rear)[2]  # it hides the uprights' ends
-    member = slab(
-        lambda u, v: back.surface(u * reach, back.gap + (top - back.gap) * (v + 1) / 2),
-        back.thickness,
-        0.38 * back.thickness,
-        corners=power(seat.d.back_roundness, 16, 4.5),
-        crown=0.012 * soft,
-        soft=soft,
-    )
-    yield seat.stretch.member(member)
+    corners = power(seat.d.back_roundness, 16, 4.5)
+
+    def surface(u: Floats, v: Floats) -> Floats:
+        return back.surface(u * reach, back.gap + (top - back.gap) * (v + 1) / 2)
+
+    if soft:
+        cushion = padding.pad(lambda u, v: seat.stretch(surface(u, v)), back.thickness, corners)
+        yield from cushion.members()
+    else:
+        yield seat.stretch.member(slab(surface, PLY, 0.38 * PLY, corners=corners))

@@ -175,7 +175,9 @@ def skirt(seat: Seat) -> Iterator[Member]:
 
         yield slab(surface, 0.008, 0.003, corners=300, cells=(26, 3), normal=out)
     for corner in corners[1:3] - 0.016 * np.array([[1, -1, 0], [1, 1, 0]]):
-        yield sawn(np.array([corner + 0.016 * Z, corner + (top - 0.004) * Z]), 0.034, 0.034)
+        yield sawn(
+            np.array([corner + 0.016 * Z, corner + (top - 0.004) * Z]), 0.034, 0.034, ends=True
+        )
     near = [
         corner + 0.008 * (other - corner) / length(other - corner)
         for i, corner in enumerate(corners)
