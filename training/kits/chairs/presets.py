@@ -295,7 +295,7 @@ PRESETS = (
         legs="square:4 round turned",
         arms="none:4 flat:1.5 curved:2 padded",
         stretchers="none:5 h side",
-        weave="cane",
+        weave="cane:3 none",
     ),
     _preset(
         "danish",
@@ -406,7 +406,7 @@ PRESETS = (
         legs="cabriole:3 turned:2",
         arms="none:3 padded:2 curved",
         stretchers="none:4 h",
-        weave="cane",
+        weave="cane:3 none",
     ),
     _preset(
         "lounge",
