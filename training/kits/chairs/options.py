@@ -165,7 +165,7 @@ need("skirt", "skirt", arms=f"none {SOFT_ARMS}")
 
 need("tufting", "buttons", back="upholstered pad cushioned")
 need("tufting", "diamond channel", back="upholstered pad", pillow="none")
-need("tufting", "diamond", seat=But("tub"))
+need("tufting", "buttons diamond", seat=But("tub"))
 need("nails", "nails", seat="upholstered", skirt="none")
 _WOVEN = {"cushion": "none", "width": "single", "arms": f"none {OPEN_ARMS} bow"}
 need("weave", "cane", seat="board round", base=LEGGED, back=But(f"{SPINED} cushioned"), **_WOVEN)

@@ -854,7 +854,7 @@ PRESETS = (
         legs="round square none",
         arms="wrapped:6 none",
         cushion="loose:3 none:2",
-        tufting="none:3 channel:2 buttons",
+        tufting="none:3 channel:2",
     ),
     _preset(
         "shell",
