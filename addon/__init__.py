@@ -13,10 +13,12 @@ if TYPE_CHECKING:
         measure,
         more_like_this,
         reroll,
+        set_detail,
         set_dimensions,
         take_part,
         toggle_part,
     )
+    from .api.finishes import set_finish
     from .api.images import from_image, from_seeds
     from .api.meshes import add_part, complete, label_parts, rebuild
     from .api.sampling import generate, remake, sample, save
@@ -39,7 +41,9 @@ __all__ = [
     "reroll",
     "sample",
     "save",
+    "set_detail",
     "set_dimensions",
+    "set_finish",
     "take_part",
     "toggle_part",
 ]

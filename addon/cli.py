@@ -94,6 +94,8 @@ def _info(model: Model, args: argparse.Namespace) -> None:
     for group, options in description.groups.items():
         print(f"  {group}: {', '.join(options)}")
     print(f"Finishes: {', '.join(description.finishes)}")
+    for choice, materials in description.swatches.offered.items():
+        print(f"  {choice}: {', '.join(materials)}")
 
 
 def _parser(description: Description) -> argparse.ArgumentParser:
@@ -122,7 +124,7 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     add("--style", metavar="NAME", help="`info` lists styles, toggle groups and finishes")
     add("--with", dest="with_parts", action="append", default=[], metavar="GROUP[=OPTION]")
     add("--without", dest="without_parts", action="append", default=[], metavar="GROUP[=OPTION]")
-    add("--finish", metavar="NAME", help="by default, one that suits each shape's style")
+    add("--finish", metavar="NAME", help="or with changes, as in 'oak_linen wood=teak'")
     add("--detail", choices=DETAILS, default="high")
     add("--subdivide", type=int, default=0, metavar="CUTS", help="along each edge, to round it")
     add("--adventure", type=float, default=1.0, help=f"from 0, typical, to {MOST_ADVENTUROUS}")
@@ -137,6 +139,7 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     add("--shard", type=_shard, default=(0, 1), metavar="I/N", help="make every Nth shape, from I")
     add("--workers", type=int, metavar="N", help="by default, one for each core that is allowed")
     add("--dask", default="", metavar="ADDRESS", help="of a Dask scheduler, to work there instead")
+    add("--shared-textures", action="store_true", help="in one folder, and not in each GLB file")
     add("--points", type=int, default=Output.points, metavar="N", help="in each npz cloud")
     add("--views", type=int, default=Output.views, metavar="N", help="renders of each shape")
     add("--pixels", type=int, default=Output.pixels, metavar="N", help="along a render's side")

@@ -155,8 +155,8 @@ def rename(old, new):
 
 
 def link_out(folder):
-    (folder / "grain.png").rename(folder.parent / "private.png")
-    (folder / "grain.png").symlink_to(folder.parent / "private.png")
+    (folder / "oak_colour.jpg").rename(folder.parent / "private.png")
+    (folder / "oak_colour.jpg").symlink_to(folder.parent / "private.png")
 
 
 def wild_index(folder):
@@ -182,8 +182,8 @@ def data_elsewhere(folder):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (rename('"grain"', '"../private"'), "outside the model's folder"),
-        (rename('"grain"', '"C:private"'), "outside the model's folder"),
+        (rename('"oak_normal.jpg"', '"../private"'), "outside the model's folder"),
+        (rename('"oak_normal.jpg"', '"C:private"'), "outside the model's folder"),
         (rename('"styles":[{"name":"', '"styles":[{"name":"/etc/'), "outside the model's folder"),
         (link_out, "leads outside the model's folder"),
         (data_elsewhere, "refers to other files"),
@@ -195,7 +195,7 @@ def data_elsewhere(folder):
         (rename('"defining":["', '"defining":["sails'), "its kit names an unknown group"),
         (lambda folder: (folder / "priors.npz").unlink(), "incomplete"),
         (lambda folder: (folder / "vae.onnx").unlink(), "incomplete"),
-        (lambda folder: (folder / "grain.png").unlink(), "incomplete"),
+        (lambda folder: (folder / "oak_colour.jpg").unlink(), "incomplete"),
         (lambda folder: shutil.copy(folder / "parts.onnx", folder / "vae.onnx"), "not a decoder"),
         (lambda folder: shutil.copy(find_model("chair") / "vae.onnx", folder), "vae.onnx"),
     ],

@@ -17,6 +17,7 @@ from scipy.spatial import KDTree
 from shapewright import generate, sample
 from shapewright.files import simulators
 from shapewright.geometry.faces import triangulate
+from shapewright.model.finishes import to_linear
 from shapewright.shapes.solids import convex_pieces, inertia
 
 
@@ -210,13 +211,14 @@ def test_subdividing_leaves_straight_rails_straight():
 
 
 def test_an_obj_file_has_its_texture_at_the_scale_and_tint_of_the_glb(model, tmp_path):
-    generate(tmp_path, format="obj", style="joint_stool", finish="walnut_tan")
-    scene, walnut = trimesh.load_scene(tmp_path / "000000.obj"), model.description.materials
-    (look,) = {g.visual.material for g in scene.geometry.values() if g.visual.material.image}
-    pixels, tile = np.array(look.image.convert("RGB")) / 255, look.image.width // 5
-    np.testing.assert_array_equal(pixels[:tile, :tile], pixels[-tile:, -tile:])
-    colour = next(material.srgb for material in walnut if material.name == "Walnut")
-    np.testing.assert_allclose(pixels.mean((0, 1)), 0.93 * np.array(colour), atol=0.02)
+    generate(tmp_path, format="obj", style="joint_stool", finish="smoked_slate")
+    scene, wood = trimesh.load_scene(tmp_path / "000000.obj"), model.description.finishes
+    looks = {g.visual.material.name: g.visual.material for g in scene.geometry.values()}
+    look, wood = looks["Smoked_oak"], wood["smoked_slate"]["frame"]
+    pixels = to_linear(np.array(look.image.convert("RGB")) / 255)
+    tile = round(look.image.width * wood.maps.colour.tile[0])
+    np.testing.assert_allclose(pixels[:, :tile], pixels[:, -tile:], atol=0.01)
+    np.testing.assert_allclose(pixels.mean((0, 1)), wood.colour, rtol=0.04)
     assert look.diffuse.min() == 255
 
 

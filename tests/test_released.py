@@ -195,13 +195,13 @@ def test_an_old_run_is_told_where_its_model_is(tmp_path):
         shapewright.generate(folder, 4, **RUNS["chairs"])
 
 
-def test_saved_settings_seeds_and_materials_serve_new_shapes(blender):
+def test_saved_settings_seeds_and_materials_serve_new_shapes(blender, released_models):
     oak = opened("Slat-back").data.materials[0]
     assert (bpy.context.scene.shapewright.style, bpy.context.scene.shapewright.count) == (
         "windsor",
         3,
     )
-    bpy.ops.shapewright.sample(count=1, finish="oak_linen")
+    bpy.ops.shapewright.sample(model=str(released_models / "chair"), count=1, finish="oak_linen")
     assert bpy.context.object.data.materials[0] == oak
     bpy.ops.shapewright.from_seeds()
     assert is_closed(bpy.context.object)

@@ -53,6 +53,13 @@ def _corpus(args: argparse.Namespace) -> None:
     print(f"Wrote {args.out}. Checkpoints and the loss curves are in {recipe.run.folder}.")
 
 
+def _finishes(args: argparse.Namespace) -> None:
+    from .refinishing import refinish
+
+    refinish(args.folder, args.kind)
+    print(f"Wrote the finishes and maps of {args.folder}.")
+
+
 def _fit(args: argparse.Namespace) -> None:
     from .own.fit import fit
 
@@ -207,6 +214,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--class", dest="kind", help="for a model of your own kit, its module:NAME")
     add("--count", type=_positive, default=200, help="the shapes to complete")
     add("--figure", type=Path, metavar="PNG", help="samples and their nearest")
+
+    command = commands.add_parser("finishes", help="rewrite a kit model's finishes and maps")
+    command.set_defaults(run=_finishes)
+    command.add_argument("folder", type=Path, metavar="MODEL", help="a folder that `corpus` wrote")
+    command.add_argument("--class", dest="kind", help="for your own kit, its module:NAME")
 
     command = commands.add_parser("collect", help="list the seats in Sweet Home 3D's libraries")
     command.set_defaults(run=_collect)

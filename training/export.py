@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from PIL import Image
 from shapewright.errors import ShapewrightError
 from shapewright.files.atomic import staging, write_whole
 from shapewright.model.description import Description, Dimension
-from shapewright.model.finishes import Finish
+from shapewright.model.finishes import Finish, materials_of
 from shapewright.model.loading import load_description, read_template
 from shapewright.model.model import Model
 from shapewright.model.template import Part, save_template
@@ -26,7 +26,7 @@ from .models.graphs import fa_graph, parts_graph, vae_graph
 from .models.shape_fa import ShapeFA
 from .models.shape_vae import ShapeVAE
 from .sheets import picture
-from .textures import texture
+from .textures import LAYERS
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,17 @@ def write_credits(folder: Path, credits: Sequence[str]) -> None:
     (folder / "CREDITS.txt").write_text("\n\n".join(credits) + "\n", encoding="utf-8")
 
 
+def write_maps(folder: Path, finishes: Mapping[str, Finish]) -> None:
+    materials = materials_of(finishes.values())
+    for name in {name for material in materials for name in material.files}:
+        if name not in LAYERS:
+            raise ShapewrightError(f"A material needs {name}, which no `Layer` draws.")
+        write_whole(folder / name, LAYERS[name].content)
+
+
 def write_assets(folder: Path, finishes: Mapping[str, Finish], parts: list[Part]) -> None:
     save_template(parts, folder / "template.npz")
-    materials = (material for finish in finishes.values() for material in finish.values())
-    for name in {material.texture for material in materials} - {""}:
-        texture(name).save(folder / f"{name}.png", optimize=True)
+    write_maps(folder, finishes)
 
 
 def write_json(path: Path, data: object) -> None:
@@ -110,13 +116,17 @@ def write_thumbnails(folder: Path) -> None:
         [],
     )
     typical = np.zeros((1, model.decoder("vae").sizes.latents))
+    finishes = model.description.finishes
+    # A role with the same material in every finish says nothing about which is palest.
+    first = next(iter(finishes.values()))
+    varied = [r for r in first if any(f[r] != first[r] for f in finishes.values())] or [*first]
     (folder / "thumbnails").mkdir(exist_ok=True)
     for style in model.description.styles.values():
         arrangement = style.usual
         # Pale finishes show best against Blender's dark interface.
-        finish = max(style.finishes, key=lambda name: _lightness(model.description.finishes[name]))
+        finish = max(style.finishes, key=lambda name: _lightness(finishes[name], varied))
         (shape,) = build_shapes(model, "vae", [arrangement], typical, [finish], "high")
-        pictures.append(picture(shape, model.description.finishes[finish]))
+        pictures.append(picture(shape, finishes[finish]))
         pictures[-1].save(folder / "thumbnails" / f"{style.name}.png", optimize=True)
     side = pictures[0].width
     mixed = Image.new("RGBA", (2 * side, 2 * side))
@@ -125,5 +135,5 @@ def write_thumbnails(folder: Path) -> None:
     mixed.reduce(2).save(folder / "thumbnails" / "any.png", optimize=True)
 
 
-def _lightness(finish: Finish) -> float:
-    return min(sum(material.colour) for material in finish.values())
+def _lightness(finish: Finish, roles: Iterable[str]) -> float:
+    return min(sum(finish[role].colour) for role in roles)

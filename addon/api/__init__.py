@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .edits import *  # noqa: F403
+    from .finishes import *  # noqa: F403
     from .images import *  # noqa: F403
     from .meshes import *  # noqa: F403
     from .sampling import *  # noqa: F403
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _FUNCTIONS = {
     "sampling": ("sample", "sampler", "generate", "remake", "save"),
     "meshes": ("complete", "add_part", "label_parts", "rebuild"),
+    "finishes": ("set_finish",),
     "images": ("from_image", "from_seeds"),
     "edits": (
         "toggle_part",
@@ -25,6 +27,7 @@ _FUNCTIONS = {
         "plan_following",
         "plan_same_toggle",
         "measure",
+        "set_detail",
         "set_dimensions",
         "reroll",
         "blend",

@@ -21,6 +21,7 @@ ModelName: TypeAlias = PathName | Model  # a shipped model's name, or a model fo
 def typed(kind: type[T], name: str, value: Any) -> T:
     """numpy's numbers and strings become Python's."""
     accepted: dict[type, Any] = {int: Integral, float: Real, str: str | PathLike}
+    accepted[bool] = bool | np.bool_
     if not isinstance(value, accepted[kind]):
         raise ShapewrightError(f"`{name}` must be of type {kind.__name__}, not {value!r}.")
     return kind(value)  # type: ignore[call-arg]

@@ -59,11 +59,12 @@ class Folder:
             if self._claimed(count) < count:
                 write_whole(path / RECORD, json.dumps(run | {"count": count}, indent=2).encode())
             for name, content in ({MANIFEST: b""} | shared).items():
+                (path / name).parent.mkdir(exist_ok=True)
                 restore(path / name, content)
 
     def _claimed(self, count: int) -> int:
         """How many shapes' names are this run's already. Files of any other are the user's."""
-        claimed, others = 0, {MANIFEST, *self._shared}
+        claimed, others = 0, {MANIFEST, *(name.partition("/")[0] for name in self._shared)}
         if (record := self.path / RECORD).exists():
             try:
                 claimed = int((theirs := json.loads(record.read_bytes())).pop("count"))

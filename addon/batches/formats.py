@@ -9,10 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..files import glb, obj, ply, simulators
+from ..files import glb_materials, glb_shapes, obj, ply, simulators
+from ..inference.sampling import Request
+from ..model.finishes import Material, materials_of
 from ..model.model import Model
 from ..shapes.solids import outer_points
-from .job import Files, Item, Writer
+from .job import Files, Item, Job, Writer
 
 LIBRARY = "materials.mtl"
 
@@ -21,7 +23,7 @@ def catalogue_id(model: Model, style: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"shapewright/{model.description.name}/{style}"))
 
 
-def _catalogues(model: Model) -> Files:
+def _catalogues(model: Model, _job: Job) -> Files:
     """Blender's Asset Browser sorts the shapes by these."""
     name = obj.word(model.description.name).replace(":", "")
     lines = [
@@ -31,23 +33,35 @@ def _catalogues(model: Model) -> Files:
     return {"blender_assets.cats.txt": "\n".join(["VERSION 1", *lines, ""]).encode()}
 
 
-def _library(model: Model) -> Files:
+def _materials(model: Model, request: Request) -> list[Material]:
+    """All that the run's shapes may have."""
+    about = model.description
+    names = about.style(request.style).finishes if request.style else about.finishes
+    return materials_of(map(about.finish, [request.finish] if request.finish else names))
+
+
+def _library(model: Model, job: Job) -> Files:
     from ..files import mtl
 
-    looks = [mtl.look_of(material, model.texture) for material in model.description.materials]
+    looks = [mtl.look_of(material, model.texture) for material in _materials(model, job.request)]
     return mtl.library(LIBRARY.removesuffix(".mtl"), looks)[1]
+
+
+def _textures(model: Model, job: Job) -> Files:
+    materials = _materials(model, job.request) if job.output.shared_textures else []
+    return glb_materials.shared_files(materials, model.texture)
 
 
 @dataclass(frozen=True)
 class Format:
     suffix: str
     chunk: int  # shapes that a worker takes at once: about half a second's work
-    shared: Callable[[Model], Files] = lambda _model: {}  # files that serve the whole folder
+    shared: Callable[[Model, Job], Files] = lambda *_: {}  # files that serve the whole folder
     options: tuple[str, ...] = ()  # those of `Output` that it heeds
 
 
 FORMATS = {
-    "glb": Format("glb", 256),
+    "glb": Format("glb", 256, _textures, ("shared_textures",)),
     "obj": Format("obj", 128, _library),
     "ply": Format("ply", 256),
     "npz": Format("npz", 32, options=("points",)),
@@ -60,6 +74,11 @@ FORMATS = {
 }
 
 
+def _glb(item: Item) -> Files:
+    about, shared = (item.shape, item.name, item.finish), item.job.output.shared_textures
+    return {f"{item.stem}.glb": glb_shapes.shape_bytes(*about, item.model.texture, shared=shared)}
+
+
 def _cloud(item: Item) -> Files:
     points, normals, parts = outer_points(item.shape, item.job.output.points, item.random())
     labels, names = item.part_numbers[parts], item.model.description.labels
@@ -69,7 +88,7 @@ def _cloud(item: Item) -> Files:
 
 # The other formats' writers need Blender.
 WRITERS: dict[str, Writer] = {
-    "glb": lambda i: {f"{i.stem}.glb": glb.shape_bytes(i.shape, i.name, i.finish, i.model.texture)},
+    "glb": _glb,
     "obj": lambda i: {f"{i.stem}.obj": obj.shape_text(i.shape, i.name, i.finish, LIBRARY).encode()},
     "ply": lambda i: {
         f"{i.stem}.ply": ply.shape_bytes(i.shape, i.finish, i.model.description.labels)

@@ -33,11 +33,14 @@ class Output:
     points: int = 2048  # of a cloud
     views: int = 1  # renders of each shape
     pixels: int = 512  # along a render's side
+    shared_textures: bool = False  # in one folder, and not within each file
 
     def check(self) -> None:
         for name, least, most in (("points", 1, 10**6), ("views", 1, 100), ("pixels", 16, 4096)):
             if not least <= (value := getattr(self, name)) <= most:
                 raise ShapewrightError(f"The {name} must be from {least} to {most:,}, not {value}.")
+        if self.shared_textures and self.format not in ("glb", "obj"):
+            raise ShapewrightError(f"Only glb and obj files share textures, not {self.format}.")
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class Item:
 
     @property
     def finish(self) -> Finish:
-        return self.model.description.finishes[self.shape.finish]
+        return self.model.description.finish(self.shape.finish)
 
     @property
     def part_numbers(self) -> Ints:

@@ -79,10 +79,13 @@ def run(
     # A cluster's machines each choose their own device.
     device, kind = "auto" if dask else model.runtime.device.name, FORMATS[output.format]
     job = Job(model.reference, model.description.version, device, request, output, path.resolve())
-    used = {name: getattr(output, name) for name in ("format", *kind.options)}
+    # A switch that is off is left out, so that the records of older runs still match.
+    used = {name: value for name in ("format", *kind.options) if (value := getattr(output, name))}
     record = identity(job, model) | {"request": request.to_json(), "output": used}
     folder, ours = (
-        Folder(job.folder, record, count, kind.shared(model), partial(whereabouts, model.folder)),
+        Folder(
+            job.folder, record, count, kind.shared(model, job), partial(whereabouts, model.folder)
+        ),
         range(shard[0], count, shard[1]),
     )
     states = folder.states(ours, kind.suffix)

@@ -9,6 +9,7 @@ import bpy
 from ..errors import explained
 from . import (
     collection_export,
+    finish_operator,
     form_operators,
     panels,
     part_operators,
@@ -16,10 +17,12 @@ from . import (
     sample_operator,
     settings,
     skin,
+    swatches,
 )
 
 _CLASSES = (
     settings.SceneSettings,
+    swatches.Choices,
     sample_operator.Sample,
     part_operators.Complete,
     part_operators.TogglePart,
@@ -33,6 +36,8 @@ _CLASSES = (
     form_operators.TakePart,
     form_operators.Explore,
     form_operators.Follow,
+    form_operators.SetDetail,
+    finish_operator.SetFinish,
     picture_operators.FromPicture,
     picture_operators.PaintOut,
     picture_operators.PlaceSeeds,
@@ -47,6 +52,7 @@ _CLASSES = (
     panels.TakePartMenu,
     panels.EditPanel,
     panels.FormPanel,
+    panels.FinishPanel,
     panels.PicturePanel,
     panels.TrainingPanel,
     panels.DevicePanel,
@@ -74,6 +80,7 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     settings.attach()
+    swatches.attach()
     _commands.append(bpy.utils.register_cli_command("shapewright", _command))
     # The bpy module crashes as Python exits if a command is still registered.
     atexit.register(unregister)
@@ -84,6 +91,7 @@ def unregister() -> None:
         return
     atexit.unregister(unregister)
     bpy.utils.unregister_cli_command(_commands.pop())
+    swatches.detach()
     settings.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

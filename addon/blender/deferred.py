@@ -8,11 +8,22 @@ if TYPE_CHECKING:
     import numpy as np
 
     from ..editing import identity
-    from ..files import obj
+    from ..files import obj, swatch_pictures
     from ..geometry import interpolation
     from ..model import loading
     from ..pictures import mask_model, paint
-    from . import external, images, meshes, objects, patching, scene, sizes, updating
+    from . import (
+        detailing,
+        external,
+        images,
+        meshes,
+        objects,
+        patching,
+        refinishing,
+        scene,
+        sizes,
+        updating,
+    )
 else:
 
     class _Deferred:
@@ -28,9 +39,12 @@ else:
     mask_model, paint = _Deferred("..pictures.mask_model"), _Deferred("..pictures.paint")
     external, images, meshes = _Deferred(".external"), _Deferred(".images"), _Deferred(".meshes")
     objects, patching = _Deferred(".objects"), _Deferred(".patching")
+    refinishing, swatch_pictures = _Deferred(".refinishing"), _Deferred("..files.swatch_pictures")
+    detailing = _Deferred(".detailing")
     scene, sizes = _Deferred(".scene"), _Deferred(".sizes")
 
 __all__ = [
+    "detailing",
     "external",
     "identity",
     "images",
@@ -43,7 +57,9 @@ __all__ = [
     "objects",
     "paint",
     "patching",
+    "refinishing",
     "scene",
     "sizes",
+    "swatch_pictures",
     "updating",
 ]

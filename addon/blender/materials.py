@@ -4,21 +4,30 @@ from __future__ import annotations
 
 import io
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..model.finishes import TEXTURE_REPEAT, Material
+from ..model.finishes import Map, Material
+from .shaders import Shader
 
 if TYPE_CHECKING:
     from ..model.model import Model
 
 MARK = "shapewright"
-_NODE_SETTINGS = ("bl_idname", "mute", "blend_type", "interpolation", "projection", "extension")
-# What `_look` gives for each material with each texture, as it is made.
-_new_looks: dict[tuple[Material, bytes], object] = {}
+_NODE_SETTINGS = (
+    "bl_idname",
+    "mute",
+    "blend_type",
+    "interpolation",
+    "projection",
+    "extension",
+    "operation",
+)
+# What `_look` gives for each material with its textures, as it is made.
+_new_looks: dict[tuple[object, ...], object] = {}
 
 
 def _ours(collection: Any, name: str) -> list[Any]:
@@ -43,17 +52,18 @@ class _Picture:
     """An image file. Two encoders write the same pixels as different bytes."""
 
     content: bytes
+    is_data: bool
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Picture) and (
-            self.content == other.content or _pixels(self.content) == _pixels(other.content)
-        )
+        if not isinstance(other, _Picture) or self.is_data != other.is_data:
+            return False
+        return self.content == other.content or _pixels(self.content) == _pixels(other.content)
 
 
 def _content(image: Any) -> _Picture | None:
-    """Its file, unless it has been painted on or is read in another way."""
-    if image and image.packed_file and not image.is_dirty and not image.colorspace_settings.is_data:
-        return _Picture(image.packed_file.data)
+    """Its file, unless it has been painted on."""
+    if image and image.packed_file and not image.is_dirty:
+        return _Picture(image.packed_file.data, image.colorspace_settings.is_data)
     return None
 
 
@@ -85,72 +95,47 @@ def _look(material: Any) -> object:
     return material.diffuse_color[:], material.roughness, material.metallic, nodes
 
 
-def _image(model: Model, name: str) -> Any:
-    content = model.texture(name)
-    same = (each for each in _ours(bpy.data.images, name) if _content(each) == _Picture(content))
-    if not (image := next(same, None)):
-        image = bpy.data.images.new(f"{name}.png", 1, 1)
-        image.pack(data=content, data_len=len(content))
+def _image(model: Model, kind: str, own: Map) -> Any:
+    picture, stem = _Picture(model.texture(own.file), kind != "colour"), Path(own.file).stem
+    if not (
+        image := next((i for i in _ours(bpy.data.images, stem) if _content(i) == picture), None)
+    ):
+        image = bpy.data.images.new(own.file, 1, 1, is_data=picture.is_data)
+        image.pack(data=picture.content, data_len=len(picture.content))
         image.source = "FILE"
-        image[MARK] = f"{model.description.name}/{name}"
+        image.colorspace_settings.is_data = picture.is_data
+        image[MARK] = f"{model.description.name}/{stem}"
     return image
 
 
-def bake_tint(model: Model, material: Material, folder: Path) -> None:
+def portable_material(model: Model, material: Material, folder: Path) -> Any:
     """For exporters that know only a texture that is the colour itself, in a file."""
-    from ..files.mtl import tinted
+    from ..files.colour_maps import flattened
 
-    tree = blender_material(model, material).node_tree
-    texture, mix = (next(n for n in tree.nodes if n.type == kind) for kind in ("TEX_IMAGE", "MIX"))
-    path = folder / f"{bpy.path.clean_name(material.name)}.png"
-    path.write_bytes(tinted(model.texture(material.texture), material))
-    texture.image = bpy.data.images.load(str(path))
-    colour = next(link.to_socket for link in tree.links if link.from_node == mix)
-    colour.default_value = (1, 1, 1, 1)  # FBX keeps this too, and engines multiply by it
-    tree.links.new(texture.outputs[0], colour)
-    tree.nodes.remove(mix)
+    def load(kind: str, own: Map) -> Any:
+        content, path = model.texture(own.file), folder / own.file
+        if kind == "colour":
+            content = flattened(content, material.tint)
+            path = path.with_stem(bpy.path.clean_name(material.name))
+        path.write_bytes(content)
+        image = bpy.data.images.load(str(path), check_existing=True)
+        image.colorspace_settings.is_data = kind != "colour"
+        return image
 
-
-def _texture(tree: Any, colour_input: Any, image: Any) -> None:
-    """Colour times image: the form that the glTF exporter writes as a factor and a texture."""
-    kinds = ("TexCoord", "Mapping", "TexImage", "Mix")
-    coordinates, mapping, texture, mix = nodes = [tree.nodes.new(f"ShaderNode{k}") for k in kinds]
-    for node, x in zip(nodes, (-950, -750, -520, -220), strict=True):
-        node.location = (x, 300)
-    mapping.inputs[3].default_value = (TEXTURE_REPEAT, TEXTURE_REPEAT, 1)
-    texture.image = image
-    mix.data_type, mix.blend_type = "RGBA", "MULTIPLY"
-    sockets = {socket.identifier: socket for socket in (*mix.inputs, *mix.outputs)}
-    sockets["Factor_Float"].default_value = 1
-    sockets["B_Color"].default_value = colour_input.default_value
-    tree.links.new(coordinates.outputs[2], mapping.inputs[0])
-    tree.links.new(mapping.outputs[0], texture.inputs[0])
-    tree.links.new(texture.outputs[0], sockets["A_Color"])
-    tree.links.new(sockets["Result_Color"], colour_input)
+    Shader(made := bpy.data.materials.new(material.name), load, portable=True).build(material)
+    return made
 
 
 def _new_material(model: Model, material: Material) -> Any:
-    image = _image(model, material.texture) if material.texture else None
     made = bpy.data.materials.new(material.name)
     made[MARK] = f"{model.description.name}/{material.name}"
-    made.diffuse_color = (*material.colour, 1)
-    made.roughness, made.metallic = material.roughness, material.metalness
-    if not made.node_tree:  # from Blender 5 on, every material has one
-        made.use_nodes = True
-    # By type and identifier, because names follow the interface's language.
-    shader = next(node for node in made.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-    inputs = {socket.identifier: socket for socket in shader.inputs}
-    inputs["Base Color"].default_value = made.diffuse_color
-    inputs["Roughness"].default_value = material.roughness
-    inputs["Metallic"].default_value = material.metalness
-    if image:
-        _texture(made.node_tree, inputs["Base Color"], image)
+    Shader(made, partial(_image, model)).build(material)
     return made
 
 
 def blender_material(model: Model, material: Material) -> Any:
     """One that is there already, from any model, if it still looks as a new one would."""
-    key, new = (material, model.texture(material.texture) if material.texture else b""), None
+    key, new = (material, *map(model.texture, material.files)), None
     earlier = _ours(bpy.data.materials, material.name)
     if key not in _new_looks:
         _new_looks[key] = _look(new := _new_material(model, material))
@@ -159,3 +144,8 @@ def blender_material(model: Model, material: Material) -> Any:
     if new:
         bpy.data.materials.remove(new)
     return same
+
+
+def name_of(made: Any) -> str:
+    """The name that a Blender material had in its model, if it came from one."""
+    return str(made.get(MARK, "")).rpartition("/")[2] if made else ""

@@ -9,7 +9,7 @@ import bpy
 from ..errors import ShapewrightError
 from ..model.description import NONE, Arrangement, Description, label_of
 from ..model.toggles import can_drop, offered, toggles
-from . import settings
+from . import settings, swatches
 from .deferred import identity, loading, meshes, patching
 from .materials import MARK
 
@@ -215,6 +215,39 @@ class FormPanel(_Sidebar):
                 if group := context.object.vertex_groups.get(label_of(name)):
                     icon = "LOCKED" if group.lock_weight else "UNLOCKED"
                     grid.prop(group, "lock_weight", text=settings.titled(group.name), icon=icon)
+
+
+class FinishPanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_finish"
+    bl_parent_id = EditPanel.bl_idname
+    bl_label = "Finish and Detail"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        chosen, layout = context.window_manager.shapewright_swatches, self.layout
+        try:
+            offered = settings.description_of(swatches.model_in_view(context)).swatches.offered
+        except ShapewrightError as error:
+            layout.label(text=str(error))
+            return
+        layout.prop(chosen, "finish")
+        row = layout.row()
+        for name in offered:
+            column = row.column(align=True)
+            column.label(text=settings.titled(name))
+            column.template_icon_view(chosen, name, show_labels=True, scale=3, scale_popup=5)
+        if "fabric" in offered:
+            row = layout.row()
+            row.prop(chosen, "dye")
+            (well := row.row()).active = chosen.dye
+            well.prop(chosen, "colour", text="")
+        row = layout.row(align=True)
+        button = row.operator("shapewright.set_finish")
+        for name in ("finish", *offered):
+            setattr(button, name, swatches.chosen(chosen, name) or swatches.KEEP)
+        if chosen.dye and "fabric" in offered:
+            button.colour = chosen.colour
+        row.operator_menu_enum("shapewright.set_detail", "detail")
 
 
 class PicturePanel(_Sidebar):

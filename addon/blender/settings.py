@@ -56,17 +56,36 @@ def running_model(context: Any, name: str) -> Model:
     return model
 
 
-def _number(name: str) -> int:
+def number(name: str) -> int:
     """Blender saves a choice as its number, which must not shift when a model gains styles."""
     return zlib.crc32(name.encode()) % 0xFFFFFF + 1
 
 
-def _icon(path: Path) -> int:
+def previews() -> Any:
     if not _previews:
         _previews.append(bpy.utils.previews.new())
-    if str(path) not in _previews[0]:
-        _previews[0].load(str(path), str(path), "IMAGE")
-    return int(_previews[0][str(path)].icon_id)
+    return _previews[0]
+
+
+def _icon(path: Path) -> int:
+    if str(path) not in previews():
+        previews().load(str(path), str(path), "IMAGE")
+    return int(previews()[str(path)].icon_id)
+
+
+def finish_items(description: Description) -> list[tuple[Any, ...]]:
+    """Each one's tip names the materials that not all have."""
+    finishes = description.finishes
+    common = set.intersection(*(set(finish.values()) for finish in finishes.values()))
+    return [
+        (
+            name,
+            titled(name),
+            ", ".join(m.name for m in own.values() if m not in common),
+            number(name),
+        )
+        for name, own in finishes.items()
+    ]
 
 
 @cache  # Blender does not copy the items' text, so they must stay alive.
@@ -78,10 +97,8 @@ def _items(folder: Path, description: Description | None) -> dict[str, list[tupl
         styles[0] = (*styles[0][:3], _icon(pictures / "any.png"), 0)
         for name, style in description.styles.items():
             tip = ", with a choice of ".join(filter(None, [style.title, ", ".join(style.toggles)]))
-            styles.append((name, style.title, tip, _icon(pictures / f"{name}.png"), _number(name)))
-        for name, finish in description.finishes.items():
-            tip = ", ".join(material.name for material in finish.values())
-            finishes.append((name, titled(name), tip, _number(name)))
+            styles.append((name, style.title, tip, _icon(pictures / f"{name}.png"), number(name)))
+        finishes += finish_items(description)
     return {"styles": styles, "finishes": finishes}
 
 

@@ -8,15 +8,11 @@ from ..errors import ShapewrightError
 from .base import MeshOperator
 from .deferred import interpolation, meshes, np
 from .materials import MARK
+from .shaders import socket_of
 
 VOXELS = 128
 REACH = 1.15  # each point's ball, in distances to its third neighbour
 SHRINK = 0.6  # how much of that is taken off again, once the balls have merged
-
-
-def _socket(sockets: Any, identifier: str) -> Any:
-    """By identifier, because names follow the interface's language."""
-    return next(socket for socket in sockets if socket.identifier == identifier)
 
 
 def _tree(radius: float) -> Any:
@@ -33,29 +29,29 @@ def _tree(radius: float) -> Any:
         if index:
             tree.links.new(chain[index - 1].outputs[0], node.inputs[0])
     given, _, volume, _, shrink, *_ = chain
-    _socket(volume.inputs, "Voxel Amount").default_value = VOXELS
-    tree.links.new(given.outputs[1], _socket(volume.inputs, "Radius"))
+    socket_of(volume.inputs, "Voxel Amount").default_value = VOXELS
+    tree.links.new(given.outputs[1], socket_of(volume.inputs, "Radius"))
 
     names = ("GeometryNodeInputNormal", "GeometryNodeBlurAttribute", *["ShaderNodeVectorMath"] * 2)
     normal, blur, by_radius, inwards = others = [tree.nodes.new(name) for name in names]
     for index, node in enumerate(others):
         node.location = (220 * index, -300)
     blur.data_type, by_radius.operation, inwards.operation = "FLOAT_VECTOR", "SCALE", "SCALE"
-    _socket(blur.inputs, "Iterations").default_value = 12
-    _socket(inwards.inputs, "Scale").default_value = -SHRINK
+    socket_of(blur.inputs, "Iterations").default_value = 12
+    socket_of(inwards.inputs, "Scale").default_value = -SHRINK
     position, smooth = (
         tree.nodes.new(f"GeometryNode{k}") for k in ("InputPosition", "BlurAttribute")
     )
     position.location, smooth.location, smooth.data_type = (440, -550), (660, -550), "FLOAT_VECTOR"
-    _socket(smooth.inputs, "Iterations").default_value = 14
+    socket_of(smooth.inputs, "Iterations").default_value = 14
     for source, target in (
         (position.outputs[0], smooth.inputs[0]),
-        (smooth.outputs[0], _socket(shrink.inputs, "Position")),
+        (smooth.outputs[0], socket_of(shrink.inputs, "Position")),
         (normal.outputs[0], blur.inputs[0]),
         (blur.outputs[0], by_radius.inputs[0]),
-        (given.outputs[1], _socket(by_radius.inputs, "Scale")),
+        (given.outputs[1], socket_of(by_radius.inputs, "Scale")),
         (by_radius.outputs[0], inwards.inputs[0]),
-        (inwards.outputs[0], _socket(shrink.inputs, "Offset")),
+        (inwards.outputs[0], socket_of(shrink.inputs, "Offset")),
     ):
         tree.links.new(source, target)
     return tree

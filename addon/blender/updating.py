@@ -9,7 +9,7 @@ from ..editing.updating import Successor, successor
 from ..errors import ShapewrightError
 from ..model.model import Model
 from . import meshes, objects, patching
-from .materials import MARK
+from .materials import MARK, blender_material
 
 
 def planned(model: Model, decoder: str, target: Any) -> Successor:
@@ -33,17 +33,25 @@ def adopt(mesh: Any, count: int) -> None:
 def replace(target: Any, new: Successor) -> None:
     """The object keeps its materials, its modifiers, and whatever the user has set beside it."""
     mesh, shape, layout = target.data, new.shape, new.shape.layout
-    old, roles = meshes.read_polygons(mesh), list(new.model.description.finishes[shape.finish])
-    theirs = np.array(new.roles)[old.corners[old.face_starts[:-1]]]
-    slots = [
-        patching.commonest_slot(mesh, roles.index(part.role), theirs == part.role)
+    about, old = new.model.description, meshes.read_polygons(mesh)
+    finish, theirs = (
+        about.finish(shape.finish),
+        np.array(new.roles)[old.corners[old.face_starts[:-1]]],
+    )
+    # A role that the earlier model lacked has no slot yet.
+    for material in list(finish.values())[len(mesh.materials) :] if mesh.materials else ():
+        mesh.materials.append(blender_material(new.model, material))
+    chosen = [
+        patching.commonest_slot(mesh, list(finish).index(part.role), theirs == part.role)
         for part in layout.parts
     ]
     placed = shape.positions @ new.frame[:3] + new.frame[3]
-    extra = objects.tagged_mesh("update", shape, layout, shape.positions, placed, slots)
-    if name := meshes.uv_name(mesh):
-        uvs = shape.uvs[layout.uv_quads].reshape(-1, 2)[layout.corners]
-        meshes.write(extra, name, "FLOAT2", "CORNER", uvs)
+    extra = objects.tagged_mesh(
+        "update", shape, layout, shape.positions, placed, layout.per_face(chosen)
+    )
+    for name, uvs in objects.uv_sets(shape).items() if mesh.uv_layers else ():
+        layer = name if name == meshes.BAKE else meshes.uv_name(mesh)
+        meshes.write(extra, layer, "FLOAT2", "CORNER", uvs.reshape(-1, 2)[layout.corners])
     if np.linalg.det(new.frame[:3]) < 0:
         extra.flip_normals()
     meshes.append(mesh, extra, {}, new.removed)

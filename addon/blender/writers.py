@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..batches.formats import FORMATS, WRITERS, catalogue_id
 from ..batches.job import Files, Item, Writer
 from ..batches.workers import serve
-from .materials import bake_tint
+from . import meshes, slots
+from .materials import portable_material
 from .objects import ObjectMaker
 from .renders import render
 
@@ -42,14 +44,21 @@ def _blend(item: Item, path: str) -> None:
     bpy.data.libraries.write(path, {bpy.context.scene, made}, compress=True)
 
 
-def _baked(item: Item, folder: Path) -> None:
-    _alone(item)
-    for material in {material for material in item.finish.values() if material.texture}:
-        bake_tint(item.model, material, folder)
+def _portable(item: Item, folder: Path) -> None:
+    """The shape alone, with just the materials that it uses."""
+    mesh, materials = _alone(item).data, slots.contents(item.model.description, item.finish)
+    numbers = meshes.read(mesh, "material_index", "INT", len(mesh.polygons))
+    used = list(dict.fromkeys(materials[slot] for slot in np.unique(numbers).tolist()))
+    mesh.materials.clear()
+    bpy.data.batch_remove([*bpy.data.materials, *bpy.data.images])
+    for material in used:
+        mesh.materials.append(portable_material(item.model, material, folder))
+    renumbered = np.array([used.index(each) if each in used else 0 for each in materials])
+    meshes.write(mesh, "material_index", "INT", "FACE", renumbered[numbers])
 
 
 def _fbx(item: Item, path: str) -> None:
-    _baked(item, Path(path).parent)
+    _portable(item, Path(path).parent)
     options = {"path_mode": "COPY", "embed_textures": True, "mesh_smooth_type": "EDGE"}
     # The change to Y up goes into the vertices, so that an engine shows no rotation on the node.
     options |= {"apply_scale_options": "FBX_SCALE_UNITS", "bake_space_transform": True}
@@ -57,7 +66,7 @@ def _fbx(item: Item, path: str) -> None:
 
 
 def _usd(item: Item, path: str) -> None:
-    _baked(item, Path(path).parent)
+    _portable(item, Path(path).parent)
     bpy.ops.wm.usd_export(filepath=path)
 
 

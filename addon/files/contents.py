@@ -26,6 +26,12 @@ class Look:
     emission: Sequence[float] = (0, 0, 0)
     maps: Mapping[str, bytes] = field(default_factory=dict)  # PNG or JPEG files, for any of MAPS
     uv_matrix: Floats = field(default_factory=lambda: np.eye(3, 2))  # from [u, v, 1] to the maps'
+    # For some kinds of map, how often it repeats across the colour map.
+    repeats: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    has_holes: bool = False  # where the colour map is transparent
+
+    def repeat(self, kind: str) -> tuple[float, float]:
+        return self.repeats.get(kind, (1, 1))
 
 
 @dataclass(frozen=True)

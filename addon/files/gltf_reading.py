@@ -134,6 +134,11 @@ def _looks(source: Document, folder: Path, missing: list[str]) -> list[Look | No
                 maps[kind] = content
         if both := maps.get("roughness"):
             maps |= {"roughness": channel(both, "G"), "metalness": channel(both, "B")}
+        matrices = {kind: _uv_matrix(own) for kind, own in textures.items() if own}
+        first = next(iter(matrices.values()), np.eye(3, 2))
+        scales = {kind: np.hypot(*own[:2].T) for kind, own in matrices.items()}
+        unit = np.maximum(np.hypot(*first[:2].T), 1e-9)
+        repeats = {kind: tuple((own / unit).round(6).tolist()) for kind, own in scales.items()}
         looks.append(
             Look(
                 str(material.get("name") or f"material_{number}"),
@@ -142,7 +147,9 @@ def _looks(source: Document, folder: Path, missing: list[str]) -> list[Look | No
                 surface.get("metallicFactor", 1),
                 material.get("emissiveFactor", (0, 0, 0)),
                 maps,
-                _uv_matrix(next(filter(None, textures.values()), {})),
+                first,
+                repeats | {"metalness": repeats.get("roughness", (1, 1))},
+                "colour" in maps and material.get("alphaMode", "OPAQUE") != "OPAQUE",
             )
         )
     return [None, *looks]

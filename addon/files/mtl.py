@@ -3,21 +3,19 @@
 import io
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from ..model.finishes import TEXTURE_REPEAT, Material
+from ..model.finishes import Material
 from . import images
+from .colour_maps import flattened
 from .contents import Look
 from .obj import word
 from .obj_reading import statements
 
-TILE = 256  # pixels a side of each of a texture's repeats
 _KEYWORDS = {
     "colour": "map_Kd",
     "normal": "map_Bump",
@@ -29,30 +27,28 @@ _KINDS = {keyword.lower(): kind for kind, keyword in _KEYWORDS.items()} | {"norm
 _OPTION = r"-(?:(?:imfchan|type) \S+ |[a-z]+(?: (?:on|off|[-+.\d][-+.\de]*))+ )"
 
 
-@lru_cache(maxsize=64)
-def tinted(grey: bytes, material: Material, *, repeated: bool = False) -> bytes:
-    """A PNG file, for formats that cannot multiply a texture by a colour, or cannot repeat it."""
-    image = Image.open(io.BytesIO(grey)).convert("L")
-    if repeated:
-        tile = np.asarray(image.resize((TILE, TILE)))
-        image = Image.fromarray(np.tile(tile, [int(TEXTURE_REPEAT)] * 2))
-    image.putpalette(np.rint(np.outer(range(256), material.srgb)).astype(np.uint8).tobytes())
-    return images.png(image)
-
-
 def look_of(material: Material, texture: Callable[[str], bytes]) -> Look:
-    """With its texture's repeats drawn out, since few readers heed the option that scales a map."""
-    look = Look(material.name, (*material.colour, 1), material.roughness, material.metalness)
-    if not material.texture:
-        return look
-    image = tinted(texture(material.texture), material, repeated=True)
-    return replace(look, colour=(1, 1, 1, 1), maps={"colour": image})
+    """With its colour map's repeats drawn out, since few readers heed the option that scales a
+    map. Those that use the other maps do."""
+    own, colour = material.shading.by_kind(), material.colour
+    maps = {kind: texture(each.file) for kind, each in own.items()}
+    if tiled := own.pop("colour", None):
+        maps["colour"], colour = flattened(maps["colour"], material.tint, tiled.repeat), (1, 1, 1)
+    return Look(
+        material.name,
+        (*colour, 1),
+        material.roughness,
+        material.metalness,
+        maps=maps,
+        repeats={kind: each.repeat for kind, each in own.items()},
+        has_holes=material.shading.alpha != "OPAQUE",
+    )
 
 
 def library(stem: str, looks: Sequence[Look | None]) -> tuple[list[str], dict[str, bytes]]:
     """The materials' names, which all differ; and by name, the MTL file and then its images."""
     names: list[str] = []
-    files: dict[str, bytes] = {}
+    files: dict[bytes, str] = {}  # materials share an image
     lines = []
     for look in looks:
         name = word(look.name) or "material" if look else ""
@@ -68,10 +64,13 @@ def library(stem: str, looks: Sequence[Look | None]) -> tuple[list[str], dict[st
         lines += ["Ke {} {} {}".format(*look.emission)] * any(look.emission)
         for kind, content in maps.items():
             title = re.sub(r"[^\w-]", "_", f"{stem}_{len(files)}_{name[:40]}")
-            files[file := f"{title}.{images.suffix_for(content)}"] = content
-            lines.append(f"{_KEYWORDS[kind]} {file}")
+            file = files.setdefault(content, f"{title}.{images.suffix_for(content)}")
+            scale = "-s {:.6g} {:.6g} 1 ".format(*look.repeat(kind)) * (look.repeat(kind) != (1, 1))
+            lines.append(f"{_KEYWORDS[kind]} {scale}{file}")
+            lines += [f"map_d {file}"] * (kind == "colour" and look.has_holes)
         lines.append("")
-    return names, ({f"{stem}.mtl": "\n".join(lines).encode()} | files if lines else {})
+    named = {file: content for content, file in files.items()}
+    return names, ({f"{stem}.mtl": "\n".join(lines).encode()} | named if lines else {})
 
 
 def library_beside(out: Path, looks: Sequence[Look | None]) -> tuple[list[str], dict[Path, bytes]]:
@@ -101,6 +100,13 @@ def _look(name: str, values: dict[str, str], folder: Path, missing: list[str]) -
     for option, u, v in re.findall(r"-([so]) ([-.\d]+) ([-.\d]+) ", values.get("map_kd", "")):
         matrix[([0, 1], [0, 1]) if option == "s" else 2] = float(u), float(v)
 
+    repeats = {
+        _KINDS[keyword]: (float(own[1]) / matrix[0, 0], float(own[2]) / matrix[1, 1])
+        for keyword in values.keys() & _KINDS.keys()
+        if (own := re.search(r"-s ([-.\d]+) ([-.\d]+) ", values[keyword]))
+        and matrix[:2].any(1).all()
+    }
+
     def factor(keyword: str, kind: str, default: Sequence[float]) -> list[float]:
         """A map takes its factor's place, as in Blender."""
         return [1.0] * len(default) if kind in maps else _numbers(values.get(keyword, ""), default)
@@ -114,6 +120,8 @@ def _look(name: str, values: dict[str, str], folder: Path, missing: list[str]) -
         factor("ke", "emission", [0] * 3),
         dict(sorted(maps.items())),
         matrix,
+        repeats,
+        "map_d" in values and values["map_d"] == values.get("map_kd"),
     )
 
 

@@ -32,14 +32,20 @@ def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
     ]
     corners = np.stack([layout.quads, layout.uv_quads, layout.normal_quads], axis=-1) + 1
     for index, part in enumerate(layout.parts):
-        text.append(f"g {word(part.label)}\nusemtl {word(finish[part.role].name)}\n")
-        faces = corners[layout.face_range(index)]
-        three = faces[:, 2, 0] == faces[:, 3, 0]
-        for rows in (faces[~three], faces[three, :3]):
-            text.append(_lines("f" + " %d/%d/%d" * rows.shape[1] + "\n", rows))
-        if not len(faces):
-            span = layout.vertex_range(index)
-            text.append(_lines("p %d\n", np.arange(span.start, span.stop) + 1))
+        span, material = layout.face_range(index), finish[part.role]
+        if not len(faces := corners[span]):
+            if not len(part.meshes[0].quads):  # it is of points, and not just left out
+                points = layout.vertex_range(index)
+                text.append(f"g {word(part.label)}\nusemtl {word(material.name)}\n")
+                text.append(_lines("p %d\n", np.arange(points.start, points.stop) + 1))
+            continue
+        text.append(f"g {word(part.label)}\n")
+        is_end = layout.end_grain[span] & bool(material.end_grain)
+        for own, some in ((material, faces[~is_end]), (material.ends, faces[is_end])):
+            text.append(f"usemtl {word(own.name)}\n" * bool(len(some)))
+            three = some[:, 2, 0] == some[:, 3, 0]
+            for rows in (some[~three], some[three, :3]):
+                text.append(_lines("f" + " %d/%d/%d" * rows.shape[1] + "\n", rows))
     return "".join(text)
 
 

@@ -25,7 +25,7 @@ def _numbers(values: Iterable[float]) -> str:
 def _visuals(model: Model, shape: Shape) -> Iterator[tuple[str, Material, bytes]]:
     """A mesh for each material role, since a simulator gives a mesh one colour."""
     layout, normals = shape.layout, shape.normals()
-    for number, (role, material) in enumerate(model.description.finishes[shape.finish].items()):
+    for number, (role, material) in enumerate(model.description.finish(shape.finish).items()):
         if (faces := layout.per_face([part.role == role for part in layout.parts]) > 0).any():
             _, first, quads = np.unique(layout.normal_quads[faces], True, True)
             points = shape.positions[layout.quads[faces].ravel()[first]]
@@ -47,7 +47,7 @@ def _pieces(model: Model, shape: Shape) -> Iterator[tuple[str, Floats, Ints]]:
 
 def urdf(model: Model, shape: Shape, name: str, stem: str) -> dict[str, bytes]:
     body, robot = (
-        inertia(shape, model.description.finishes[shape.finish]),
+        inertia(shape, model.description.finish(shape.finish)),
         Element("robot", name=name),
     )
     # MuJoCo alone reads this; without it, it would look for the meshes beside the file.
@@ -78,7 +78,7 @@ def urdf(model: Model, shape: Shape, name: str, stem: str) -> dict[str, bytes]:
 
 def mjcf(model: Model, shape: Shape, name: str, stem: str) -> dict[str, bytes]:
     body, root = (
-        inertia(shape, model.description.finishes[shape.finish]),
+        inertia(shape, model.description.finish(shape.finish)),
         Element("mujoco", model=name),
     )
     assets, files = SubElement(root, "asset"), {}

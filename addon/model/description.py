@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..errors import ShapewrightError
-from .finishes import Finish, Material
+from .finishes import Finish, Material, finishes_from_json, finishes_to_json, materials_of
+from .swatches import Swatches
 
 if TYPE_CHECKING:
     import numpy as np
@@ -190,13 +191,22 @@ class Description:
         """For each part, its label's index in those."""
         return {name: self.labels.index(label_of(name)) for name in self.roles}
 
-    @property
+    @cached_property
     def materials(self) -> list[Material]:
-        return list(dict.fromkeys(m for f in self.finishes.values() for m in f.values()))
+        return materials_of(self.finishes.values())
 
     @property
     def textures(self) -> set[str]:
-        return {material.texture for material in self.materials} - {""}
+        """Their files' names."""
+        return {name for material in self.materials for name in material.files}
+
+    @cached_property
+    def swatches(self) -> Swatches:
+        return Swatches.of(self.finishes)
+
+    def finish(self, text: str) -> Finish:
+        """By its name, which may be followed by changes, as in `oak_linen wood=walnut`."""
+        return self.swatches.finish(text)
 
     def parse_toggle(self, text: str) -> tuple[str, str]:
         """`arms` gives ("arms", ""), and `arms=curved` gives ("arms", "curved")."""
@@ -216,11 +226,7 @@ class Description:
             "version": self.version,
             "parts": {name: [role, self.ranks[name]] for name, role in self.roles.items()},
             "dimensions": [asdict(dimension) for dimension in self.dimensions],
-            "materials": [asdict(material) for material in self.materials],
-            "finishes": {
-                name: {role: material.name for role, material in finish.items()}
-                for name, finish in self.finishes.items()
-            },
+            **finishes_to_json(self.finishes),
             "styles": [_style_to_json(style) for style in self.styles.values()],
         }
 
@@ -233,13 +239,7 @@ class Description:
                 f"The model has format {data['format']}, and this version of Shapewright reads "
                 f"formats 1 and {FORMAT}. Update Shapewright."
             )
-        materials = {
-            m["name"]: Material(**{**m, "colour": tuple(m["colour"])}) for m in data["materials"]
-        }
-        finishes = {
-            name: {role: materials[material] for role, material in finish.items()}
-            for name, finish in data["finishes"].items()
-        }
+        finishes = finishes_from_json(data)
         assortment = Assortment.from_json(data) if data["format"] > 1 else None
         styles = {
             style["name"]: Preset(style, assortment) if assortment else _style_from_json(style)

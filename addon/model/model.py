@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from ..arrays import Floats
@@ -34,9 +34,9 @@ class Model:
         self.runtime = Runtime(folder, device)
         self.bases = Bases(self.runtime, template, description.ranks)
         self.priors = Priors(folder, description.assortment) if description.assortment else None
-        # Each by its name, when it is first asked for. A texture is a PNG file's content.
+        # Each by its name, when it is first asked for. A texture is an image file's content.
         self.decoder = cache(self._decoder)
-        self.texture = cache(lambda name: read_model_file(folder, f"{name}.png"))
+        self.texture = cache(partial(read_model_file, folder))
 
     def _decoder(self, name: str) -> Decoder:
         if self.priors:

@@ -1,0 +1,138 @@
+"""A sampled shape as a binary glTF file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Ints, pair_keys, starts
+from ..geometry.axes import y_up
+from ..geometry.faces import triangulate
+from ..model.finishes import Finish, Material
+from ..model.template import PartMesh
+from ..shapes.shape import Shape
+from .glb import Document
+from .glb_materials import add_material
+
+# A file that would be between these sizes stores its normals and tangents in bytes. That takes an
+# extension which not every engine reads, so it is kept for where it brings a file under the first.
+COMPACTED = (1_000_000, 1_400_000)
+_JSON_BYTES = 600  # about, for each primitive or material
+
+
+@lru_cache(maxsize=512)
+def _split(mesh: PartMesh) -> tuple[Ints, Ints]:
+    """glTF has one UV and one normal to a vertex. For each such vertex: the mesh's vertex, normal
+    and UV point [3, N]; and the triangles between them."""
+    if not len(mesh.quads):
+        return np.tile(np.arange(len(mesh.template_indices)), (3, 1)), np.empty((0, 3), np.uint16)
+    corners = np.array([mesh.quads.ravel(), mesh.normal_quads.ravel(), mesh.uv_quads.ravel()])
+    _, first, quads = np.unique(pair_keys(corners[:0:-1].T), return_index=True, return_inverse=True)
+    triangles = triangulate(quads.reshape(-1, 4))
+    return corners[:, first], triangles.astype(np.min_scalar_type(max(len(first) + 1, 256)))
+
+
+@lru_cache(maxsize=512)
+def _sides_and_ends(mesh: PartMesh) -> tuple[Ints, Ints]:
+    picks, triangles = _split(mesh)
+    is_end = np.isin(picks[2, triangles[:, 0]], mesh.uv_quads[mesh.end_grain])
+    return triangles[~is_end], triangles[is_end]
+
+
+def _tangents(shape: Shape, points: Ints, normals: Floats) -> Floats:
+    """[N, 4] at those UV points: the direction of u across those normals, and on which side of it
+    v lies. Without them, each viewer would read the normal maps in its own way."""
+    layout, count = shape.layout, len(shape.uvs)
+    corners = np.ascontiguousarray(layout.uv_quads.T, np.intp)
+    a, b, c, d = np.ascontiguousarray(shape.positions.T).take(layout.quads.T, axis=1).swapaxes(0, 1)
+    u, v = np.ascontiguousarray(shape.uvs.T).take(corners, axis=1)
+    first, second = v[2] - v[0], v[3] - v[1]
+    hands = np.sign((u[2] - u[0]) * second - (u[3] - u[1]) * first)
+    faces = np.vstack([((c - a) * second - (d - b) * first) * hands, hands], dtype=float)
+    sums = np.array([np.bincount(corners.ravel(), row, count) for row in np.tile(faces, 4)])
+    x, y, z, w = sums.astype(np.float32).take(points, axis=1)
+    # The small slant stands in where a face has no area.
+    along, up = np.array([x + 3e-13, z + 5e-13, 7e-13 - y]), np.ascontiguousarray(normals.T)
+    along -= up * (along * up).sum(0)
+    along /= np.sqrt((along * along).sum(0))
+    return np.vstack([along, np.where(w < 0, np.float32(-1), np.float32(1))]).T
+
+
+def _attributes(shape: Shape, *, tangents: bool) -> tuple[list[int], Floats, dict[str, Any]]:
+    """How many vertices each part has, their positions, and their other attributes."""
+    layout, positions = shape.layout, y_up(shape.positions)
+    if not len(layout.quads) or any(not len(part.meshes[0].quads) for part in layout.parts):
+        return np.diff(layout.vertex_starts).tolist(), positions, {}
+    picks = [_split(mesh)[0][:, : None if len(mesh.quads) else 0] for mesh in layout.meshes]
+    sizes = np.array(
+        [(len(m.template_indices), m.normal_count, len(m.uv_vertices)) for m in layout.meshes]
+    )
+    counts = [each.shape[1] for each in picks]
+    vertices, corners, points = np.hstack(picks) + np.repeat(
+        (sizes.cumsum(0) - sizes).T, counts, axis=1
+    )
+    normals, uvs = y_up(shape.normals()).take(corners, axis=0), shape.uvs.take(points, axis=0)
+    uvs[:, 1] = 1 - uvs[:, 1]
+    others: dict[str, NDArray[Any]] = {"NORMAL": normals, "TEXCOORD_0": uvs}
+    if layout.bake_uvs is not None:
+        bake = (0xFFFF * layout.bake_uvs.take(points, axis=0) + 0.5).astype(np.uint16)
+        bake[:, 1] = 0xFFFF - bake[:, 1]
+        others["TEXCOORD_1"] = bake
+    if tangents:
+        others["TANGENT"] = _tangents(shape, points, normals)
+    return counts, positions.take(vertices, axis=0), others
+
+
+def _pieces(mesh: PartMesh, material: Material, *, is_split: bool) -> list[tuple[Material, Ints]]:
+    """The triangles of each of a part's materials."""
+    if not is_split:
+        return [(material, triangulate(mesh.quads))]
+    if material.end_grain and mesh.end_grain.any():
+        pairs = zip((material, material.end_grain), _sides_and_ends(mesh), strict=True)
+        return [(own, triangles) for own, triangles in pairs if len(triangles)]
+    return [(material, _split(mesh)[1])]
+
+
+def shape_bytes(
+    shape: Shape,
+    name: str,
+    finish: Finish,
+    texture: Callable[[str], bytes],
+    *,
+    shared: bool = False,
+) -> bytes:
+    """One mesh, with a primitive for each part and another for its end grain. `extras.part` names
+    them. `shared` textures are left in files beside it."""
+    layout, document = shape.layout, Document()
+    tangents = any(finish[part.role].shading.normal for part in layout.parts)
+    counts, positions, others = _attributes(shape, tangents=tangents)
+    parts = [
+        (part.label, count, _pieces(mesh, finish[part.role], is_split=bool(others)))
+        for part, mesh, count in zip(layout.parts, layout.meshes, counts, strict=True)
+        if count
+    ]
+    pieces = [piece for _, _, own in parts for piece in own]
+    materials = {
+        material: add_material(document, material, None if shared else texture)
+        for material in dict.fromkeys(material for material, _ in pieces)
+    }
+    arrays = (positions, *others.values(), *(triangles for _, triangles in pieces))
+    size = len(document.data) + sum(array.nbytes for array in arrays)
+    size += _JSON_BYTES * (len(pieces) + 2 * len(materials))
+    if not shared and COMPACTED[0] < size < COMPACTED[1]:
+        for key in others.keys() & {"NORMAL", "TANGENT"}:
+            others[key] = np.rint(127 * others[key]).astype(np.int8)
+            document.use("KHR_mesh_quantization", required=True)
+    runs = document.vertices(starts([count for _, count, _ in parts]), positions, **others)
+    primitives = [
+        document.primitive(attributes, triangles)
+        | {"material": materials[material], "extras": {"part": label}}
+        for (label, _, own), attributes in zip(parts, runs, strict=True)
+        for material, triangles in own
+    ]
+    document.node(name, primitives)
+    return document.to_bytes()

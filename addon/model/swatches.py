@@ -1,0 +1,89 @@
+"""A finish with some of its materials changed, and the text that names it, as in
+`oak_linen wood=walnut colour=#a4553a`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..errors import ShapewrightError
+from .finishes import Finish, Material, from_hex, to_hex
+
+# The roles that each choice sets. A later choice overrides an earlier one.
+ROLES = {
+    "wood": ("frame", "top"),
+    "top": ("top",),
+    "fabric": ("upholstery",),
+    "metal": ("hardware",),
+}
+COLOUR = "colour"  # of the fabric
+
+
+@dataclass(frozen=True, eq=False)
+class Swatches:
+    finishes: Mapping[str, Finish]
+    # For each choice that the model has, the materials on offer by their keys.
+    offered: Mapping[str, Mapping[str, Material]]
+
+    @staticmethod
+    def of(finishes: Mapping[str, Finish]) -> Swatches:
+        """Whatever any finish has in a role is on offer for it, with like beside like."""
+        offered = {}
+        for choice, roles in ROLES.items():
+            found = [each[role] for each in finishes.values() for role in roles if role in each]
+            kinds = dict.fromkeys(material.shading for material in found)
+            if found:
+                offered[choice] = {m.key: m for kind in kinds for m in found if m.shading == kind}
+        return Swatches(finishes, offered)
+
+    def _chosen(self, choice: str, key: str) -> Material:
+        if choice not in self.offered:
+            raise ShapewrightError(f"The model {_lacks(choice, self.offered)}")
+        if key not in (offered := self.offered[choice]):
+            raise ShapewrightError(f"No {choice} {key!r}. Choose from: {', '.join(offered)}.")
+        return offered[key]
+
+    def changes(self, name: str, choices: Mapping[str, str], now: Finish) -> dict[str, Material]:
+        """The roles' new materials: those of the named finish, if any, and then the choices. A
+        colour alone dyes the fabric that the shape has `now`."""
+        if name and name not in self.finishes:
+            raise ShapewrightError(f"No finish {name!r}. Choose from: {', '.join(self.finishes)}.")
+        new, roles = dict(self.finishes.get(name, {})), next(iter(self.finishes.values()))
+        order = [*ROLES, *choices]
+        for choice in sorted(choices.keys() - {COLOUR}, key=order.index):
+            material = self._chosen(choice, choices[choice])
+            new |= {role: material for role in ROLES[choice] if role in roles}
+        if COLOUR in choices:
+            (role,) = ROLES["fabric"]
+            if role not in roles:
+                raise ShapewrightError(f"The model {_lacks('fabric', self.offered)}")
+            if not (fabric := new.get(role) or now.get(role)):
+                raise ShapewrightError("Its fabric is not one of the swatches. Choose one to dye.")
+            new[role] = fabric.dyed(from_hex(choices[COLOUR]))
+        return new
+
+    def finish(self, text: str) -> Finish:
+        if text in self.finishes:
+            return self.finishes[text]
+        name, choices = _parsed(text)
+        return self.changes(name, choices, {})
+
+    def renamed(self, text: str, name: str, choices: Mapping[str, str]) -> str:
+        """The text of a finish, after a change to the named one, if any, and those choices."""
+        name, kept = (name, {}) if name else _parsed(text)
+        # A new wood is the top's too, and a new fabric comes in its own colour.
+        stale = [then for first, then in (("wood", "top"), ("fabric", COLOUR)) if first in choices]
+        every = {key: value for key, value in kept.items() if key not in stale} | dict(choices)
+        self.changes(name, every, {})
+        if COLOUR in every:
+            every[COLOUR] = to_hex(from_hex(every[COLOUR]))
+        return " ".join([name, *(f"{k}={every[k]}" for k in (*ROLES, COLOUR) if k in every)])
+
+
+def _lacks(choice: str, offered: Mapping[str, object]) -> str:
+    return f"has no {choice} to set. It has: {', '.join(offered) or 'only whole finishes'}."
+
+
+def _parsed(text: str) -> tuple[str, dict[str, str]]:
+    name, *words = text.split() or [" "]
+    return name, {key: value for key, _, value in (word.partition("=") for word in words)}
