@@ -1,12 +1,12 @@
 """Independent checks of how solids meet."""
 
 import numpy as np
-from matplotlib.path import Path as Outline
 
-from shapewright.geometry.faces import triangulate
+from shapewright.arrays import runs
+from shapewright.geometry.faces import area_normals, triangulate
 from shapewright_training.experiments.soundness import faults, pieces, solid
 
-__all__ = ["faults", "inside", "pieces", "solid", "uv_overlap"]
+__all__ = ["faults", "inside", "pieces", "solid", "uv_overlap", "uv_scales"]
 
 
 def inside(points, positions, quads):
@@ -22,10 +22,20 @@ def inside(points, positions, quads):
 
 def uv_overlap(uv_quads, size=1024):
     """The share of covered texels that more than one quad [F, 4, 2] covers."""
-    count = np.zeros((2 * size, size), int)
-    for corners in uv_quads * size:
-        low, high = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int)
-        v, u = np.mgrid[low[1] : high[1], low[0] : high[0]]
-        centres = np.stack([u.ravel(), v.ravel()], axis=1) + 0.4999
-        count[v, u] += Outline(corners).contains_points(centres).reshape(u.shape)
-    return (count > 1).sum() / (count > 0).sum()
+    triangles = size * uv_quads[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3, 2).astype(float)
+    low = np.floor(triangles.min(1)).astype(int)
+    widths, heights = (np.ceil(triangles.max(1)).astype(int) - low).T
+    owners, numbers = runs(0, widths * heights)
+    texels = low[owners] + np.stack(np.divmod(numbers, heights[owners]), axis=1)
+    x, y = (triangles[owners] - texels[:, None] - [0.4991, 0.4997]).T
+    turns = np.sign(x * np.roll(y, 1, axis=0) - y * np.roll(x, 1, axis=0))
+    count = np.unique(texels[np.abs(turns.sum(0)) == 3] @ [1, 1 << 20], return_counts=True)[1]
+    return (count > 1).mean()
+
+
+def uv_scales(positions, quads, uv_quads, groups):
+    """For each group of faces, the UV units that a metre of its surface takes."""
+    flat = np.pad(uv_quads.reshape(-1, 2), ((0, 0), (0, 1)))
+    both = area_normals(flat, np.arange(len(flat)).reshape(-1, 4)), area_normals(positions, quads)
+    ours, true = (np.bincount(groups, np.linalg.norm(each, axis=1)) for each in both)
+    return np.sqrt(ours[true > 0] / true[true > 0])

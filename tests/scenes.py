@@ -14,8 +14,8 @@ def faces(target):
     return np.array([polygon.vertices for polygon in target.data.polygons])
 
 
-def uvs(target):
-    return np.array([corner.vector for corner in target.data.uv_layers[0].uv]).reshape(-1, 4, 2)
+def uvs(target, layer=0):
+    return np.array([corner.vector for corner in target.data.uv_layers[layer].uv]).reshape(-1, 4, 2)
 
 
 def group(target, name):

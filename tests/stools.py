@@ -1,6 +1,6 @@
 """A tiny kit: stools with a choice of legs, a back or none, and two heights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,6 +64,13 @@ def seat(s):
         return xyz(u * s.width / 2, v * s.depth / 2, s.height - s.deep / 2)
 
     yield slab(surface, s.deep, 0.008, cells=(2, 2), normal=Z)
+
+
+@shop.part("buttons", "hardware", seat="padded")
+def buttons(s):
+    """Only the highest level of detail has them."""
+    middle = xyz(s.width / 4, 0, s.height)
+    yield replace(rod(line(middle - 0.004 * Z, middle + 0.002 * Z), 0.008, sides=8), levels=1)
 
 
 @shop.part("legs.{legs}", "{stuff}")

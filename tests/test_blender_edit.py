@@ -67,7 +67,7 @@ def test_complete_restores_deleted_vertices_from_edit_mode(blender, decoder, det
     assert {g.name: len(group(target, g.name)) for g in target.vertex_groups} == groups
     assert sorted(face.material_index for face in target.data.polygons) == slots
     assert sum(edge.use_edge_sharp for edge in target.data.edges) == sharp
-    assert uv_overlap(uvs(target)) < 0.002
+    assert uv_overlap(uvs(target, "Bake")) < 0.002
 
 
 def test_no_step_shows_where_new_geometry_meets_a_sculpted_boundary(blender):
@@ -158,7 +158,7 @@ def test_arms_go_on_and_off_the_same_chair(blender, decoder):
     blender.ops.shapewright.toggle_part(part="arms", decoder=decoder)
     assert 0.6 < group(target, "arms")[:, 2].max() < 0.76
     assert (uvs(target)[: len(bare_uvs)] == bare_uvs).all()
-    assert uv_overlap(uvs(target)) < 1e-4
+    assert uv_overlap(uvs(target, "Bake")) < 1e-4
     blender.ops.shapewright.toggle_part(part="arms", decoder=decoder)
     assert (points(target) == bare).all()
     assert "arms" not in target.vertex_groups

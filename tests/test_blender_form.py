@@ -5,7 +5,6 @@ from joinery import faults
 from scenes import edit, faces, group, points, uvs
 from scipy.spatial import KDTree
 
-from shapewright.arrays import components
 from shapewright.model.decoder import DECODERS
 
 
@@ -48,14 +47,16 @@ def test_the_back_leans_as_typed(blender):
     target = chair(blender)
     for degrees in (8, 14):
         blender.ops.shapewright.set_dimensions(back_angle=np.radians(degrees))
-        _, y, z = (post := group(target, "rear_legs")).T
-        # The middle of each ring of vertices, where the post is cut into lengths.
-        rings = components(KDTree(post).query_pairs(0.045, output_type="ndarray"), len(post))
-        middles = np.array([post[rings == ring].mean(0) for ring in np.unique(rings)])
-        _, y, heights = middles[middles[:, 2].argsort()].T
-        slope = np.diff(np.interp(np.array([0.65, 0.9]) * z.max(), heights, y))[0] / (
-            0.25 * z.max()
-        )
+        every, top = points(target), group(target, "rear_legs")[:, 2].max()
+        own = KDTree(group(target, "rear_legs")).query(every)[0] == 0
+        edges = np.array([edge.vertices for edge in target.data.edges])
+        ends = every[edges[own[edges].all(1)]]
+        middles = []
+        for height in (0.65 * top, 0.9 * top):
+            a, b = ends[np.prod(ends[..., 2] - height, axis=1) < 0].swapaxes(0, 1)
+            y = a[:, 1] + (b - a)[:, 1] * (height - a[:, 2]) / (b - a)[:, 2]
+            middles.append((y.min() + y.max()) / 2)
+        slope = (middles[1] - middles[0]) / (0.25 * top)
         assert np.degrees(np.arctan(slope)) == pytest.approx(degrees, abs=1)
 
 
@@ -147,10 +148,10 @@ def test_the_users_work_survives_latent_editing(blender):
     blender.ops.object.mode_set(mode="OBJECT")
     target.modifiers.new("Mine", "WEIGHTED_NORMAL")
     target.shape_key_add()
-    twin, own_uvs = target.copy(), uvs(target)
+    twin, bake = target.copy(), uvs(target, "Bake")
     blender.ops.shapewright.set_dimensions(height=1.05)
     assert points(twin)[:, 2].max() == pytest.approx(1.05, abs=0.002)
-    assert (uvs(target) == own_uvs).all()
+    assert (uvs(target, "Bake") == bake).all()
     assert len(target.modifiers) == 1
     np.testing.assert_allclose(
         [p.co for p in target.data.shape_keys.key_blocks[0].data], points(target)

@@ -11,11 +11,15 @@ from joinery import faults
 from scipy.stats import multivariate_normal
 from stools import STOOLS
 
+import shapewright
 from shapewright.arrays import length
+from shapewright.editing.applying import as_saved
+from shapewright.editing.patches import complete
 from shapewright.inference.request import Request
 from shapewright.inference.sampling import Sampler
 from shapewright.model.loading import load_model
 from shapewright.shapes.shape import build_shapes
+from shapewright.shapes.solids import convex_pieces
 from shapewright_training import cli
 from shapewright_training.checkpoints import Checkpoints
 from shapewright_training.kit_model.corpus import Corpus
@@ -94,6 +98,26 @@ def test_a_model_remakes_unseen_designs_from_their_measurements_better_than_a_li
     assert np.mean(errors["fa"]) < 0.004
 
 
+def test_a_part_that_only_the_highest_level_has_is_not_missed_at_the_others(stools):
+    def stool(detail, **options):
+        options |= {"style": "bar", "detail": detail, "model": stools.folder, "device": "cpu"}
+        return next(shapewright.sample(**options))
+
+    low, high = stool("low", subdivide=1), stool("high")
+    buttons = low.parts.index("buttons")
+    assert buttons in high.face_parts
+    assert buttons not in low.face_parts
+    low = stool("low")
+    assert complete(as_saved(stools, low, low.positions), "vae").is_empty
+    assert "buttons" not in {label for label, *_ in convex_pieces(stools, high)}
+    heights = [shapewright.measure(each)["height"] for each in (low, high)]
+    assert heights[0] == pytest.approx(heights[1], abs=0.005)
+    board = shapewright.toggle_part(low, "seat=board")
+    assert "buttons" not in board.parts
+    again = shapewright.set_detail(shapewright.toggle_part(board, "seat=padded"), "high")
+    assert length(again.positions - high.positions).max() < 0.003
+
+
 def test_samples_of_every_style_are_sound_at_full_invention(stools):
     shapes = list(Sampler(stools, Request(invention=1.0)).shapes(range(40)))
     assert {shape.arrangement.style for shape in shapes} == {"farm", "dining", "bar"}
@@ -157,7 +181,7 @@ def test_held_out_pairs_are_in_the_kit_but_in_no_preset_and_no_training_design()
 def test_a_choice_of_presets_keeps_only_their_options_and_parts():
     catalogue = Source("stools:STOOLS", ("dining",)).catalogue
     assert {part for part, _ in catalogue.kit.rules} == {
-        *("seat.board", "seat.padded", "legs.square", "posts", "back.panel")
+        *("seat.board", "seat.padded", "buttons", "legs.square", "posts", "back.panel")
     }
     assert [span.option for span in catalogue.spans] == ["low"]
 

@@ -69,8 +69,9 @@ def test_each_preset_is_sound_and_its_tenons_are_hidden(kind, name):
 
 @both
 def test_every_part_joins_others_and_never_doubles_itself(kind):
+    corpus = Corpus(kind, refined=False)
     for design in covering(kind):
-        shape = CORPORA[kind.name].shape(design)
+        shape = corpus.shape(design)
         assert faults(shape.positions, shape.quads) == [], design.options
         for name, built in kind.build(design.measurements, design.options).items():
             for member in built.members * (not built.turns):

@@ -32,13 +32,14 @@ def test_samples_are_sound_from_both_decoders_at_every_detail(model, style):
 
 
 @pytest.mark.parametrize("style", STYLES)
-def test_uvs_fit_the_unit_square_without_overlap_at_even_density(model, style):
+def test_uvs_are_in_metres_and_those_for_baking_fit_the_unit_square_without_overlap(model, style):
     (shape,) = sample(model, 1, style=style, seed=3)
-    assert 0 < shape.uvs.min() < shape.uvs.max() < 1
-    assert uv_overlap(shape.uvs[shape.layout.uv_quads]) < 1e-4
+    bake = shape.layout.bake_uvs
+    assert 0 < bake.min() < bake.max() < 1
+    assert uv_overlap(bake[shape.layout.uv_quads], 512) < 1e-4
     area = length(area_normals(shape.positions, shape.layout.quads))
     uv_area = area_normals(np.pad(shape.uvs, ((0, 0), (0, 1))), shape.layout.uv_quads)[:, 2]
-    density = np.sqrt(uv_area.clip(0) / area / (uv_area.sum() / area.sum()))
+    density = np.sqrt(uv_area.clip(0) / area)
     assert area[np.abs(density - 1) < 0.15].sum() > 0.93 * area.sum()
 
 

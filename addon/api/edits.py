@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..completion.results import Rebuilt
 from ..editing import borrowing, patches, resizing, variations
 from ..editing.applying import applied, as_saved
+from ..editing.detailing import Redetailing, with_detail
 from ..editing.latent_editing import LatentEditor
 from ..editing.moves import Move
 from ..editing.patches import Patch
@@ -20,6 +21,7 @@ from ..editing.toggling import with_options
 from ..errors import ShapewrightError
 from ..inference.dimensions import measure_shape, named
 from ..model.description import USUAL_STRENGTH
+from ..model.template import check_detail
 from ..model.toggles import matching, toggled
 from ..pictures.fitting import ImageFit
 from ..shapes.shape import Shape
@@ -27,8 +29,8 @@ from .arguments import model_of, numbers, typed, within, words
 from .forms import P, wrapper
 from .meshes import MeshLike, rebuild
 
-Plan_co = TypeVar("Plan_co", bound=Move | Patch, covariant=True)
-Plan = TypeVar("Plan", bound=Move | Patch)
+Plan_co = TypeVar("Plan_co", bound=Move | Patch | Redetailing, covariant=True)
+Plan = TypeVar("Plan", bound=Move | Patch | Redetailing)
 ShapeLike: TypeAlias = Shape | Rebuilt | ImageFit | MeshLike  # a file or arrays are rebuilt first
 Labels: TypeAlias = str | Iterable[str] | None
 MOST_DEVIATIONS = 3
@@ -113,6 +115,13 @@ def toggle_part(shape: SavedShape, part: str, *, decoder: str = "vae") -> Patch:
     description, now = shape.model.description, shape.arrangement
     group, option = description.parse_toggle(typed(str, "part", part))
     return with_options(shape, decoder, toggled(description, now, group, option))
+
+
+@_edit
+def set_detail(shape: SavedShape, detail: str, *, decoder: str = "vae") -> Redetailing:
+    """The same shape at another level of `detail`: "high", "medium" or "low"."""
+    check_detail(detail := typed(str, "detail", detail))
+    return with_detail(shape, decoder, detail)
 
 
 @_edit

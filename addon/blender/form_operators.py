@@ -12,10 +12,11 @@ from ..model.description import USUAL_STRENGTH
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, MeshOperator, object_mode
-from .deferred import np, patching, scene, sizes
+from .deferred import detailing, np, patching, scene, sizes
 from .draft import Draft
 
 if TYPE_CHECKING:
+    from ..editing.detailing import Redetailing
     from ..editing.moves import Move
     from ..editing.patches import Patch
     from ..editing.saved import SavedShape
@@ -117,6 +118,31 @@ class Reroll(_Random, LongOperator):
             for target, move in ({context.object: first} | moves).items():
                 patching.apply_move(target.data, move)
         return f"Rerolled {len(moves) + 1}{refusals}"
+
+
+class SetDetail(LongOperator, _LatentEdit):
+    """Give the selected shapes another level of detail, and keep their form and your edits"""
+
+    bl_idname = "shapewright.set_detail"
+    bl_label = "Set Detail"
+    __annotations__ = {"detail": settings.SAMPLING["detail"], "decoder": settings.DECODER}
+
+    def steps(self, context: Any) -> Steps[str]:
+        def plan(target: Any) -> tuple[SavedShape, Redetailing | None]:
+            shape, _ = self.read(context, target)
+            if shape.detail == self.detail:
+                return shape, None
+            return shape, api.set_detail.plan(shape, self.detail, decoder=self.decoder)
+
+        first = plan(context.object)
+        others, refusals = yield from self.plan_for_others(context, plan)
+        plans = [(o, s, p) for o, (s, p) in ({context.object: first} | others).items() if p]
+        with object_mode(context):
+            for target, shape, planned in plans:
+                detailing.apply(target, shape, planned)
+        spared = sum(planned.spared for *_, planned in plans)
+        note = f"; kept {spared} pieces that you have modelled on as they are" * bool(spared)
+        return f"Changed {len(plans)} to {self.detail} detail{note}{refusals}"
 
 
 class MoreLikeThis(_Random, LongOperator):

@@ -1,5 +1,6 @@
 """Whole arrays into and out of Blender's meshes."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -85,7 +86,7 @@ def read_polygons(mesh: Any) -> Polygons:
 
 def read_piece(mesh: Any, matrix: Floats) -> Piece:
     """With its UVs, through a transform [3, 4]. If that mirrors it, its faces still look out."""
-    local, uvs = read_polygons(mesh), read(mesh, uv_name(mesh), "FLOAT2", len(mesh.loops))
+    local, uvs = read_polygons(mesh), read_uvs(mesh, uv_name(mesh))
     piece = Piece.whole(local.moved(local.positions @ matrix[:, :3].T + matrix[:, 3]), uvs)
     return piece.inside_out() if np.linalg.det(matrix[:, :3]) < 0 else piece
 
@@ -115,25 +116,38 @@ def uv_name(mesh: Any) -> str:
     return str(mesh.uv_layers[0].name) if mesh.uv_layers else ""
 
 
+def read_uvs(mesh: Any, name: str) -> Floats:
+    return read(mesh, name, "FLOAT2", len(mesh.loops))
+
+
 def write_uvs(mesh: Any, name: str, uvs: Floats) -> None:
     write(mesh, name, "FLOAT2", "CORNER", uvs)
     mesh.uv_layers.active_index = 0
     mesh.uv_layers[0].active_render = True
 
 
-def append(target: Any, extra: Any, welds: dict[int, int], removed: Ints) -> None:
+def append(
+    target: Any, extra: Any, welds: dict[int, int], removed: Ints, like: Sequence[int] = ()
+) -> None:
     """Move the mesh `extra` into `target`, whose own vertices keep their order and their data.
 
-    `welds` maps vertices of `extra` to those of `target` that they are.
+    `welds` maps vertices of `extra` to those of `target` that they are. Each takes the weights
+    and the shape keys of the one that it is `like`, if those are given.
     """
     merged, old = bmesh.new(), len(target.vertices)
     try:
         merged.from_mesh(target)
         merged.from_mesh(extra)
         vertices = list(merged.verts)
-        for layer in merged.verts.layers.shape.values():
-            for vertex in vertices[old:]:
-                vertex[layer] = vertex.co
+        keys, weights = merged.verts.layers.shape.values(), merged.verts.layers.deform.active
+        for vertex in vertices[old:] if keys else ():
+            for key in keys:
+                vertex[key] = vertex.co
+        for vertex, other in zip(vertices[old:], map(vertices.__getitem__, like), strict=False):
+            for index, weight in other[weights].items() if weights else ():
+                vertex[weights][index] = weight
+            for key in keys:
+                vertex[key] = other[key] - other.co + vertex.co
         targets = {vertices[old + ours]: vertices[theirs] for ours, theirs in welds.items()}
         bmesh.ops.weld_verts(merged, targetmap=targets)
         bmesh.ops.delete(merged, geom=[vertices[i] for i in removed.tolist()], context="VERTS")

@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Flags, Ints, pair_keys
+from ..arrays import Flags, Floats, Ints, pair_keys
 from ..editing.identity import FORMAT, Record, is_former, record_of, saved_arrangement
+from ..editing.moved_uvs import moved_uvs
 from ..editing.moves import Move
-from ..editing.patch_uvs import patch_uvs
+from ..editing.patch_uvs import corner_uvs, repacked, template_uvs
 from ..editing.patches import Patch
 from ..editing.saved import SavedShape, Tags, arrangement_key
 from ..errors import ShapewrightError
 from ..geometry.polygons import Polygons
 from ..model.model import Model
 from ..shapes.layout import Layout
-from . import meshes
+from . import meshes, slots
 from .materials import MARK
 
 
@@ -82,20 +83,24 @@ def commonest_slot(mesh: Any, default: int, *faces: Flags) -> int:
     )
 
 
-def _material_slots(mesh: Any, saved: SavedShape, patch: Patch) -> Ints:
-    """For each face, the slot that its part's surviving faces use; else its role's."""
+def material_slots(mesh: Any, saved: SavedShape, layout: Layout) -> Ints:
+    """For each of its faces, the slot that the part's surviving faces use; else its role's."""
     theirs = saved.parts[saved.mesh.corners[saved.mesh.face_starts[:-1]]]
     roles = list(next(iter(saved.model.description.finishes.values())))
-    slots = []
-    for part in patch.layout.parts:
+    chosen = []
+    for part in layout.parts:
         same = np.array([*(old is part for old in saved.layout.parts), False])
         alike = np.array([*(old.role == part.role for old in saved.layout.parts), False])
-        slots.append(commonest_slot(mesh, roles.index(part.role), same[theirs], alike[theirs]))
-    return patch.layout.per_face(slots)
+        chosen.append(commonest_slot(mesh, roles.index(part.role), same[theirs], alike[theirs]))
+    return slots.for_faces(saved.model.description, layout, chosen, mesh.materials)
 
 
-def _added_mesh(mesh: Any, saved: SavedShape, patch: Patch) -> tuple[Any, Ints]:
-    """The new faces as a mesh of their own, and the patch's number for each of its vertices."""
+def added_mesh(
+    mesh: Any, saved: SavedShape, patch: Patch, face_slots: Ints, uvs: Floats | None
+) -> tuple[Any, Ints]:
+    """The new faces as a mesh of their own, and the patch's number for each of its vertices.
+
+    The material slots and the UV points are the whole layout's."""
     layout, faces, count = patch.layout, patch.faces, len(saved.points)
     used = np.union1d(faces.corners, count + np.flatnonzero(patch.points))
     positions = np.concatenate([saved.mesh.positions, saved.from_model(patch.rest)])[used]
@@ -109,23 +114,27 @@ def _added_mesh(mesh: Any, saved: SavedShape, patch: Patch) -> tuple[Any, Ints]:
     sharp_keys = pair_keys(np.sort(used.searchsorted(faces.polygons.sides[sharp])))
     is_sharp = np.isin(pair_keys(np.sort(polygons.edges[0])), sharp_keys)
     meshes.write(extra, "sharp_edge", "BOOLEAN", "EDGE", is_sharp)
-    slots = _material_slots(mesh, saved, patch)[faces.template_faces]
-    meshes.write(extra, "material_index", "INT", "FACE", slots)
+    meshes.write(extra, "material_index", "INT", "FACE", face_slots[faces.template_faces])
     meshes.write_tags(extra, Tags.of(patch.arrangement, layout, patch.rest), (used - count).clip(0))
-    if name := meshes.uv_name(mesh):
-        uvs = patch_uvs(patch, saved, meshes.read(mesh, name, "FLOAT2", len(mesh.loops)))
-        meshes.write(extra, name, "FLOAT2", "CORNER", uvs[order])
+    for name, points in ((meshes.uv_name(mesh), uvs), (meshes.BAKE, layout.bake_uvs)):
+        if points is not None and name in mesh.uv_layers:
+            meshes.write(extra, name, "FLOAT2", "CORNER", corner_uvs(patch, saved, points)[order])
     return extra, used
 
 
 def apply_patch(target: Any, saved: SavedShape, patch: Patch) -> int:
     """Returns the number of vertices added."""
     mesh, layout, before = target.data, patch.layout, len(saved.points)
-    extra, used = _added_mesh(mesh, saved, patch)
     if patch.move and patch.move.offsets.any():
         apply_move(mesh, patch.move)
     else:
         meshes.write_tags(mesh, saved.tags)
+    if layout.in_metres and meshes.BAKE in mesh.uv_layers and layout.parts != saved.layout.parts:
+        uvs = repacked(patch, saved, meshes.read_uvs(mesh, meshes.BAKE))
+        meshes.write(mesh, meshes.BAKE, "FLOAT2", "CORNER", uvs)
+    name = meshes.uv_name(mesh)
+    points = template_uvs(patch, saved.mesh, meshes.read_uvs(mesh, name)) if name else None
+    extra, used = added_mesh(mesh, saved, patch, material_slots(mesh, saved, layout), points)
     mesh[MARK] = record_of(model_name(mesh, saved.model.reference), patch.arrangement)
     meshes.append(mesh, extra, dict(enumerate(used[used < before].tolist())), patch.removed)
 
@@ -163,6 +172,8 @@ def apply_move(mesh: Any, move: Move) -> None:
     positions = meshes.read(mesh, "position", "FLOAT_VECTOR", len(mesh.vertices))
     meshes.write(mesh, "position", "FLOAT_VECTOR", "POINT", positions + move.offsets)
     meshes.write_tags(mesh, move.tags)
+    if move.saved.layout.in_metres and (name := meshes.uv_name(mesh)):
+        meshes.write(mesh, name, "FLOAT2", "CORNER", moved_uvs(move, meshes.read_uvs(mesh, name)))
     for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
         key.data.foreach_get("co", positions.ravel())
         key.data.foreach_set("co", (positions + move.offsets).astype(np.float32).ravel())

@@ -8,17 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, pair_keys
+from ..arrays import Flags, Floats, Ints, pair_keys, unit
 from ..geometry.clouds import (
     barycentric,
     roughly_nearest,
     scatter,
     surface_points,
 )
-from ..geometry.faces import triangulate
+from ..geometry.faces import area_normals, triangulate
 from ..geometry.interpolation import interpolate
 from ..geometry.nearest import nearest
 from ..inference.keypoints import Keypoints, Seen, explain, settled
@@ -32,6 +33,9 @@ SPACING = 0.01  # metres between the points that stand for the template's surfac
 TOUCHING = 0.02  # the user's own geometry goes with the shape if it comes this near
 ROUNDS, SLIDING = 8, 0.3  # of iterated closest points, and a residual's weight along the surface
 STIFFNESS = 0.05  # metres; how far the motion of the whole shape is smoothed between its members
+
+# Points on a part's template, as triangles and barycentric weights; and on its mesh, if closed.
+_Probes: TypeAlias = tuple[Ints, Floats, Floats]
 
 
 def _commonest(groups: Ints, values: Ints) -> Ints:
@@ -66,8 +70,11 @@ class Binding:
         estimate = _as_made(
             model, self.decoder, saved.arrangement, saved.detail, made.astype(float).tobytes()
         )
+        probes: dict[int, _Probes] = {}
         for _ in range(ROUNDS * self.is_blurred):
-            matches = Keypoints(model, saved.arrangement.style, dict(self._matches(estimate)))
+            matches = Keypoints(
+                model, saved.arrangement.style, dict(self._matches(estimate, probes))
+            )
             estimate = settled(model, self.decoder, estimate, matches, 3)
         return estimate
 
@@ -80,29 +87,43 @@ class Binding:
         replaced = np.count_nonzero((saved.tagged_parts >= 0) & (saved.template_vertex < 0))
         return bool(replaced > kept / 2)
 
-    def _matches(self, estimate: Estimate) -> Iterator[tuple[str, Floats]]:
+    def _probes(self, own: Flags, ours: Floats, triangles: Ints) -> _Probes:
+        """For the part that has the mesh's `own` vertices, and a template with `ours`."""
+        saved, (_, chosen, weights, _) = self.saved, scatter(ours, triangles, SPACING)
+        theirs = saved.welded.corners[saved.welded.fans()]
+        is_closed = (
+            len(theirs := theirs[own[theirs].all(1)]) and not saved.welded.is_open[own].any()
+        )
+        left = scatter(saved.anchors, theirs, SPACING)[0] if is_closed else ours[:0]
+        return triangles[chosen], weights, left
+
+    def _matches(
+        self, estimate: Estimate, probes: dict[int, _Probes]
+    ) -> Iterator[tuple[str, Floats]]:
         """Each part's vertices against the closest points of its template, mostly along the normal.
-        A closed mesh has lost nothing, so its template must reach no further either."""
+        A closed mesh has lost nothing, so its template must reach no further either.
+
+        Each part's `probes` are kept from round to round."""
         saved, layout, surface = self.saved, self.saved.layout, self.decode(estimate)
         for index, (part, mesh) in enumerate(zip(layout.parts, layout.meshes, strict=True)):
             anchors = saved.anchors[own := saved.tagged_parts == index]
             if not (len(anchors) and len(mesh.quads)):
                 continue
             anchors, ours = anchors[:: len(anchors) // 300 + 1], surface[layout.vertex_range(index)]
-            points, chosen, weights, normals = scatter(
-                ours, triangles := triangulate(mesh.quads), SPACING
-            )
+            if index not in probes:
+                probes[index] = self._probes(own, ours, triangulate(mesh.quads))
+            triangles, weights, left = probes[index]
+            points = barycentric(weights, ours[triangles])
             found = nearest(anchors, points)[0]
-            theirs = saved.welded.corners[saved.welded.fans()]
-            if len(theirs := theirs[own[theirs].all(1)]) and not saved.welded.is_open[own].any():
+            if len(left):
                 some = np.arange(0, len(points), len(points) // 300 + 1)
-                left = scatter(saved.anchors, theirs, SPACING)[0]
                 anchors = np.concatenate([anchors, left[nearest(points[some], left)[0]]])
                 found = np.append(found, some)
-            form = saved.model.bases.form(part, layout.detail)[triangles[chosen[found]]]
+            normals = unit(area_normals(ours, triangles[found]))
+            form = saved.model.bases.form(part, layout.detail)[triangles[found]]
             rows = barycentric(weights[found], form)
             rows[..., -1] -= anchors
-            rows = np.concatenate([normals[found, None] @ rows, SLIDING * rows], axis=1)
+            rows = np.concatenate([normals[:, None] @ rows, SLIDING * rows], axis=1)
             yield part.name, rows.reshape(-1, rows.shape[-1])
 
     def decode(self, estimate: Estimate) -> Floats:

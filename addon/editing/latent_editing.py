@@ -87,7 +87,7 @@ class LatentEditor:
         return mesh_offsets(self.binding, change, self.locked)
 
     def move_by(self, change: Floats) -> Move:
-        return Move.of(self.saved, *self._offsets(change))
+        return Move.of(self.binding, change, *self._offsets(change))
 
     @cached_property
     def _keypoints(self) -> Keypoints:
@@ -181,4 +181,4 @@ class LatentEditor:
         whole, made = self._offsets(np.where(handles[:, None], drag, change))
         offsets = np.where(added[:, None], whole, self._offsets(change * ~handles[:, None])[0])
         offsets[held], made[held & added] = 0, moves[held & added]
-        return Move.of(saved, offsets, made)
+        return Move.of(self.binding, change, offsets, made)

@@ -17,15 +17,20 @@ NOISE = 3.0  # deviations of the decoder's own noise, within which a part has no
 
 @dataclass(frozen=True)
 class Move:
-    """For each of the mesh's vertices."""
-
-    offsets: Floats  # in the mesh's own frame
+    saved: SavedShape
+    offsets: Floats  # for each of the mesh's vertices, in the mesh's own frame
     tags: Tags
+    template: Floats  # [2, V, 3] where the template's vertices were made, and where they now are
 
     @staticmethod
-    def of(saved: SavedShape, offsets: Floats, made: Floats) -> Move:
-        """From what `mesh_offsets` gives."""
-        return Move(offsets @ saved.frame[:3], replace(saved.tags, rest=saved.tags.rest + made))
+    def of(binding: Binding, change: Floats, offsets: Floats, made: Floats) -> Move:
+        """From what `mesh_offsets` gives for a `change`."""
+        saved = binding.saved
+        tags = replace(saved.tags, rest=saved.tags.rest + made)
+        template = np.array([each.rest.take(saved.vertex, axis=0) for each in (saved.tags, tags)])
+        if (lost := saved.vertex < 0).any():
+            template[:, lost] = binding.surface[lost], (binding.surface + change)[lost]
+        return Move(saved, offsets @ saved.frame[:3], tags, template)
 
 
 def mesh_offsets(binding: Binding, change: Floats, still: Flags) -> tuple[Floats, Floats]:

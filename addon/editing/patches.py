@@ -111,10 +111,6 @@ def _boundary(edges: Ints, inside: Flags) -> Ints:
     return np.unique(edges[inside[edges] & ~inside[edges[:, ::-1]]])
 
 
-def _faceless(layout: Layout) -> Flags:
-    return layout.per_vertex([not len(mesh.quads) for mesh in layout.meshes]) > 0
-
-
 def _dropped(saved: SavedShape, target: Arrangement) -> Ints:
     """The vertices of parts that go, with whatever the user has modelled onto them alone."""
     goes = [part.name not in target.parts for part in saved.layout.parts]
@@ -137,7 +133,7 @@ def complete(saved: SavedShape, decoder: str, alternative: int = 0) -> Patch:
     centre = alternative and np.random.default_rng(alternative).standard_normal(size)
     explained = explain(saved.model, decoder, saved.arrangement, binding.seen(), centre)
     rest = _positions(layout, vertex, saved.points, _refined(saved, *explained))
-    points, removed = _faceless(layout) & (vertex < 0), np.empty(0, int)
+    points, removed = layout.faceless & (vertex < 0), np.empty(0, int)
     return Patch(saved.arrangement, layout, rest, vertex, corners, added, points, flipped, removed)
 
 
@@ -158,7 +154,7 @@ def rearrange(
         moves = [bool(change[old.vertex_range(i)].any()) for i in range(len(old.parts))]
         offsets, made = mesh_offsets(binding, change, old.per_vertex(moves) == 0)
     is_same = target.signature == saved.arrangement.signature and not change.any()
-    move = None if is_same else Move.of(saved, offsets, made)
+    move = None if is_same else Move.of(binding, change, offsets, made)
 
     decoded = saved.model.positions(target, saved.detail, after.decoded.codes[0]).astype(float)
     staying = _refined(saved, before, keypoints) + change
@@ -169,6 +165,6 @@ def rearrange(
             ]
     rest = _positions(layout, vertex, saved.points + offsets, decoded)
     added = NewFaces.of(layout, numbered(saved, vertex), layout.per_face(is_new) > 0)
-    points = _faceless(layout) & (layout.per_vertex(is_new) > 0)
+    points = layout.faceless & (layout.per_vertex(is_new) > 0)
     removed = _dropped(saved, target)
     return Patch(target, layout, rest, vertex, corners, added, points, flipped, removed, move)

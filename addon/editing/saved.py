@@ -179,7 +179,7 @@ class SavedShape:
             self.layout.vertex_parts[np.unique(self.template_vertex[tagged[again]])]
         )
         whole = shares > 0.75 * np.diff(self.layout.vertex_starts)[: len(shares)]
-        return bool(whole.sum() > len(self.layout.parts) / 2)
+        return bool(whole.sum() > np.count_nonzero(np.diff(self.layout.vertex_starts)) / 2)
 
     @property
     def welded(self) -> Polygons:

@@ -85,7 +85,8 @@ def measure(
     values: dict[str, float] = {}
     for names, dimensions in _measured_parts(description, arrangement).items():
         measured = surface([arrangement.parts.index(name) for name in names])
-        values |= {dimension.name: measured.reading(dimension.kind)[0] for dimension in dimensions}
+        if len(measured.points):  # a lower level of detail may lack all those parts
+            values |= {each.name: measured.reading(each.kind)[0] for each in dimensions}
     return values
 
 
@@ -107,7 +108,10 @@ def reading(
 ) -> tuple[float, Floats]:
     """One candidate's dimension, and its gradient [L] in the latents."""
     arrangement, decoded = estimate.arrangements[row], estimate.decoded
-    layout = layout_of(model, parts := measured_parts(dimension, arrangement), detail)
+    parts = measured_parts(dimension, arrangement)
+    if not any(model.parts[name].exists_at(detail) for name in parts):
+        detail = "high"
+    layout = layout_of(model, parts, detail)
     points = model.vertices(arrangement.style, parts, detail)
     measured = Measured(points.positions(decoded.codes[row]), layout.quads)
     value, vertices, by_position = measured.reading(dimension.kind)
@@ -174,7 +178,11 @@ def failures(
     before, after = (np.sum((each.latents - centre) ** 2) for each in (first, met))
     if not after <= before + len(values) * (1.5 * REACH) ** 2:
         return list(values)
-    return [d for d, value in values.items() if not abs(value - reached[d.name]) <= tolerance(d)]
+    return [
+        d
+        for d, value in values.items()
+        if not abs(value - reached.get(d.name, value)) <= tolerance(d)
+    ]
 
 
 def checked(
@@ -193,5 +201,5 @@ def checked(
         met, result, reached = attempt(aims)
         if not (missed := failures(model, values, first, met, reached)):
             return result
-        aims = {d: aims[d] + values[d] - reached[d.name] for d in values}
+        aims = {d: aims[d] + values[d] - reached.get(d.name, values[d]) for d in values}
     return missed[0]

@@ -17,7 +17,7 @@ from .solver import Estimate, solve, start
 # Neighbouring vertices have similar residuals, so a part counts as this many measurements.
 MEASUREMENTS_A_PART = 60
 LEAST_RESIDUAL = 0.0003  # metres
-STEPS, LOOSE_STEPS, HALVINGS = 8, 3, 5
+STEPS, LOOSE_STEPS, HALVINGS = 8, 3, 4
 
 # For some parts by name: the template indices of some vertices, and their positions [N, 3].
 Seen: TypeAlias = Mapping[str, tuple[Ints, Floats]]
@@ -105,10 +105,11 @@ def _no_worse(
     """Shortens a step until it fits better. With no prior to hold it, a whole step may land so far
     from any shape that the decoder's slope no longer leads back."""
     bar = keypoints.misfit(before)
-    for _ in range(HALVINGS):
+    for halvings in range(HALVINGS + 1):
+        if halvings:
+            after = start(model, decoder, before.arrangements, (before.latents + after.latents) / 2)
         if keypoints.misfit(after) <= bar:
             return after
-        after = start(model, decoder, before.arrangements, (before.latents + after.latents) / 2)
     return before
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import ShapewrightError
 from ..model.description import MOST_ADVENTUROUS, MOST_CUTS, NONE, USUAL_INVENTION, Description
 from ..model.kit import Condition
-from ..model.template import DETAILS
+from ..model.template import check_detail
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,9 @@ class Request:
             raise ShapewrightError("Invention must be from 0 to 1.")
         if not 0 <= self.subdivide <= MOST_CUTS:
             raise ShapewrightError(f"Subdivide takes 0 to {MOST_CUTS} cuts, not {self.subdivide}.")
-        for kind, value, allowed in (
-            ("level of detail", self.detail, DETAILS),
-            ("finish", self.finish, description.finishes),
-        ):
-            if value is not None and value not in allowed:
-                raise ShapewrightError(f"No {kind} {value!r}. Choose from: {', '.join(allowed)}.")
+        check_detail(self.detail)
+        if self.finish is not None:
+            description.finish(self.finish)
 
     def settled(self, description: Description) -> Request:
         """With the Invention that the model is sampled at, which only a kit has."""

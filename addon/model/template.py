@@ -10,11 +10,16 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, components, pair_keys, starts
-from ..errors import MOST_BYTES, DamageError
+from ..errors import MOST_BYTES, DamageError, ShapewrightError
 from ..geometry.faces import real_corners, sides
 from .description import label_of
 
 DETAILS = ("high", "medium", "low")
+
+
+def check_detail(detail: str) -> None:
+    if detail not in DETAILS:
+        raise ShapewrightError(f"No level of detail {detail!r}. Choose from: {', '.join(DETAILS)}.")
 
 
 def edge_table(quads: Ints) -> tuple[Ints, Ints]:

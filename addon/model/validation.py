@@ -32,9 +32,12 @@ def _material(material: Material) -> Iterator[tuple[bool, str]]:
     shares = (*material.colour, material.roughness, material.metalness)
     yield len(shares) == 5 and _within(shares, 0, 1), "a material's numbers must be from 0 to 1"
     yield _within([material.density], 1e-3), "a density must be above 0"
-    yield _texts([material.name, material.texture]), "a material's names must be text"
-    inside = not material.texture or _FILE_NAME.fullmatch(material.texture)
-    yield bool(inside), f"the texture {material.texture!r} is outside the model's folder"
+    yield from material.checks()
+    for name in material.files:
+        yield (
+            bool(_FILE_NAME.fullmatch(name)),
+            f"the texture {name!r} is outside the model's folder",
+        )
 
 
 def _style(style: Style, description: Description) -> Iterator[tuple[bool, str]]:

@@ -69,6 +69,33 @@ class Layout:
         return self._joined("island_sizes")
 
     @cached_property
+    def uv_islands(self) -> Ints:
+        """For each UV point, its island's number. In metres, that is the same at every level."""
+        return self._joined("uv_islands", self.island_starts)
+
+    @cached_property
+    def island_starts(self) -> Ints:
+        """Where each part's islands begin."""
+        meshes = [part.meshes[0] for part in self.parts] if self.in_metres else self.meshes
+        return starts([len(mesh.islands) for mesh in meshes])
+
+    @cached_property
+    def uv_vertices(self) -> Ints:
+        return self._joined("uv_vertices", self.vertex_starts)
+
+    @cached_property
+    def vertex_uvs(self) -> Ints:
+        """[n, V] each vertex's UV points. One that has fewer repeats its last."""
+        counts = np.bincount(self.uv_vertices)
+        ranks = np.minimum(np.arange(counts.max())[:, None], counts - 1)
+        return self.uv_vertices.argsort(kind="stable")[starts(counts)[:-1] + ranks]
+
+    @cached_property
+    def faceless(self) -> Flags:
+        """[V] the vertices of parts that are only points."""
+        return self.per_vertex([not len(mesh.quads) for mesh in self.meshes]) > 0
+
+    @cached_property
     def normal_quads(self) -> Ints:
         return self._joined("normal_quads", starts([mesh.normal_count for mesh in self.meshes]))
 
@@ -100,15 +127,18 @@ class Layout:
         return all(part.meshes[0].in_metres for part in self.parts)
 
     @cached_property
+    def bake_islands(self) -> tuple[Floats, float]:
+        """Each island's corner in the layout for baking, and that layout's side, in metres."""
+        return pack(np.concatenate([*map(_extents, self.parts)]), BAKE_ALLOWANCES)
+
+    @cached_property
     def bake_uvs(self) -> Floats | None:
         """[U, 2] UV points that do not overlap, in the unit square, if the shapes' own are in
         metres. They depend on the parts alone, so all levels of detail share them."""
         if not self.in_metres:
             return None
-        extents = [_extents(part) for part in self.parts]
-        corners, side = pack(np.concatenate(extents), BAKE_ALLOWANCES)
-        firsts = zip(self.meshes, starts([*map(len, extents)]), strict=False)
-        placed = corners.take(np.concatenate([m.uv_islands + first for m, first in firsts]), axis=0)
+        corners, side = self.bake_islands
+        placed = corners.take(self.uv_islands, axis=0)
         placed += np.concatenate([mesh.uvs for mesh in self.meshes])
         placed /= side
         return placed
@@ -149,13 +179,18 @@ class Layout:
             if chosen[span].any()
         }
 
+    def measured(self, positions: Floats) -> Floats:
+        """The UV points [B, U, 2] in metres, for vertices [B, V, 3]."""
+        own = (positions[:, self.vertex_range(i)] for i in range(len(self.meshes)))
+        return np.concatenate([*map(scattered, self.parts, self.meshes, own)], axis=1)
+
     def unwrap(self, positions: Floats) -> Floats:
         """One shape's UV points, with no shift of its own."""
         if self.fixed_uvs is not None:
             return self.fixed_uvs
-        own = [positions[None, self.vertex_range(i)] for i in range(len(self.meshes))]
         if self.in_metres:
-            return np.concatenate([*map(scattered, self.parts, self.meshes, own)], axis=1)[0]
+            return np.asarray(self.measured(positions[None])[0])
+        own = [positions[None, self.vertex_range(i)] for i in range(len(self.meshes))]
         return self.pack([*map(cornered, self.meshes, own)], [0] * len(own))
 
     def pack(self, unwrapped: Sequence[tuple[Floats, Floats]], rows: Sequence[int]) -> Floats:

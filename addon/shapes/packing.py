@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 
 MARGIN = 0.008  # metres of surface between islands
 
@@ -35,3 +35,14 @@ def pack(extents: Floats, allowances: Sequence[float] = (1.16,)) -> tuple[Floats
     offsets = np.empty(len(order), np.complex64)
     offsets[order] = corners
     return (offsets + MARGIN * (0.5 + 0.5j)).view(np.float32).reshape(-1, 2), side
+
+
+def islands_at(corners: Floats, points: Floats) -> Ints:
+    """Which of the islands that were shelved at those `corners` each point lies in."""
+    shelves, stride = np.unique(corners[:, 1]), 2 * float(corners[:, 0].max()) + 1
+
+    def keys(at: Floats) -> Floats:
+        return shelves.searchsorted(at[:, 1], "right") * stride + at[:, 0].clip(0, stride - 0.5)
+
+    order = keys(corners).argsort()
+    return order[(keys(corners)[order].searchsorted(keys(points), "right") - 1).clip(0)]

@@ -11,6 +11,7 @@ from ..arrays import Floats, Ints, components, length, unit
 from ..errors import ShapewrightError
 from ..geometry.clouds import barycentric, by_area
 from ..geometry.faces import area_normals, halves, triangulate
+from ..geometry.planes import FLUSH
 from ..model.finishes import Finish
 from ..model.model import Model
 from ..model.template import DETAILS, Part, PartMesh
@@ -75,7 +76,12 @@ def _split(positions: Floats, triangles: Ints, depth: int) -> list[Ints]:
 def _pieces(model: Model, part: Part, detail: str) -> list[Ints]:
     """Every shape's part is split as the mean one is."""
     mean = model.bases.form(part, detail)[..., -1].astype(float)
-    members = _members(part.meshes[DETAILS.index(detail)])
+    mesh = part.meshes[DETAILS.index(detail)]
+    # Nails and piping, which the lowest level lacks, would only slow a simulator. Glides matter.
+    matters = np.isin(mesh.template_indices, part.meshes[-1].template_indices) | (
+        mean[:, 2] < FLUSH
+    )
+    members = (triangles for triangles in _members(mesh) if matters[triangles].any())
     return [piece for triangles in members for piece in _split(mean, triangles, SPLITS)]
 
 

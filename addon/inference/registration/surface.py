@@ -20,9 +20,10 @@ from ...geometry.clouds import (
 from ...geometry.faces import triangulate
 from ...geometry.nearest import factors, least
 from ...geometry.planes import Plane
-from ...model.bases import EVERY_INDEX, LinearPoints
+from ...model.bases import LinearPoints
 from ...model.description import Arrangement
 from ...model.model import Model
+from ...model.template import DETAILS
 from .. import icp, warp
 from ..solver import Estimate
 from .pose import RIGID, plane_to_model, to_model, turn
@@ -53,8 +54,10 @@ class _Probes:
 
 @lru_cache(maxsize=4096)
 def _part_probes(model: Model, name: str, spacing: float, half: bool) -> tuple[Floats, Floats]:
-    mesh, form = model.parts[name].meshes[1], model.bases.form(model.parts[name], EVERY_INDEX)
-    if len(triangles := mesh.template_indices[triangulate(mesh.quads)]):
+    part = model.parts[name]
+    detail = "medium" if part.exists_at("medium") and len(part.meshes[0].quads) else "high"
+    form = model.bases.form(part, detail)
+    if len(triangles := triangulate(part.meshes[DETAILS.index(detail)].quads)):
         _, chosen, weights, normals = scatter(form[..., -1], triangles, spacing)
         form = barycentric(weights.astype(np.float32), form[triangles[chosen]])
     else:
