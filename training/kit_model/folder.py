@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 
 from shapewright.errors import ShapewrightError
@@ -24,6 +25,7 @@ from .priors import Weighted, fit_priors, overall_odds
 from .sources import Source
 
 FORMAT = 2
+BASIS_STEP = 4e-5  # metres; rounding to it moves a vertex by 0.01 mm, and saves a quarter
 MEASUREMENTS = "measurements.json"
 WEIGHTS = ("parts.onnx", "fa.onnx", "vae.onnx", "priors.npz")
 CHANGES = (
@@ -32,15 +34,18 @@ CHANGES = (
 )
 
 
+def bases_graph(coding: Coding) -> onnx.ModelProto:
+    rows = ((torch.tensor(b.part_W), torch.tensor(b.part_mu[None])) for b in coding.bases.values())
+    return parts_graph(rows, BASIS_STEP)
+
+
 def write_networks(
     folder: Path, source: Source, coding: Coding, decoders: Mapping[str, Decoder]
 ) -> None:
     """All but the styles and the thumbnails."""
     catalogue, bases = source.catalogue, coding.bases
-    parts = parts_graph(
-        (torch.tensor(b.part_W), torch.tensor(b.part_mu[None])) for b in bases.values()
-    )
-    write_graphs(folder, {"parts": parts} | {n: decoder_graph(d) for n, d in decoders.items()})
+    write_graphs(folder, {name: decoder_graph(decoder) for name, decoder in decoders.items()})
+    write_graphs(folder, {"parts": bases_graph(coding)})
     write_assets(folder, catalogue.finishes, [basis.part for basis in bases.values()])
     write_json(folder / MEASUREMENTS, coding.anchors.scales)
     roles = {name: basis.part.role for name, basis in bases.items()}

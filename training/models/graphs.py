@@ -20,6 +20,7 @@ from .shape_vae import Layers, ShapeVAE
 
 Signature = dict[str, tuple[int, list[int | str]]]
 FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
+BLOCK = 192  # numbers that share a scale, where they are stored in bytes
 
 
 class Graph:
@@ -42,6 +43,20 @@ class Graph:
         if torch.equal(value.half().float(), value):
             return self.op("Cast", self.raw(value.half().numpy()), to=FLOAT)
         return self.raw(value.numpy())
+
+    def compact(self, values: Tensor, step: float) -> str:
+        """A long row of half precision, followed by some zeros. Each block of it that a byte's
+        steps can span is stored in bytes, if those are no longer than `step`."""
+        blocks = np.pad(values.float().numpy(), (0, -len(values) % BLOCK)).reshape(-1, BLOCK)
+        steps = (np.abs(blocks).max(1, keepdims=True) / 127).clip(1e-12)
+        is_small = steps[:, 0] <= step
+        if is_small.all() or not is_small.any():
+            return self.constant(values)
+        small = self.raw((blocks / steps)[is_small].round().astype(np.int8))
+        small = self.op("Mul", self.op("Cast", small, to=FLOAT), self.raw(steps[is_small]))
+        both = self.op("Concat", self.constant(torch.tensor(blocks[~is_small])), small, axis=0)
+        order = is_small.argsort(kind="stable").argsort().astype(np.int32)
+        return self.reshape(self.op("Gather", both, self.raw(order)), -1)
 
     def pick(self, table: Tensor, index: str) -> str:
         return self.op("Gather", self.constant(table), index)
@@ -151,17 +166,18 @@ def vae_graph(vae: ShapeVAE) -> onnx.ModelProto:
     return _decoder(graph, "shape_vae", vae, "rows")
 
 
-def parts_graph(parts: Iterable[tuple[Tensor, Tensor]]) -> onnx.ModelProto:
+def parts_graph(parts: Iterable[tuple[Tensor, Tensor]], step: float = 0) -> onnx.ModelProto:
     """From one part's codes to its vertices, given each part's loadings [R, D] and mean [1, D].
 
     The parts' bases lie end to end in half precision. Each ends in two rows that add up to the
-    part's mean, which one such row could not hold; their codes are 1.
+    part's mean, which one such row could not hold; their codes are 1. Small numbers may be rounded
+    to multiples of a `step`, which halves their size.
     """
     bases = []
     for W, mu in parts:
         bases.append(torch.cat([W.half(), mu.half(), (mu - mu.half()).half()]))
     graph = Graph()
-    table = graph.constant(torch.cat([basis.flatten() for basis in bases]))
+    table = graph.compact(torch.cat([basis.flatten() for basis in bases]), step)
     basis = graph.op("Reshape", graph.op("Slice", table, "start", "stop"), "shape")
     keypoints = graph.reshape(graph.op("MatMul", "codes", basis), 0, -1, 3)
     copied = graph.reshape(graph.op("MatMul", keypoints, "copies"), 0, -1, 3)
