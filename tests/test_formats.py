@@ -222,7 +222,7 @@ def test_an_obj_file_has_its_texture_at_the_scale_and_tint_of_the_glb(model, tmp
     assert look.diffuse.min() == 255
 
 
-def test_an_fbx_file_has_no_turn_and_its_tint_only_once(blender, tmp_path):
+def test_an_fbx_file_has_no_turn_and_its_tint_only_once(blender, model, tmp_path):
     from io_scene_fbx import parse_fbx
 
     generate(tmp_path, format="fbx", style="slat_back", finish="oak_linen")
@@ -238,6 +238,11 @@ def test_an_fbx_file_has_no_turn_and_its_tint_only_once(blender, tmp_path):
     assert np.abs(values.get((b"Model", b"chair_000000", b"Lcl Rotation"), 0)).max() < 1e-3
     assert (b"Model", b"chair_000000", b"InheritType") in values
     assert values[b"Material", b"Oak", b"DiffuseColor"] == [1, 1, 1]
+    textures = (item for item in objects if item.id == b"Texture")
+    settings = (each for item in textures for table in item.elems for each in table.elems)
+    repeats = [each.props[4:] for each in settings if each.props[0] == b"Scaling"]
+    oak = model.description.finishes["oak_linen"]["frame"].maps
+    assert pytest.approx([*oak.normal.repeat, 1]) in repeats
 
 
 def test_chairs_of_two_runs_go_in_one_mujoco_scene(tmp_path):

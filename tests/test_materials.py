@@ -84,16 +84,31 @@ def test_a_glb_has_end_grain_a_second_uv_set_and_tangents_along_u(tmp_path):
     assert np.quantile(np.concatenate(slants), 0.1) > 0.5
 
 
-def test_a_glb_that_is_a_little_too_large_is_compacted_and_still_valid(monkeypatch, tmp_path):
-    (shape,) = sample(style="club", finish="walnut_moss")
-    paths = [tmp_path / "plain.glb", tmp_path / "compact.glb"]
-    for path, limits in zip(paths, [(0, 0), (0, 10**8)], strict=True):
-        monkeypatch.setattr(glb_shapes, "COMPACTED", limits)
-        save(shape, path)
-    assert ["extensionsRequired" in opened(path).tree for path in paths] == [False, True]
-    assert paths[1].stat().st_size < paths[0].stat().st_size - 20 * len(shape.positions)
-    np.testing.assert_allclose(*(read_contents(path).normals for path in paths), atol=0.01)
+def test_a_glb_gives_up_no_more_than_it_must_to_stay_under_the_limit(monkeypatch, tmp_path):
+    (shape,), paths = sample(style="club", finish="oak_tan"), []
+
+    def within(limit):
+        monkeypatch.setattr(glb_shapes, "LIMIT", limit)
+        save(shape, path := tmp_path / f"{len(paths)}.glb")
+        paths.append(path)
+        looks = {look.name: look.maps for look in read_contents(path).looks([])[1:]}
+        return path.stat().st_size, "extensionsRequired" in opened(path).tree, looks
+
+    plain, is_quantised, maps = within(10**8)
+    assert not is_quantised
+    compact, is_quantised, same = within(plain - 1)
+    assert (is_quantised, same) == (True, maps)
+    least, _, fewer = within(compact - 1)
+    assert least < compact < plain
+    assert [fewer[name] == maps[name] for name in ("Oak", "Tan leather")] == [False, True]
+    assert within(1000) == (plain, False, maps), "in vain"
+    np.testing.assert_allclose(*(read_contents(path).normals for path in paths[:2]), atol=0.01)
     assert faults_in(paths) == []
+
+
+def test_default_glb_files_are_under_a_megabyte(tmp_path):
+    generate(tmp_path, 40, finish="oak_tan", workers=1)
+    assert max(path.stat().st_size for path in tmp_path.glob("*.glb")) < 10**6
 
 
 def test_a_batch_shares_its_textures_and_gets_a_lost_one_back(tmp_path):

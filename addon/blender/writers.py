@@ -59,6 +59,10 @@ def _portable(item: Item, folder: Path) -> None:
 
 def _fbx(item: Item, path: str) -> None:
     _portable(item, Path(path).parent)
+    # The exporter takes every mapping for the inverse kind, which gives a tile's size.
+    for node in (n for m in bpy.data.materials for n in m.node_tree.nodes if n.type == "MAPPING"):
+        scale, node.vector_type = node.inputs[3], "TEXTURE"
+        scale.default_value = [1 / repeat for repeat in scale.default_value]
     options = {"path_mode": "COPY", "embed_textures": True, "mesh_smooth_type": "EDGE"}
     # The change to Y up goes into the vertices, so that an engine shows no rotation on the node.
     options |= {"apply_scale_options": "FBX_SCALE_UNITS", "bake_space_transform": True}

@@ -29,6 +29,8 @@ class Look:
     # For some kinds of map, how often it repeats across the colour map.
     repeats: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     has_holes: bool = False  # where the colour map is transparent
+    specular: float | None = None  # as a `Material` has it
+    keywords: Mapping[str, str] = field(default_factory=dict)  # MTL's, where not the usual ones
 
     def repeat(self, kind: str) -> tuple[float, float]:
         return self.repeats.get(kind, (1, 1))

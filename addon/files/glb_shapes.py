@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -18,10 +19,9 @@ from ..shapes.shape import Shape
 from .glb import Document
 from .glb_materials import add_material
 
-# A file that would be between these sizes stores its normals and tangents in bytes. That takes an
-# extension which not every engine reads, so it is kept for where it brings a file under the first.
-COMPACTED = (1_000_000, 1_400_000)
-_JSON_BYTES = 600  # about, for each primitive or material
+LIMIT = 1_000_000  # bytes, which a file is kept under if it can be
+_SMALL_IMAGE = 40_000  # bytes, below which halving it gains little
+_JSON_BYTES = 900  # about, for each primitive or material
 
 
 @lru_cache(maxsize=512)
@@ -97,6 +97,24 @@ def _pieces(mesh: PartMesh, material: Material, *, is_split: bool) -> list[tuple
     return [(material, _split(mesh)[1])]
 
 
+def _shrink(attributes: dict[str, Any], images: dict[str, bytes], excess: int) -> bool:
+    """Save that many bytes, or change nothing. Normals and tangents become bytes, which takes an
+    extension that not every engine reads; then the first images are halved, as far as need be."""
+    from .images import halved  # Pillow is slow to import
+
+    keys, smaller = attributes.keys() & {"NORMAL", "TANGENT"}, {}
+    excess -= sum(attributes[key].nbytes - 4 * len(attributes[key]) for key in keys)
+    for name, content in images.items():
+        if excess > 0 and len(content) > _SMALL_IMAGE:
+            smaller[name] = halved(content)
+            excess -= len(content) - len(smaller[name])
+    if excess > 0 or not keys:
+        return False
+    attributes |= {key: np.rint(127 * attributes[key]).astype(np.int8) for key in keys}
+    images |= smaller
+    return True
+
+
 def shape_bytes(
     shape: Shape,
     name: str,
@@ -116,17 +134,19 @@ def shape_bytes(
         if count
     ]
     pieces = [piece for _, _, own in parts for piece in own]
-    materials = {
-        material: add_material(document, material, None if shared else texture)
-        for material in dict.fromkeys(material for material, _ in pieces)
-    }
-    arrays = (positions, *others.values(), *(triangles for _, triangles in pieces))
-    size = len(document.data) + sum(array.nbytes for array in arrays)
-    size += _JSON_BYTES * (len(pieces) + 2 * len(materials))
-    if not shared and COMPACTED[0] < size < COMPACTED[1]:
-        for key in others.keys() & {"NORMAL", "TANGENT"}:
-            others[key] = np.rint(127 * others[key]).astype(np.int8)
+    used = Counter[Material]()
+    for material, triangles in pieces:
+        used[material] += len(triangles)
+    least_first = sorted(used, key=used.__getitem__)
+    images = {name: texture(name) for each in least_first for name in each.files if not shared}
+    # Whoever subdivides, or shares the textures, has other aims than one small file.
+    if not shared and layout.template_indices.min() >= 0:
+        size = _JSON_BYTES * (len(pieces) + 2 * len(used)) + sum(map(len, images.values()))
+        size += sum(each.nbytes for each in (positions, *others.values(), *(t for _, t in pieces)))
+        if size > LIMIT and _shrink(others, images, size - LIMIT):
             document.use("KHR_mesh_quantization", required=True)
+    read = None if shared else images.__getitem__
+    materials = {material: add_material(document, material, read) for material in used}
     runs = document.vertices(starts([count for _, count, _ in parts]), positions, **others)
     primitives = [
         document.primitive(attributes, triangles)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -13,6 +14,15 @@ from ..model.finishes import to_srgb
 
 def png(image: Image.Image) -> bytes:
     image.save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()
+
+
+@lru_cache(maxsize=16)
+def halved(content: bytes) -> bytes:
+    """A file of the same kind, with half as many pixels each way."""
+    image = Image.open(io.BytesIO(content))
+    smaller = image.resize((-(-image.width // 2), -(-image.height // 2)))
+    smaller.save(file := io.BytesIO(), image.format, quality=85, subsampling=0, optimize=True)
     return file.getvalue()
 
 

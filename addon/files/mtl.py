@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -29,8 +30,9 @@ _OPTION = r"-(?:(?:imfchan|type) \S+ |[a-z]+(?: (?:on|off|[-+.\d][-+.\de]*))+ )"
 
 def look_of(material: Material, texture: Callable[[str], bytes]) -> Look:
     """With its colour map's repeats drawn out, since few readers heed the option that scales a
-    map. Those that use the other maps do."""
-    own, colour = material.shading.by_kind(), material.colour
+    map. Blender reads every map in an MTL file as sRGB, which would skew normals and roughness. So
+    the normal map has the keyword that it passes over, and the roughness is just a number."""
+    own, colour = replace(material.shading, roughness=None).by_kind(), material.colour
     maps = {kind: texture(each.file) for kind, each in own.items()}
     if tiled := own.pop("colour", None):
         maps["colour"], colour = flattened(maps["colour"], material.tint, tiled.repeat), (1, 1, 1)
@@ -42,6 +44,8 @@ def look_of(material: Material, texture: Callable[[str], bytes]) -> Look:
         maps=maps,
         repeats={kind: each.repeat for kind, each in own.items()},
         has_holes=material.shading.alpha != "OPAQUE",
+        specular=material.specular,
+        keywords={"normal": "norm"},
     )
 
 
@@ -61,12 +65,13 @@ def library(stem: str, looks: Sequence[Look | None]) -> tuple[list[str], dict[st
         lines += [f"newmtl {name}", "Kd {} {} {}".format(*colour)]
         lines += [f"Ns {1000 * (1 - look.roughness) ** 2:.0f}", f"Pr {look.roughness}"]
         lines += [f"Pm {look.metalness}"] + [f"d {look.colour[3]}"] * (look.colour[3] < 1)
+        lines += [] if look.specular is None else ["Ks {0} {0} {0}".format(look.specular / 2)]
         lines += ["Ke {} {} {}".format(*look.emission)] * any(look.emission)
         for kind, content in maps.items():
             title = re.sub(r"[^\w-]", "_", f"{stem}_{len(files)}_{name[:40]}")
             file = files.setdefault(content, f"{title}.{images.suffix_for(content)}")
             scale = "-s {:.6g} {:.6g} 1 ".format(*look.repeat(kind)) * (look.repeat(kind) != (1, 1))
-            lines.append(f"{_KEYWORDS[kind]} {scale}{file}")
+            lines.append(f"{look.keywords.get(kind, _KEYWORDS[kind])} {scale}{file}")
             lines += [f"map_d {file}"] * (kind == "colour" and look.has_holes)
         lines.append("")
     named = {file: content for content, file in files.items()}

@@ -136,7 +136,7 @@ def session():
 
 def dialogs():
     """Draw whatever is folded away, too: an error there shows only as a traceback."""
-    for name in ("dimensions", "options", "form", "training", "device"):
+    for name in ("dimensions", "options", "form", "finish", "training", "device"):
         with in_region("WINDOW"):
             bpy.ops.wm.call_panel(name=f"SHAPEWRIGHT_PT_{name}")
         yield from range(3)
