@@ -12,7 +12,7 @@ from .refining import Refinement
 
 # How far each level may stray from the full surface: in metres, and as a share of the member's
 # thickness, which keeps thin members inside their joints.
-TOLERANCES = ((0.00002, 0.01), (0.0023, 0.16), (0.011, 0.3))
+TOLERANCES = ((0.00002, 0.01), (0.0019, 0.16), (0.011, 0.3))
 SHEET = 0.0085  # metres; a thinner slab, such as canvas, hangs by its rim and may stray further
 
 
@@ -40,7 +40,7 @@ def _simplified(lines: Floats, counted: Flags, tolerance: float, kept: list[int]
 
 
 def _needed(fine: Refinement, points: Floats) -> list[set[int]]:
-    """The planes that every level keeps, so as to reach the floor where the member does."""
+    """The planes that every level keeps, so as to touch what the member does."""
     heights = np.where(fine.outside, points[..., 2].mean(0), np.inf).round(5)
     a, b, n = heights.shape
     corner = heights[:: a - 1, :: b - 1, :: n - 1].min()
@@ -54,6 +54,9 @@ def _needed(fine: Refinement, points: Floats) -> list[set[int]]:
     # An eased end is narrower than its rod, which would otherwise shrink along its whole length.
     if fine.member.kind == "rod" and fine.member.eased:
         needed[2].add(int(fine.planes[2].searchsorted(1)))
+    # A cushion that drops into a frame touches it where it is widest.
+    if fine.member.kind == "soft":
+        needed[2].add(int(fine.planes[2].searchsorted(fine.planes[2][-1] / 2)))
     return needed
 
 
