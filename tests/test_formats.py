@@ -173,8 +173,10 @@ def test_a_renders_mask_and_depth_are_what_blenders_rays_meet(blender, tmp_path)
         assert chair.vertex_groups[group.group].name == record["labels"][parts[row, column]]
 
 
-def test_subdividing_moves_no_vertex_keeps_members_closed_and_rounds_a_round_seat():
-    (plain,), (fine,) = (sample(style="round_stool", subdivide=cuts) for cuts in (0, 3))
+def test_subdividing_moves_no_vertex_keeps_members_closed_and_rounds_a_round_seat(released_models):
+    """The shipped model's seat has no facets to begin with."""
+    options = {"style": "round_stool", "model": released_models / "chair"}
+    (plain,), (fine,) = (sample(subdivide=cuts, **options) for cuts in (0, 3))
     assert len(fine.quads) == 16 * len(plain.quads)
     np.testing.assert_array_equal(
         fine.positions[fine.layout.template_indices >= 0], plain.positions
@@ -201,11 +203,12 @@ def test_subdividing_leaves_straight_rails_straight():
     for plain, fine in zip(*(sample(40, seed=5, subdivide=cuts) for cuts in (0, 1)), strict=True):
         for index, part in enumerate(plain.layout.parts):
             if part.name == "aprons" or part.name.endswith("_square"):
-                rail = trimesh.Trimesh(
-                    plain.positions, triangulate(plain.quads[plain.layout.face_range(index)])
-                )
-                points = fine.positions[fine.layout.vertex_range(index)]
-                gaps.append(trimesh.proximity.closest_point_naive(rail, points)[1].max())
+                old, new = (s.positions[s.quads[s.layout.face_range(index)]] for s in (plain, fine))
+                # The corners of each quad's four pieces, against its two triangles.
+                halves = old[:, [[0, 1, 2], [0, 2, 3]]].repeat(16, axis=0).swapaxes(0, 1)
+                points = new.reshape(-1, 3)
+                nearest = np.array([trimesh.triangles.closest_point(h, points) for h in halves])
+                gaps.append(np.linalg.norm(nearest - points, axis=-1).min(0).max())
     assert len(gaps) > 10
     assert max(gaps) < 0.002
 

@@ -18,7 +18,7 @@ from shapewright_training.kits.catalogue import Design
 from shapewright_training.kits.chairs import CHAIRS
 from shapewright_training.kits.tables import TABLES
 
-CORPORA = {kind.name: Corpus(kind) for kind in (CHAIRS, TABLES)}
+CORPORA = {kind.name: Corpus(kind, refined=False) for kind in (CHAIRS, TABLES)}
 both = pytest.mark.parametrize("kind", [CHAIRS, TABLES], ids=list(CORPORA))
 # Turned metal, and bars that are screwed under a seat or a plate, have ends that are meant to show.
 SHOWING_ENDS = ("column", "castors", "base.disc", "legs.tube", "legs.sled", "middle_legs.sled")
@@ -69,9 +69,8 @@ def test_each_preset_is_sound_and_its_tenons_are_hidden(kind, name):
 
 @both
 def test_every_part_joins_others_and_never_doubles_itself(kind):
-    corpus = Corpus(kind, refined=False)
     for design in covering(kind):
-        shape = corpus.shape(design)
+        shape = CORPORA[kind.name].shape(design)
         assert faults(shape.positions, shape.quads) == [], design.options
         for name, built in kind.build(design.measurements, design.options).items():
             for member in built.members * (not built.turns):

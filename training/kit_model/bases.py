@@ -22,6 +22,7 @@ USUAL_EXAMPLES = 12
 BULGE_EXAMPLES, RIDGE = (100, 20), 0.5  # varied and usual ones; and in examples
 MOST_RANK = 48
 TOLERANCE = 0.0001  # metres: the root mean square distance that a code may leave unexplained
+TOLERANCES = {"upholstery": 0.00035}  # by role; cushions are dense, and so take the most room
 LEAST_DEVIATION = 1e-5  # metres, for the code of a part that never varies
 
 
@@ -84,7 +85,8 @@ def _fit_components(source: Source, examples: int, name: str) -> Components:
     if not len(W):
         W = np.full((1, len(mu)), LEAST_DEVIATION)
         return Components(keypoints, mu, W.astype(np.float16), np.zeros(aside))
-    rank = min(1 + int((left.mean(0) > TOLERANCE**2).sum()), len(W))
+    tolerance = TOLERANCES.get(usual[0].role, TOLERANCE)
+    rank = min(1 + int((left.mean(0) > tolerance**2).sum()), len(W))
     mu, W = _components(x)
     return Components(keypoints, mu, W[:rank].astype(np.float16), np.sqrt(left[:, rank - 1]))
 
