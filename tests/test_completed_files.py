@@ -158,15 +158,18 @@ def test_a_ply_file_keeps_its_texture_and_a_missing_one_is_named(blender, tmp_pa
     assert b"not to be copied" not in (tmp_path / "c.glb").read_bytes()
 
 
-def test_a_scaled_texture_lies_the_same_way_in_an_obj_file(tmp_path):
+def test_a_scaled_texture_lies_the_same_way_in_an_obj_file(model, tmp_path):
     main(["generate", "--style", "slat_back", "--finish", "oak_linen", "--out", str(tmp_path)])
     main(
         ["complete", str(path := tmp_path / "000000.glb"), "--out", str(out := tmp_path / "a.obj")]
     )
     before, after = (parse(file, file.read_bytes()) for file in (path, out))
     oak = before.materials.faces[before.mesh.corner_faces] == 1
-    expected = [5, 5] * before.uvs[oak] - [0, 4]  # glTF scales from the top
-    assert KDTree(after.uvs).query(expected)[0].max() < 1e-4
+    maps = model.description.finishes["oak_linen"]["frame"].maps
+    assert KDTree(after.uvs).query(maps.colour.repeat * before.uvs[oak])[0].max() < 1e-4
+    (look,) = (each for each in after.looks([]) if each and each.name == "Oak")
+    repeat = np.multiply(look.repeat("normal"), maps.colour.repeat)
+    np.testing.assert_allclose(repeat, maps.normal.repeat, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

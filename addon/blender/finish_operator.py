@@ -30,6 +30,15 @@ class SetFinish(Operator):
     bl_label = "Set Finish"
     __annotations__ = swatches.properties("SKIP_SAVE")
 
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split = True
+        offered = swatches.offered(context)
+        for name in ("finish", *offered):
+            self.layout.prop(self, name)
+        if "fabric" in offered:
+            (row := self.layout.row()).active = self.properties.is_property_set(COLOUR)
+            row.prop(self, COLOUR)
+
     def _choices(self) -> tuple[str, dict[str, str]]:
         choices = {name: key for name in swatches.CHOICES if (key := swatches.chosen(self, name))}
         if self.properties.is_property_set(COLOUR):

@@ -225,11 +225,7 @@ class FinishPanel(_Sidebar):
 
     def draw(self, context: Any) -> None:
         chosen, layout = context.window_manager.shapewright_swatches, self.layout
-        try:
-            offered = settings.description_of(swatches.model_in_view(context)).swatches.offered
-        except ShapewrightError as error:
-            layout.label(text=str(error))
-            return
+        offered = swatches.offered(context)
         layout.prop(chosen, "finish")
         row = layout.row()
         for name in offered:

@@ -46,14 +46,14 @@ def _icon(folder: Path, material: Material) -> int:
 def _items(folder: Path, description: Description, choice: str) -> list[tuple[Any, ...]]:
     if choice == "finish":
         return [(*_KEPT[:3], 0), *settings.finish_items(description)]
-    offered = description.swatches.offered.get(choice, {})
+    own = description.swatches.offered.get(choice, {})
     return [
         _KEPT,
-        *((k, m.name, m.name, _icon(folder, m), settings.number(k)) for k, m in offered.items()),
+        *((k, m.name, m.name, _icon(folder, m), settings.number(k)) for k, m in own.items()),
     ]
 
 
-def model_in_view(context: Any) -> str:
+def _model_in_view(context: Any) -> str:
     """That of the active shape, or of any that is selected; else the panel's."""
     for item in filter(None, (context.object, *context.selected_objects)):
         for each in item.children if item.type == "EMPTY" and MARK in item else (item,):
@@ -62,10 +62,18 @@ def model_in_view(context: Any) -> str:
     return str(context.scene.shapewright.model)
 
 
-def _offered(choice: str) -> Any:
+def offered(context: Any) -> list[str]:
+    """The choices that the model has swatches for."""
+    try:
+        return list(settings.description_of(_model_in_view(context)).swatches.offered)
+    except EXPECTED:  # Set Finish reports it
+        return []
+
+
+def _listing(choice: str) -> Any:
     def items(_self: Any, _context: Any) -> list[tuple[Any, ...]]:
         try:
-            folder = settings.model_folder(model_in_view(bpy.context))
+            folder = settings.model_folder(_model_in_view(bpy.context))
             return _items(folder, loading.load_description(folder), choice)
         except EXPECTED:  # Set Finish reports it
             return [_KEPT]
@@ -76,7 +84,7 @@ def _offered(choice: str) -> Any:
 def properties(*options: str) -> dict[str, Any]:
     own = {
         name: EnumProperty(
-            name=name.title(), description=tip, items=_offered(name), options=set(options)
+            name=name.title(), description=tip, items=_listing(name), options=set(options)
         )
         for name, tip in CHOICES.items()
     }

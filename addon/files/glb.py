@@ -108,7 +108,7 @@ class Document:
             "name": word(look.name),
             "pbrMetallicRoughness": surface | factors,
         }
-        material |= {"emissiveFactor": list(look.emission), "doubleSided": not look.has_holes}
+        material |= {"emissiveFactor": list(look.emission), "doubleSided": True}
         material |= {"alphaMode": "BLEND"} if look.colour[3] < 1 or look.has_holes else {}
         surface = material["pbrMetallicRoughness"]
         for owner, key, kind in (
