@@ -99,11 +99,12 @@ def bevels(member: Member, axis: int) -> Flags:
 
 
 def _tolerances(points: Floats, member: Member, axis: int) -> Floats:
-    usual = SOFT if member.kind == "soft" else HARD
+    # Piping follows its cushion, and a dust cover or a glide is seldom seen.
+    usual = SOFT if member.kind == "soft" or member.levels < 3 else HARD
     if member.kind in ("rod", "loop") and axis < 2:
         width = length(points[:, 0, 0] - points[:, -1, -1]).mean(0).max()
         run = length(np.diff(points.mean((1, 2)), axis=1)).sum(1).mean()
-        usual = np.inf if width < THIN else BAR_SECTION if run > 2.5 * width else 2 * HARD
+        usual = np.inf if width < THIN else BAR_SECTION if run > 2.5 * width else 2 * usual
     return np.where(bevels(member, axis), BEVEL, usual)
 
 
