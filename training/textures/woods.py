@@ -15,7 +15,8 @@ from .layers import ColourLayer, NormalLayer, RoughnessLayer, maps
 
 PANEL = (500.0, 1000.0)
 BOARDS = 5
-END_SHADE = (0.62, 0.55, 0.5)  # end grain drinks more oil
+# End grain drinks more oil. Any darker, and it would show as a patch on the edge of a round top.
+END_SHADE = (0.82, 0.78, 0.75)
 
 
 @dataclass(frozen=True)
