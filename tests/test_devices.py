@@ -24,7 +24,7 @@ GRAPHS = [*PLAIN_GRAPHS.glob("*.onnx"), *SHIPPED.glob("*/*.onnx")]
 # Add to these only what ONNX Runtime's table of kernels lists for DirectML.
 DIRECTML_OPERATORS = {"Add", "ArgMin", "Cast", "Conv", "ConvTranspose", "Exp", "Flatten", "Gather"}
 DIRECTML_OPERATORS |= {"Gemm", "MatMul", "Mul", "Pad", "Reshape", "Sigmoid", "Slice", "Softmax"}
-DIRECTML_OPERATORS |= {"ReduceSum", "Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze"}
+DIRECTML_OPERATORS |= {"ReduceSum", "Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze", "Concat"}
 # A fast GPU that opens every graph, and has that fault when it runs ShapeVAE.
 FAULTY = """
 import json, onnxruntime as ort, shapewright

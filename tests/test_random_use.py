@@ -16,7 +16,7 @@ import shapewright.blender
 STEPS, SEED = int(os.environ.get("STEPS", 200)), int(os.environ.get("SEED", 0))
 OPS = bpy.ops.shapewright
 MOST_OBJECTS = 6
-ON_THE_SELECTION = ("set_dimensions", "complete", "toggle_part", "reroll")
+ON_THE_SELECTION = ("set_dimensions", "complete", "toggle_part", "reroll", "set_detail")
 
 
 def orphans():
@@ -126,6 +126,7 @@ class User:
                 ("set_dimensions", {"height": self.random.uniform(0.6, 1.2)}),
                 ("more_like_this", {"count": 1}),
                 ("blend", {}),
+                ("set_detail", {"detail": self.pick(["low", "medium", "high"])}),
                 ("follow", {}),
                 ("skin", {}),
             ]
