@@ -11,7 +11,7 @@ import numpy as np
 
 from shapewright.arrays import Floats
 
-from .curves import steps
+from .curves import Scalars, steps
 
 CELLS = 6  # between one fold and the next, or the seam
 DIAMOND_CELLS = 4  # a diamond spans two of its folds
@@ -62,10 +62,10 @@ class Tufting:
         margins = 1.6 if self.pattern == "diamond" else 1
         return 2 / (self.columns + margins), (1 - self.low) / (self.rows + 1)
 
-    def _u(self, column: Floats) -> Floats:
+    def _u(self, column: Scalars) -> Floats:
         return np.asarray((column - (self.columns - 1) / 2) * self._pitch[0])
 
-    def _v(self, row: Floats) -> Floats:
+    def _v(self, row: Scalars) -> Floats:
         return np.asarray(self.low + (row + 1) * self._pitch[1])
 
     @cached_property

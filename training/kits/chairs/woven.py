@@ -7,7 +7,7 @@ import numpy as np
 from shapewright.arrays import Floats
 
 from ...corpus.curves import Z, along, steps
-from ...corpus.members import Member, rounded_outline, slab
+from ...corpus.members import Member, Surface, rounded_outline, slab
 from ...corpus.padding import Cushion, rim
 from ...corpus.tufting import crowded
 from .infills import Infill
@@ -20,9 +20,9 @@ WEBBING = 0.003
 _EASED = np.array([0, 0.07, 0.93, 1])
 
 
-def _margins(seat: Seat) -> tuple[float, float, float]:
+def _within(seat: Seat, inset: float, depth: float) -> Surface:
     margin = overhang(seat) * seat.has(seat="board")
-    return margin, margin, rear_margin(seat, margin)
+    return plan(seat, margin - inset, margin - inset, rear_margin(seat, margin) - inset, depth)
 
 
 def _corners(seat: Seat) -> float:
@@ -35,10 +35,7 @@ def cane_frame(seat: Seat) -> Iterator[Member]:
     lines = crowded(12) if seat.has(seat="board") else np.tan(steps(12, -1, 1) * np.pi / 4)
     place = rim(rounded_outline(*np.meshgrid(lines, lines, indexing="ij"), _corners(seat)))
     breadth = 0.052 if seat.framed else 0.05 + 0.6 * seat.leg
-    outer, inner = (
-        plan(seat, *(margin - inset for margin in _margins(seat)), 0.0)(*place.T)
-        for inset in (0, breadth)
-    )
+    outer, inner = (_within(seat, inset, 0.0)(*place.T) for inset in (0, breadth))
     across, down = np.meshgrid(_EASED, np.array([0, 0.14, 0.86, 1]), indexing="ij")
     across[[0, 0, -1, -1], [0, -1, 0, -1]] = [0.025, 0.025, 0.975, 0.975]
     down[[0, 0, -1, -1], [0, -1, 0, -1]] = [0.05, 0.95, 0.05, 0.95]
@@ -48,7 +45,7 @@ def cane_frame(seat: Seat) -> Iterator[Member]:
 
 @SHOP.part("seat.cane_{seat}", "cane", weave="cane")
 def cane_seat(seat: Seat) -> Iterator[Member]:
-    surface = plan(seat, *(margin - 0.04 for margin in _margins(seat)), 0.005 / seat.thickness)
+    surface = _within(seat, 0.04, 0.005 / seat.thickness)
     yield slab(surface, WEBBING, 0.001, corners=_corners(seat), cells=(6, 6), normal=Z)
 
 
@@ -73,7 +70,7 @@ def rush(seat: Seat) -> Iterator[Member]:
     thickness = seat.thickness + 0.012
     whole = plan(seat, -0.002, -0.002, -0.3 * seat.leg, thickness / seat.thickness / 2)
     widest = 1 - 0.9 * seat.leg / seat.half_width  # clear of the legs
-    for out in np.array([[0, -1], [1, 0], [0, 1]]):
+    for out in np.array([[0.0, -1], [1, 0], [0, 1]]):
 
         def surface(u: Floats, v: Floats, out: Floats = out) -> Floats:
             reach = 0.48 - 0.52 * v
