@@ -289,7 +289,10 @@ def pad(seat: Seat) -> Iterator[Member]:
     if square:
         return cushion.members()
     corners = min(seat.powers[0], 4.5), seat.powers[1]
-    return replace(cushion, corners=corners, shoulder=(0.4, 0.42), knife_edged=True).members()
+    crown = 0.007, cushion.crown[1]  # it settles into the seat's hollow
+    return replace(
+        cushion, corners=corners, shoulder=(0.4, 0.42), crown=crown, knife_edged=True
+    ).members()
 
 
 @SHOP.part("cushion.shell", "upholstery", seat="shell", cushion="pad")
