@@ -59,7 +59,7 @@ def sample() -> list[Any]:
 def parts() -> list[Any]:
     OPS.sample(**CHAIR)
     shown = [snapshot()]
-    for part, option in (("arms", ""), ("back", "five_slats"), ("seat", "")):
+    for part, option in (("arms", ""), ("back", "three_slats"), ("seat", "")):
         OPS.toggle_part(part=part, option=option)
         shown.append(snapshot())
     return shown

@@ -161,7 +161,7 @@ def link_out(folder):
 
 def wild_index(folder):
     arrays = dict(np.load(folder / "template.npz"))
-    arrays["quads"][5] = 10**6
+    arrays["quads_steps"][5] = 10**6
     np.savez(folder / "template.npz", **arrays)
 
 

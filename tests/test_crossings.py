@@ -47,8 +47,8 @@ def test_invention_goes_from_textbook_examples_to_crossings(model):
 
 
 def test_at_no_invention_options_are_as_frequent_as_the_styles_odds_say(model):
-    counts = Counter(a.signature for a in arrangements(model, 4000, style="club", invention=0))
-    for each in model.description.styles["club"].arrangements:
+    counts = Counter(a.signature for a in arrangements(model, 4000, style="tub", invention=0))
+    for each in model.description.styles["tub"].arrangements:
         expected = 4000 * each.probability
         assert abs(counts.pop(each.signature, 0) - expected) < 4 * np.sqrt(expected) + 2
     assert not counts

@@ -31,7 +31,11 @@ def test_khronos_finds_no_fault_in_the_glb_files(tmp_path):
     generate(tmp_path / "dense", 1, subdivide=10)
     files = list(tmp_path.glob("*/*.glb"))
     assert len(files) == 71
-    assert faults_in(files) == []
+    # The heaviest leave their tangents to the viewer, which is valid but draws a warning.
+    heaviest = [path for path in files if b'"TANGENT"' not in path.read_bytes()]
+    assert len(heaviest) < 8
+    assert {m["code"] for m in faults_in(heaviest)} <= {"MESH_PRIMITIVE_GENERATED_TANGENT_SPACE"}
+    assert faults_in([path for path in files if path not in heaviest]) == []
 
 
 def append(filepath):
@@ -124,7 +128,14 @@ def test_collision_pieces_are_convex_cover_the_chair_and_leave_room_to_sit(model
     assert all(
         piece.volume == pytest.approx(piece.convex_hull.volume, rel=1e-3) for piece in pieces
     )
-    assert depths(shape.positions[::10]).min() > -1e-3
+    # Trim, which the lowest level lacks, has no pieces of its own.
+    layout = shape.layout
+    kept = [
+        np.isin(m.template_indices, p.meshes[-1].template_indices)
+        for p, m in zip(layout.parts, layout.meshes, strict=True)
+    ]
+    is_trim = ~np.isin(layout.members, layout.members[np.concatenate(kept)])
+    assert (depths(shape.positions[::10]) > np.where(is_trim[::10], -0.008, -1e-3)).all()
     assert depths(np.array([[0, 0, 0.56], [0, 0.08, 0.65]])).max() < 0
 
 

@@ -162,7 +162,7 @@ def leg(shape):
 
 
 def test_legs_are_taken_in_their_form_and_the_rest_stays():
-    ours, donor = chair("block", "arms=none"), chair("danish", "legs=round")
+    ours, donor = chair("block", "arms=none", "seat=board"), chair("danish", "legs=round")
     taken, toggled = sw.take_part(ours, donor, "legs"), sw.toggle_part(ours, "legs=round")
     for group in ("base", "legs", "stretchers"):
         assert taken.arrangement.option(group) == donor.arrangement.option(group)

@@ -114,7 +114,7 @@ def test_default_glb_files_are_under_a_megabyte(tmp_path):
 def test_a_batch_shares_its_textures_and_gets_a_lost_one_back(tmp_path):
     finish = "walnut_moss wood=teak"
     for name, more in (("own", []), ("shared", ["--shared-textures"])):
-        options = ["--style", "club", "--finish", finish, "--out", str(tmp_path / name)]
+        options = ["--style", "splat_back", "--finish", finish, "--out", str(tmp_path / name)]
         assert main(["generate", *options, *more]) == 0
     own, shared = (tmp_path / name / "000000.glb" for name in ("own", "shared"))
     assert own.stat().st_size > shared.stat().st_size + 200_000
@@ -124,11 +124,11 @@ def test_a_batch_shares_its_textures_and_gets_a_lost_one_back(tmp_path):
     assert not missing
     assert not (tmp_path / "own" / "textures").exists()
     (lost := tmp_path / "shared" / "textures" / "teak_colour.jpg").unlink()
-    assert generate(shared.parent, style="club", finish=finish, shared_textures=True) == 0
+    assert generate(shared.parent, style="splat_back", finish=finish, shared_textures=True) == 0
     assert lost.exists()
     assert remake(json.loads((shared.parent / "manifest.jsonl").read_text())).finish == finish
     with pytest.raises(ShapewrightError, match="another shared_textures"):
-        generate(shared.parent, style="club", finish=finish)
+        generate(shared.parent, style="splat_back", finish=finish)
     with pytest.raises(ShapewrightError, match="Only glb and obj"):
         generate(tmp_path / "ply", format="ply", shared_textures=True)
 

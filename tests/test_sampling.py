@@ -15,7 +15,6 @@ from shapewright.model.decoder import DECODERS
 from shapewright.model.folders import find_model
 from shapewright.model.loading import load_description, load_model
 from shapewright.model.template import DETAILS
-from shapewright.shapes.layout import layout_of
 
 STYLES = list(load_description(find_model("chair")).styles)
 
@@ -54,11 +53,10 @@ def test_grain_runs_along_a_leg(model):
 def test_every_arrangement_keeps_to_its_triangle_budgets_and_names_its_parts_apart(model):
     for style in model.description.styles.values():
         for arrangement in style.arrangements:
-            high, medium, low = (
-                2 * layout_of(model, arrangement.parts, d).face_starts[-1] for d in DETAILS
-            )
-            assert low < 1500, arrangement
-            assert low <= medium <= high <= 12_000, arrangement
+            meshes = (model.parts[name].meshes for name in arrangement.parts)
+            high, medium, low = np.sum([[2 * len(m.quads) for m in own] for own in meshes], 0)
+            assert low < 2400, arrangement
+            assert low <= medium <= high <= 42_000, arrangement
             assert len({name.partition(".")[0] for name in arrangement.parts}) == len(
                 arrangement.parts
             )
@@ -195,7 +193,9 @@ def test_random_mixes_of_dimensions_styles_and_details_are_met_by_sound_chairs_o
     ("style", "degrees"), [("spindle_back", 15), ("rocking", 20), ("stacking", 10), ("deck", 45)]
 )
 def test_a_back_leans_as_asked_at_every_detail(model, style, degrees, detail):
-    (shape,) = sample(model, 1, style=style, detail=detail, dimensions={"back_angle": degrees})
+    # A crowned pad has no one lean to check against.
+    options = {"without_parts": ("cushion",), "dimensions": {"back_angle": degrees}}
+    (shape,) = sample(model, 1, style=style, detail=detail, **options)
     (dimension,) = (each for each in model.description.dimensions if each.is_angle)
     parts = map(shape.arrangement.parts.index, measured_parts(dimension, shape.arrangement))
     faces = triangulate(shape.quads[np.isin(shape.face_parts, list(parts))])

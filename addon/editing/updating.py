@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats, Ints, components
+from ..arrays import Flags, Floats, Ints, components
 from ..errors import ShapewrightError
 from ..geometry.measuring import Measured
 from ..geometry.polygons import Polygons
@@ -49,18 +49,21 @@ def _identity(former: Former, tags: Tags) -> tuple[str, Options]:
     return former.arrangements[int(keys[np.bincount(found[found >= 0]).argmax()])]
 
 
+def _with_mirror_image(mesh: Polygons, own: Flags) -> tuple[Floats, Ints]:
+    """Those vertices and their faces, as quads. So a side that has been deleted still counts."""
+    quads = mesh.corners[mesh.fans()][:, [0, 1, 2, 2]]
+    points, faces = mesh.positions[own], (np.cumsum(own) - 1)[quads[own[quads].all(1)]]
+    mirrored = faces[:, [1, 0, 2, 3]] + len(points)
+    return np.vstack([points, points * [-1, 1, 1]]), np.vstack([faces, mirrored])
+
+
 def _measured(former: Former, mesh: Polygons, parts: Ints) -> dict[str, float]:
-    """As the earlier model measured it. A side that has been deleted counts as its mirror image."""
-    names, quads = (
-        [name for name, _ in former.parts.values()],
-        mesh.corners[mesh.fans()][:, [0, 1, 2, 2]],
-    )
-    values = {}
+    """As the earlier model measured it."""
+    names, values = [name for name, _ in former.parts.values()], {}
     for dimension in former.dimensions:
         matches = [any(fnmatchcase(name, each) for each in dimension.parts) for name in names]
         if (own := np.append(matches, False)[parts]).any():
-            points, faces = mesh.positions[own], (np.cumsum(own) - 1)[quads[own[quads].all(1)]]
-            both = np.vstack([points, points * [-1, 1, 1]]), np.vstack([faces, faces + len(points)])
+            both = _with_mirror_image(mesh, own)
             values[dimension.name] = Measured(*both).reading(dimension.kind)[0]
     return values
 
@@ -135,11 +138,14 @@ def successor(model: Model, decoder: str, mesh: Polygons, tags: Tags) -> Success
     wanted = {d: v for d, v in wanted.items() if dimensions.measured_parts(d, arrangement)}
     detail = DETAILS[int(np.median(tags.detail[ours]).clip(0, len(DETAILS) - 1))]
     first = start(model, decoder, [arrangement])
-    quads = mesh.corners[mesh.fans()][:, [0, 1, 2, 2]]
-    if len(quads := quads[replaced[quads[:, 0]]]):
+    points, quads = _with_mirror_image(mesh, replaced)
+    if len(quads):
         first = stretching.stretched(model, decoder, first, wanted, detail)
-        own = Polygons.of_quads(mesh.positions[replaced], (np.cumsum(replaced) - 1)[quads])
-        first = start(model, decoder, [arrangement], imitate(model, decoder, first, own))
+        own = Polygons.of_quads(points, quads)
+        # With the seat's width held, the arms make up the rest.
+        widths = {d: value for d, value in wanted.items() if d.kind == "width"}
+        held = dimensions.Dimensions(model, widths, detail)
+        first = start(model, decoder, [arrangement], imitate(model, decoder, first, own, held))
     shape, missed = _sized(model, decoder, first, wanted, detail)
 
     lost = [f"{g}={o}" for g, o in options.items() if arrangement.option(g) != o]

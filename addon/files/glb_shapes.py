@@ -99,17 +99,24 @@ def _pieces(mesh: PartMesh, material: Material, *, is_split: bool) -> list[tuple
 
 def _shrink(attributes: dict[str, Any], images: dict[str, bytes], excess: int) -> bool:
     """Save that many bytes, or change nothing. Normals and tangents become bytes, which takes an
-    extension that not every engine reads; then the first images are halved, as far as need be."""
+    extension that not every engine reads. Then, as far as need be, the first images are halved,
+    tangents are left for the viewer to work out, and the images are halved again."""
     from .images import halved  # Pillow is slow to import
 
-    keys, smaller = attributes.keys() & {"NORMAL", "TANGENT"}, {}
+    keys, smaller = attributes.keys() & {"NORMAL", "TANGENT"}, dict(images)
     excess -= sum(attributes[key].nbytes - 4 * len(attributes[key]) for key in keys)
-    for name, content in images.items():
-        if excess > 0 and len(content) > _SMALL_IMAGE:
-            smaller[name] = halved(content)
-            excess -= len(content) - len(smaller[name])
+    for again in (False, True):
+        if again and excess > 0 and "TANGENT" in keys:
+            keys.remove("TANGENT")
+            excess -= 4 * len(attributes["TANGENT"])
+        for name, content in smaller.items():
+            if excess > 0 and len(content) > _SMALL_IMAGE // (1 + 3 * again):
+                smaller[name] = halved(content)
+                excess -= len(content) - len(smaller[name])
     if excess > 0 or not keys:
         return False
+    if "TANGENT" not in keys:
+        attributes.pop("TANGENT", None)
     attributes |= {key: np.rint(127 * attributes[key]).astype(np.int8) for key in keys}
     images |= smaller
     return True

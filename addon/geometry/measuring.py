@@ -24,7 +24,8 @@ LEAN_BETWEEN = (0.65, 0.9)  # shares of the parts' height
 
 # For each corner of a triangle, the next and the one before.
 _AFTER, _BEFORE = [1, 2, 0], [2, 0, 1]
-_NEXT = [1, 2, 3, 0]  # for each corner of a quad
+# With its diagonal, so that a twisted quad reads the same as its two triangles.
+_EDGES = ([0, 1, 2, 3, 0, 2], [1, 2, 3, 0, 2, 0])
 _OFF_CENTRE = np.array([1e-4, 0.7e-4])  # the origin itself tends to lie on an edge
 
 
@@ -83,10 +84,8 @@ class Measured:
     def _middle(self, share: float, ends: Ints) -> Reading:
         """The y midway between the front and the rear, at that share of the height."""
         low, high = self.z[ends]
-        level, (a, b) = (
-            low + share * (high - low),
-            (self.quads.ravel(), self.quads[:, _NEXT].ravel()),
-        )
+        level = low + share * (high - low)
+        a, b = (self.quads[:, corners].ravel() for corners in _EDGES)
         above = self.z > level
         a, b = a[crossing := above[b] & ~above[a]], b[crossing]
         if not len(a):

@@ -77,6 +77,9 @@ def solve(
         hessian = np.eye(gradient.shape[1])
         for observation in observations:
             own_hessian, own_gradient = observation.linearise(estimate)
+            if short := gradient.shape[1] - own_gradient.shape[-1]:  # it says nothing of the pose
+                own_hessian = np.pad(own_hessian, ((0, 0), (0, short), (0, short)))
+                own_gradient = np.pad(own_gradient, ((0, 0), (0, short)))
             hessian, gradient = hessian + own_hessian, gradient + own_gradient
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         latents, pose = estimate.latents + step[:, :size], estimate.pose + step[:, size:]

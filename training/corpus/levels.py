@@ -6,13 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from shapewright.arrays import Flags, Floats, Ints, length, unit
+from shapewright.arrays import Floats, Ints, length, unit
 
 from .refining import Refinement
 
 # How far each level may stray from the full surface: in metres, and as a share of the member's
 # thickness, which keeps thin members inside their joints.
 TOLERANCES = ((0.00002, 0.01), (0.0019, 0.16), (0.011, 0.3))
+# A shell rests on mounts, so at the lowest level it counts thrice within this height of its foot.
+RESTING, SHELL_HEIGHT = 0.04, 0.25
 SHEET = 0.0085  # metres; a thinner slab, such as canvas, hangs by its rim and may stray further
 
 
@@ -22,7 +24,7 @@ def spans(points: Floats) -> list[float]:
     return [float(length(across).mean()) for across in ends]
 
 
-def _simplified(lines: Floats, counted: Flags, tolerance: float, kept: list[int]) -> list[int]:
+def _simplified(lines: Floats, counted: Floats, tolerance: float, kept: list[int]) -> list[int]:
     """Douglas-Peucker on the planes of [n, N, a, b, 3], from those that are `kept` already."""
     error, fresh = np.zeros(len(lines)), set(kept)
     while True:
@@ -70,14 +72,16 @@ def plane_levels(fine: Refinement, usual: Floats, varied: Floats) -> list[Ints]:
     is_slab = member.kind in ("board", "soft")
     thickness = across[2] if is_slab else min(across[:2])
     is_sheet = member.kind == "board" and thickness < SHEET
+    heights = usual[..., 2].mean(0) - usual[..., 2].mean(0).min()
+    resting = (heights < RESTING) * (member.kind == "board" and heights.max() > SHELL_HEIGHT)
     for axis, needed in enumerate(_needed(fine, usual)):
         levels = np.zeros(len(fine.planes[axis]), int)
         kept = sorted({i for plane in needed for i in (plane, len(levels) - 1 - plane)})
-        counted = np.moveaxis(fine.outside, axis, 0)
         for level, (metres, share) in reversed([*enumerate(TOLERANCES)]):
             allowed = metres if is_sheet else min(metres, share * thickness)
             lines = np.moveaxis(usual if level else varied, axis + 1, 0)
-            kept = _simplified(lines, counted, allowed, kept)
+            counted = fine.outside * (1.0 + 2 * resting * (level == len(TOLERANCES) - 1))
+            kept = _simplified(lines, np.moveaxis(counted, axis, 0), allowed, kept)
             levels[kept] += 1
         # A ring's two ends are not its mirror images, and a round section's axes may be.
         if member.kind == "loop" or (member.kind == "rod" and axis < 2):

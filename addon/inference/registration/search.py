@@ -22,7 +22,7 @@ from ...runtime.cores import one_thread
 from ...steps import Steps
 from .. import warp
 from ..departures import origin
-from ..solver import Estimate, solve, start
+from ..solver import Estimate, Observation, solve, start
 from .point_scan import scan_of
 from .pose import plane_to_model, turn
 from .scan import Scan
@@ -130,7 +130,9 @@ def search(
 
 
 @one_thread()
-def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> Floats:
+def imitate(
+    model: Model, decoder: str, estimate: Estimate, other: Polygons, *held: Observation
+) -> Floats:
     """Latents [1, L] that bring a shape near another that stands in the same place, and that stay
     as likely as a sample's."""
     scan = scan_of(other, other.fans(), np.eye(3), model.runtime.device.name).as_whole()
@@ -140,6 +142,6 @@ def imitate(model: Model, decoder: str, estimate: Estimate, other: Polygons) -> 
     )
     for spacing in (0.22, 0.11, 0.055):
         surface = SurfaceObservation(model, scan, spacing)
-        estimate = solve(model, decoder, estimate, [surface], 5, centre)
+        estimate = solve(model, decoder, estimate, [surface, *held], 5, centre)
     deviation = np.sqrt(np.mean((estimate.latents - centre) ** 2))
     return centre + (estimate.latents - centre) / np.maximum(deviation, 1.0)

@@ -70,6 +70,7 @@ def padded(seat: Seat) -> Iterator[Member]:
         inset = -0.66 * seat.leg
     if seat.has(back="none"):
         inset = rear = 0.005
+    inset, rear = inset + 0.003, rear + 0.003  # it is pressed in
     surface = plan(seat, inset, inset, rear, thickness / seat.thickness / 2)
     return Cushion(
         widened(seat, surface),
@@ -79,7 +80,7 @@ def padded(seat: Seat) -> Iterator[Member]:
         shoulder=(0.02, 0.42),
         crown=(0.0, 1.2 * seat.d.crown),
         sag=0.4 * seat.d.crown,
-        bulge=0.005,
+        bulge=0.002,
         creases=0.0009,
         piped=(False, False),
         cells=(seat.count(14, 18, 22), 14),

@@ -121,7 +121,7 @@ def rolled_arm(seat: Seat) -> Iterator[Member]:
 
 def _nails(path: Floats, shares: Floats, normal: Floats) -> Iterator[Member]:
     centres = evenly(path, shares)
-    return studs(centres, normal + 0 * centres, NAIL, levels=1)
+    return studs(centres, normal + 0 * centres, NAIL, levels=2)
 
 
 @SHOP.part("arm_nails.{arms}", "hardware", nails="nails", arms=SOFT_ARMS)

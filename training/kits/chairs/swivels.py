@@ -56,10 +56,10 @@ def socket(seat: Seat) -> Iterator[Member]:
     yield spun([(0.03, z - depth), (0.035, z - 0.88 * depth), (0.044, z - 0.2 * depth), (0.05, z)])
 
 
-@SHOP.part("lever", "rubber", turns=1, base="five_star column")
-@SHOP.part("lever", "rubber", turns=1, base="four_star", height="bar")
+@SHOP.part("lever", "rubber", base="five_star column")
+@SHOP.part("lever", "rubber", base="four_star", height="bar")
 def lever(seat: Seat) -> Iterator[Member]:
-    """Under the sitter's right hand, forward of the arm's bracket."""
+    """One under each hand, for the height and for the lock, forward of the arm's bracket."""
     root = xyz(-0.015, 0.0, seat.plate_bottom - 0.45 * _housing_depth(seat))
     reach = least(seat.half_width - 0.012, 0.27)
     elbow, tip = root + xyz(-0.4 * reach, -0.012, 0.0), xyz(-reach, -0.075, root[2] - 0.014)
