@@ -7,25 +7,29 @@ BLENDER_PYTHON ?= $(if $(findstring ==4.,$(BPY))$(findstring ==5.0,$(BPY)),3.11,
 # The newest Python that every library has a build for, with the package as pip installs it.
 PLAIN_PYTHON := $(shell cat .python-version)
 PLAIN := .cache/venv$(PLAIN_PYTHON)
-PLAIN_TESTS := $(patsubst %,tests/test_%.py,cli decoding sampling)
+PLAIN_TESTS := $(patsubst %,tests/test_%.py,cli decoding sampling crossings kit_edits upholstery external_meshes)
+# With another Blender, those run on its Python too.
+TESTED_PLAIN := $(if $(filter bpy,$(BPY)),$(PLAIN_TESTS))
 TRAINING_TESTS := $(wildcard $(patsubst %,tests/test_%.py,kits *training own_* paper mask_* real completion_error docs))
 FOR_TESTS := $(VENV)/.test $(VENV)/old-runtime .cache/vulkan .cache/node/node_modules
 # What Blender's module needs, then what its viewport renderers need without a screen.
 LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
 	libegl1 libegl-mesa0 libgl1-mesa-dri
 
-.PHONY: chairs test test-core test-training test-operators test-source test-plain test-blender test-windows test-install extension tutorial model benchmark libraries
+.PHONY: chairs room close test test-core test-training test-operators test-source test-plain test-blender test-windows test-install extension tutorial model benchmark libraries
 
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
 
-# Two at a time, the longest first.
+room close: $(VENV)/.blender | libraries
+	$(BIN)/python scripts/interior.py $@
+
+# Two at a time. The first needs few libraries, so it runs while the others are installed.
 test: $(BIN)/python $(PLAIN)/bin/python | libraries
-	$(MAKE) --no-print-directory --jobs=2 --output-sync $(FOR_TESTS) test-plain
-	$(MAKE) --no-print-directory --jobs=2 --output-sync test-core test-operators test-training test-source
+	$(MAKE) --no-print-directory --jobs=2 --output-sync test-plain test-core test-operators test-source test-training
 
 test-core: $(FOR_TESTS) | libraries
-	$(BIN)/pytest --ignore-glob='tests/test_blender_*.py' $(addprefix --ignore=,$(TRAINING_TESTS))
+	$(BIN)/pytest --ignore-glob='tests/test_blender_*.py' $(addprefix --ignore=,$(TRAINING_TESTS) $(TESTED_PLAIN))
 
 test-training: $(FOR_TESTS) | libraries
 	$(BIN)/pytest $(TRAINING_TESTS)

@@ -15,8 +15,8 @@ WALLS = (-2.7, 6.0, 2.0, 2.9)  # left, right, rear and ceiling, in metres
 WINDOW = (-1.5, 1.2, 0.5, 2.5)  # in the left wall: from y to y, and from z to z
 # Where the camera stands, what it looks at, its focal length and its f-stop.
 VIEWS = {
-    "room": ((0.1, -5.3, 1.55), (0.45, 0.6, 0.55), 38, 8),
-    "close": ((-0.55, -1.05, 1.12), (-1.5, 0.22, 0.68), 72, 7),
+    "room": ((0.3, -5.2, 1.5), (0.72, 0.6, 0.52), 36, 8),
+    "close": ((0.75, -1.85, 1.15), (1.3, -0.1, 0.7), 52, 7),
 }
 
 
@@ -43,25 +43,25 @@ def furniture() -> None:
         parts="arms=rolled pillow=none tufting=diamond cushion=loose legs=bun",
     )
     furnish(
-        [(-1.55, 0.25, 52)],
+        [(1.3, -0.1, -48)],
         style="wingback",
         seed=1,
         finish="walnut_chestnut",
         parts="arms=rolled tufting=diamond nails=nails cushion=loose legs=cabriole",
     )
     furnish(
-        [(1.35, -0.45, -58)],
+        [(-1.35, 0.0, 52)],
         style="easy_chair",
         seed=2,
         finish="walnut_boucle",
         parts="arms=sloped pillow=loose cushion=loose tufting=buttons",
     )
-    furnish([(-0.8, -0.6, 40)], style="ottoman", finish="oak_tan", parts="cushion=buttoned")
-    furnish([(0.1, 0.2, 0)], model="table", style="coffee", seed=1, finish="walnut")
+    furnish([(0.55, -0.8, -40)], style="ottoman", finish="oak_tan", parts="cushion=buttoned")
+    furnish([(-0.05, 0.3, 0)], model="table", style="coffee", seed=1, finish="walnut")
     furnish([(-1.45, 1.55, 0)], model="table", style="side", seed=2, finish="teak")
-    furnish([(2.65, 1.3, 0)], model="table", style="cafe", finish="oak")
+    furnish([(3.05, 1.25, 0)], model="table", style="cafe", finish="oak")
     furnish(
-        [(2.0, 1.42, 60), (3.25, 1.3, -65)],
+        [(2.5, 1.6, 40), (3.55, 1.0, -75)],
         style="bentwood",
         finish="ebonised_tan",
         parts="back=loop weave=cane arms=none",
@@ -104,6 +104,7 @@ def room(scene: Any) -> None:
     panes.append((middle - 0.04, middle + 0.04, sill, head))
     walls = [[(left, a, c), (left, b, c), (left, b, d), (left, a, d)] for a, b, c, d in panes]
     walls.append([(left, rear, 0), (right, rear, 0), (right, rear, top), (left, rear, top)])
+    walls.append([(x, y, -0.02) for x, y in ((left, -5), (right, -5), (right, rear), (left, rear))])
     plaster(scene, walls)
     boards(scene)
     scene.world = bpy.data.worlds.new("Sky")

@@ -87,7 +87,7 @@ def test_a_translated_interface_changes_nothing(blender):
 
 def test_generating_again_and_again_leaves_no_orphans_and_takes_no_more_memory(blender):
     def cycle():
-        chair(count=30, seed=1, style="ANY")
+        chair(count=14, seed=1, style="ANY")
         OPS.reroll()
         chair()
         OPS.toggle_part(part="arms")

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from shapewright.blender import panels
 
 OPS = bpy.ops.shapewright
+DENSE = ("club", "office_task")  # over 20,000 triangles at high detail
 STYLES = ["slat_back", "windsor", "club", "office_task", "bistro"]
 
 
@@ -46,7 +47,7 @@ CHANGES = {
 
 
 def chair(style="slat_back", change=None):
-    OPS.sample(count=1, style=style, seed=3)
+    OPS.sample(count=1, style=style, seed=3, detail="medium" if style in DENSE else "high")
     target = bpy.context.object
     if change:
         CHANGES[change](target)

@@ -148,7 +148,9 @@ def test_update_keeps_options_dimensions_materials_and_place(blender, name, rele
     now = materials_by_role(model, target)
     assert all(now[role] == materials[role] for role in now.keys() & materials.keys())
     np.testing.assert_allclose(new.frame, old.frame, atol=1e-4)
-    assert {g.name for g in target.vertex_groups} == {part.label for part in new.layout.parts if part.exists_at(new.detail)}
+    assert {g.name for g in target.vertex_groups} == {
+        part.label for part in new.layout.parts if part.exists_at(new.detail)
+    }
     assert faults(new.points, faces(target)) == []
     assert [key for key, value in fingerprints().items() if value != others[key]] == [name]
     bpy.ops.shapewright.reroll()

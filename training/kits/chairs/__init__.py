@@ -47,7 +47,7 @@ __all__ = [
 SEAT = ("seat.*", "seat_frame.*", "cushion.*")
 # Whichever part shows how the back leans. Backs that wrap around the sitter have no one angle.
 LEANING = (
-    *("rear_legs.square_post", "rear_legs.round_post", "rear_legs.hoop"),
+    *("rear_legs.square_post*", "rear_legs.round_post*", "rear_legs.hoop"),
     *("back_posts.square_post", "back_posts.round_post", "back_posts.comb"),
     *("back_frame.bow", "back_frame.hoop", "back_frame.oval", "back_frame.cr*", "back_frame.deck"),
     *(

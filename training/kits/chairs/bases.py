@@ -125,15 +125,15 @@ def _members(seat: Seat, leg: Leg) -> list[Member]:
     return [*map(shod, members)] if pattern == "steel" else members
 
 
-@SHOP.part("front_legs.{legs}", "frame", BLOCKED, base=LEGGED)
-@SHOP.part("front_legs.{legs}_block", "frame", **BLOCKED)
+@SHOP.part("front_legs.{legs}{stance}", "frame", BLOCKED, base=LEGGED)
+@SHOP.part("front_legs.{legs}_block{stance}", "frame", **BLOCKED)
 @SHOP.part("front_legs.steel", "hardware", base="steel_legs")
 def front_legs(seat: Seat) -> list[Member]:
     return _members(seat, four_legs(seat)[0])
 
 
-@SHOP.part("rear_legs.{legs}", "frame", BLOCKED, POSTS, BENTWOOD, base=LEGGED)
-@SHOP.part("rear_legs.{legs}_block", "frame", POSTS, **BLOCKED)
+@SHOP.part("rear_legs.{legs}{stance}", "frame", BLOCKED, POSTS, BENTWOOD, base=LEGGED)
+@SHOP.part("rear_legs.{legs}_block{stance}", "frame", POSTS, **BLOCKED)
 @SHOP.part("rear_legs.steel", "hardware", base="steel_legs")
 def rear_legs(seat: Seat) -> list[Member]:
     return _members(seat, four_legs(seat)[1])

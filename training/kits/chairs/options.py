@@ -188,3 +188,5 @@ SHOP.word("rung_role", "legs", frame=But("none"), hardware="none")
 SHOP.word("ply", "cushion", padded="padded", ply="none")
 SHOP.word("ply_role", "cushion", upholstery="padded", frame="none")
 SHOP.word("tufts", "tufting", plain="none", buttons="buttons", diamond="diamond", channel="channel")
+# Legs on runners are parts of their own, so that no code can lift any other foot off the floor.
+SHOP.word("stance", "base", **{"": But("rockers")}, _rocking="rockers")

@@ -60,7 +60,7 @@ def medallion(seat: Seat) -> Iterator[Member]:
 def pad(seat: Seat) -> Iterator[Member]:
     back = Infill(seat)
     gap = least(most(seat.d.back_gap, back.lowest, 0.02), 0.7, 0.02)
-    surface, corners = back.facing(0.036, gap, 0.034)
+    surface, corners = back.facing(0.03, gap, 0.034)  # so it is pressed onto the posts
     return replace(padding.pad(surface, 0.036, corners), cells=(16, 10)).members()
 
 

@@ -111,7 +111,7 @@ class Posts:
 SHOP.word("post", "back", post=BETWEEN_POSTS, oval_post="oval", bow_post=ROUND_RAILS)
 
 
-@SHOP.part("rear_legs.{section}_{post}", "frame", **POSTS)
+@SHOP.part("rear_legs.{section}_{post}{stance}", "frame", **POSTS)
 def rear_posts(seat: Seat) -> Iterator[Member]:
     leg, (path, sizes), t = four_legs(seat)[1], Posts(seat).upright(), steps(4)[:-1]
     lower = leg.at(t * 1.1)
