@@ -9,6 +9,9 @@ from . import settings
 from .base import LongOperator, object_mode
 from .deferred import objects, scene
 
+# Shapes times their pieces to a face, below high detail and at it. Either fills about 7 GB.
+MOST_CUT = (20_000, 7_000)
+
 
 class Sample(LongOperator):
     """Add new shapes in a grid at the 3D cursor"""
@@ -18,7 +21,8 @@ class Sample(LongOperator):
     __annotations__ = settings.SAMPLING | settings.DIMENSIONS
 
     def steps(self, context: Any) -> Steps[str]:
-        if self.count > (most := 2 * settings.MOST_OBJECTS // (1 + self.subdivide) ** 2):
+        most = MOST_CUT[self.detail == "high"] // (1 + self.subdivide) ** 2
+        if self.subdivide and self.count > most:
             raise ShapewrightError(
                 f"With {self.subdivide} cuts, the count can be {most:,} at most."
             )
