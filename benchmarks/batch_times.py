@@ -79,7 +79,7 @@ def scenes(device: str) -> Iterator[Row]:
     only the first waits for the system to provide that memory."""
     bpy.ops.shapewright.sample(count=1000, seed=7)
     plain = [(count, 0, "") for count in (1, 100, 1000, 10_000)]
-    for count, cuts, again in (*plain, (400, 6, ""), (400, 6, ", again")):
+    for count, cuts, again in (*plain, (140, 6, ""), (140, 6, ", again")):
         clear(device)
         each = milliseconds(
             partial(bpy.ops.shapewright.sample, count=count, seed=count, subdivide=cuts)

@@ -15,7 +15,7 @@ WALLS = (-2.7, 6.0, 2.0, 2.9)  # left, right, rear and ceiling, in metres
 WINDOW = (-1.5, 1.2, 0.5, 2.5)  # in the left wall: from y to y, and from z to z
 # Where the camera stands, what it looks at, its focal length and its f-stop.
 VIEWS = {
-    "room": ((0.3, -5.2, 1.5), (0.72, 0.6, 0.52), 36, 8),
+    "room": ((0.3, -5.2, 1.5), (0.62, 0.6, 0.52), 33, 8),
     "close": ((0.75, -1.85, 1.15), (1.3, -0.1, 0.7), 52, 7),
 }
 
