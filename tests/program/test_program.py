@@ -93,11 +93,11 @@ def test_the_three_features_work_by_clicking(environment, tmp_path, capfd):
     script = Path(__file__).with_name("clicking.py")
     FORMS["studio.jpg"](drawn(), tmp_path / "photo.jpg")
     read, write = os.pipe()
-    screen = ["Xvfb", "-displayfd", str(write), "-screen", "0", "1500x950x24", "-nolisten", "tcp"]
+    screen = ["Xvfb", "-displayfd", str(write), "-screen", "0", "1500x1080x24", "-nolisten", "tcp"]
     with subprocess.Popen(screen, pass_fds=[write]) as server:
         try:
             environment = environment | {"DISPLAY": f":{os.read(read, 16).decode().strip()}"}
-            window = ["--enable-event-simulate", "--window-geometry", "0", "0", "1500", "950"]
+            window = ["--enable-event-simulate", "--window-geometry", "0", "0", "1500", "1080"]
             blender = subprocess.Popen(
                 [BLENDER, *window, "--python", script, "--", tmp_path], env=environment
             )
