@@ -233,6 +233,7 @@ def test_a_mesh_that_will_not_do_is_told_why_and_nothing_changes(blender, messag
 
 
 def test_a_count_that_memory_could_not_hold_is_refused(blender):
-    with pytest.raises(RuntimeError, match="165 at most"):
-        OPS.sample(count=10_000, subdivide=10)
+    for detail, most in (("high", 57), ("medium", 165)):
+        with pytest.raises(RuntimeError, match=f" {most} at most"):
+            OPS.sample(count=10_000, subdivide=10, detail=detail)
     assert not bpy.data.objects
