@@ -24,9 +24,10 @@ chairs: $(VENV)/.blender | libraries
 room close: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/interior.py $@
 
-# Two at a time. The first needs few libraries, so it runs while the others are installed.
+# Two at a time, on a thread each. The first needs few libraries, so it runs while the others are installed.
 test: $(BIN)/python $(PLAIN)/bin/python | libraries
-	$(MAKE) --no-print-directory --jobs=2 --output-sync test-plain test-core test-operators test-source test-training
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(MAKE) --no-print-directory --jobs=2 --output-sync \
+		test-plain test-core test-source test-operators test-training
 
 test-core: $(FOR_TESTS) | libraries
 	$(BIN)/pytest --ignore-glob='tests/test_blender_*.py' $(addprefix --ignore=,$(TRAINING_TESTS) $(TESTED_PLAIN))
