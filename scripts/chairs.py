@@ -10,6 +10,7 @@ from mathutils import Vector
 
 import shapewright.blender
 
+Colour = tuple[float, float, float]
 TILT = math.radians(22)
 CELL = (1.26, 1.38)  # metres of picture for each chair
 
@@ -21,13 +22,22 @@ def add(scene: Any, name: str, data: Any, location: Any, rotation: tuple[float, 
     return made
 
 
-def light(scene: Any) -> None:
-    scene.world = bpy.data.worlds.new("Studio")
+def sky(scene: Any, colour: Colour) -> None:
+    scene.world = bpy.data.worlds.new("Sky")
     scene.world.use_nodes = True
-    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.62, 0.63, 0.66, 1)
-    sun = bpy.data.lights.new("Sun", "SUN")
-    sun.energy, sun.angle, sun.color = 2.3, math.radians(28), (1, 0.96, 0.9)
-    add(scene, "Sun", sun, (0, 0, 5), (math.radians(42), 0, math.radians(-38)))
+    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (*colour, 1)
+
+
+def sun(scene: Any, colour: Colour, energy: float, size: float, tilt: float, turn: float) -> None:
+    """The last three are in degrees."""
+    lamp = bpy.data.lights.new("Sun", "SUN")
+    lamp.energy, lamp.angle, lamp.color = energy, math.radians(size), colour
+    add(scene, "Sun", lamp, (0, 0, 5), (math.radians(tilt), 0, math.radians(turn)))
+
+
+def light(scene: Any) -> None:
+    sky(scene, (0.62, 0.63, 0.66))
+    sun(scene, (1, 0.96, 0.9), energy=2.3, size=28, tilt=42, turn=-38)
     floor = bpy.data.meshes.new("Floor")
     floor.from_pydata([(x, y, 0) for x in (-200, 200) for y in (-200, 200)], [], [(0, 2, 3, 1)])
     paint = bpy.data.materials.new("Floor")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from chairs import add, render
+from chairs import add, render, sky, sun
 from mathutils import Vector
 
 import shapewright.blender
@@ -107,12 +107,8 @@ def room(scene: Any) -> None:
     walls.append([(x, y, -0.02) for x, y in ((left, -5), (right, -5), (right, rear), (left, rear))])
     plaster(scene, walls)
     boards(scene)
-    scene.world = bpy.data.worlds.new("Sky")
-    scene.world.use_nodes = True
-    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.8, 0.84, 0.92, 1)
-    sun = bpy.data.lights.new("Sun", "SUN")
-    sun.energy, sun.angle, sun.color = 4, math.radians(5), (1, 0.92, 0.8)
-    add(scene, "Sun", sun, (0, 0, 5), (math.radians(61), 0, math.radians(-72)))
+    sky(scene, (0.8, 0.84, 0.92))
+    sun(scene, (1, 0.92, 0.8), energy=4, size=5, tilt=61, turn=-72)
 
 
 def aim(scene: Any, view: str, width: int) -> None:
