@@ -46,6 +46,40 @@ def test_invention_goes_from_textbook_examples_to_crossings(model):
     assert len({each.parts for each in drawn}) > 700
 
 
+def test_at_the_usual_invention_a_style_borrows_what_suits_it(model):
+    affinities = model.description.assortment.affinities
+
+    def share_that_suits(invention, count):
+        drawn = arrangements(model, count, invention=invention)
+        borrowed = [(a.style, g, a.option(g)) for a in drawn for g in crossed(model, a)]
+        return np.mean([affinities[style].get(g, {}).get(o, 0) > 0.25 for style, g, o in borrowed])
+
+    assert share_that_suits(None, 3000) > 0.95
+    assert share_that_suits(1, 300) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("style", "group", "apt", "odd"),
+    [
+        ("easy_chair", "base", "steel_legs", "cantilever"),
+        ("spindle_back", "base", "rockers", "stacking"),
+        ("ladder_back", "arms", "padded", "t"),
+    ],
+)
+def test_a_style_leaves_an_odd_part_alone_until_it_is_asked_for(model, style, group, apt, odd):
+    drawn = Counter(a.option(group) for a in arrangements(model, 1500, style=style))
+    assert drawn[apt] > 5
+    assert drawn[odd] == 0
+    asked = arrangements(model, 20, style=style, with_parts=(f"{group}={odd}",))
+    assert {each.option(group) for each in asked} == {odd}
+
+
+def test_a_borrowed_seat_brings_its_arms(model):
+    drawn = arrangements(model, 6000, invention=0.4)
+    tubs = [a for a in drawn if a.style == "easy_chair" and a.option("seat") == "tub"]
+    assert np.mean([each.option("arms") == "wrapped" for each in tubs]) > 0.6
+
+
 def test_at_no_invention_options_are_as_frequent_as_the_styles_odds_say(model):
     counts = Counter(a.signature for a in arrangements(model, 4000, style="tub", invention=0))
     for each in model.description.styles["tub"].arrangements:

@@ -60,7 +60,7 @@ def test_a_styles_textbook_arrangements_follow_its_odds_among_what_fits():
     needs = [({"base": ["star"]}, {"legs": ["none"]}), ({"legs": ["none"]}, {"base": ["star"]})]
     own = {"base": {"legs": 0.8, "star": 0.2}, "legs": {"round": 0.75, "square": 0.25}}
     odds = {group: dict.fromkeys(options, 0.25) for group, options in groups.items()}
-    listed = Assortment(Kit(groups, needs, []), odds, {"desk": own}, []).textbook("desk")
+    listed = Assortment(Kit(groups, needs, []), odds, {"desk": own}, [], {}).textbook("desk")
     assert {tuple(each.options.values()): each.probability for each in listed} == pytest.approx(
         {("legs", "round"): 0.6, ("legs", "square"): 0.2, ("star", "none"): 0.2}
     )

@@ -17,18 +17,20 @@ from shapewright.editing.applying import as_saved
 from shapewright.editing.patches import complete
 from shapewright.inference.request import Request
 from shapewright.inference.sampling import Sampler
+from shapewright.model.kit import Kit
 from shapewright.model.loading import load_model
 from shapewright.shapes.shape import build_shapes
 from shapewright.shapes.solids import convex_pieces
 from shapewright_training import cli
 from shapewright_training.checkpoints import Checkpoints
+from shapewright_training.kit_model.affinities import affinities
 from shapewright_training.kit_model.corpus import Corpus
 from shapewright_training.kit_model.designs import TEST, Anchors, balanced, generator
 from shapewright_training.kit_model.examples import Examples
 from shapewright_training.kit_model.folder import read_anchors, write_styles
 from shapewright_training.kit_model.graphs import decoder_graph
 from shapewright_training.kit_model.network import Architecture, Decoder, KitVAE
-from shapewright_training.kit_model.priors import Weighted, fit_style
+from shapewright_training.kit_model.priors import StylePrior, Weighted, fit_style
 from shapewright_training.kit_model.recipe import Recipe
 from shapewright_training.kit_model.soap import Soap
 from shapewright_training.kit_model.sources import Source
@@ -146,6 +148,25 @@ def test_more_designs_move_their_style_and_no_other_in_a_finished_folder(stools,
     assert taught.description.assortment.own["farm"]["seat"]["padded"] == pytest.approx(0.5, 0.01)
     assert taught.description.version != stools.description.version
     assert "Wide stool" in (folder / "CREDITS.txt").read_text()
+
+
+def test_a_style_has_an_affinity_for_the_options_of_styles_with_its_parts_and_proportions():
+    kit = Kit({"seat": ("wood", "soft"), "arms": ("none", "flat", "bow", "rolled")}, [], [])
+
+    def style(seat, arms, mean):
+        menus = Counter({("seat", (), seat): 1.0, ("arms", (), arms): 1.0})
+        odds = {"seat": {seat: 1.0}, "arms": {arms: 1.0}}
+        return StylePrior(np.full(3, mean), np.eye(3), odds, menus)
+
+    near, far, unlike = (
+        style("wood", "flat", 0),
+        style("wood", "bow", 1),
+        style("soft", "rolled", 0),
+    )
+    armless, armed, *_ = affinities(kit, [style("wood", "none", 0), near, far, unlike])
+    # Three styles in four have the seat, so it is a quarter of what tells of an armed one.
+    assert armless == {"arms": pytest.approx({"flat": 0.5, "bow": 0.5 / np.e}, abs=0.005)}
+    assert list(armed["arms"]) == ["bow"]
 
 
 def test_odds_are_recovered_where_rules_make_the_frequencies_differ():

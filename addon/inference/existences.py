@@ -27,6 +27,9 @@ T = TypeVar("T")
 # Steps of an irrational size spread any run of indices evenly, so neighbours differ in kind.
 GOLDEN = (math.sqrt(5) - 1) / 2
 FLATTENING = 0.5  # the power of the overall odds by which a crossed group is drawn
+# Those odds are multiplied by (affinity / APT) ** (STRICTNESS * (1 - Invention)).
+APT, STRICTNESS = 0.39, 12
+FOREIGN = 0.05  # the affinity of an option for which a style lists none
 # A style's share is multiplied by these for each wish that its own options do not meet, so that it
 # is only drawn if no style's do: in a group that defines it, and in any other.
 REDEFINED, CROSSED = 1e-18, 1e-9
@@ -123,9 +126,10 @@ class Drawn:
         every = [every[i] for i in random.permutation(len(every))]
         self._wheel = _Wheel(every, [terms.weight for terms in every], random.random())
         self._chance = (request.invention or 0) ** 2  # that a group is crossed
+        self._caution = 1 - (request.invention or 0)
         # What most defines a style always stays, so that its name, proportions and finish suit it.
         fixed = {*assortment.size_groups, *kit.defining[: None if request.style else 1]}
-        self._crossable = [group not in fixed for group in kit.groups]
+        self._crossable = {group: group not in fixed for group in kit.groups}
         self._cumulative = lru_cache(maxsize=1 << 14)(self._cumulative_odds)
 
     def _sized_wishes(self) -> dict[str, Sequence[str]]:
@@ -187,11 +191,24 @@ class Drawn:
             first if self._is_measurable(first) else next(filter(self._is_measurable, found), first)
         )
 
+    def _crossing_odds(self, style: str, group: str, options: Sequence[str]) -> list[float]:
+        """Where nothing else suits the style, its own options are what is left."""
+        assortment, caution = self._assortment, self._caution
+        overall = [assortment.odds[group][option] ** FLATTENING for option in options]
+        if style not in assortment.affinities:
+            return overall
+        own, affinities = assortment.own[style][group], assortment.affinities[style].get(group, {})
+        return [
+            odds * (max(affinities.get(option, 0), FOREIGN) / APT) ** (STRICTNESS * caution)
+            + caution * own.get(option, 0)
+            for option, odds in zip(options, overall, strict=True)
+        ]
+
     def _cumulative_odds(
         self, style: str, group: str, options: Sequence[str], is_crossed: bool
     ) -> list[float]:
         if is_crossed:
-            return [*accumulate(self._assortment.odds[group][o] ** FLATTENING for o in options)]
+            return [*accumulate(self._crossing_odds(style, group, options))]
         return [*accumulate(self._assortment.weights(style, group, options))]
 
     def _draw(self, terms: _Terms, random: np.random.Generator) -> Arrangement:
@@ -203,14 +220,21 @@ class Drawn:
         tosses, quantiles = random.random((2, len(groups))).tolist()
         crossed = {
             group
-            for group, can, toss in zip(groups, self._crossable, tosses, strict=True)
-            if can and toss < self._chance
+            for group, toss in zip(groups, tosses, strict=True)
+            if self._crossable[group] and toss < self._chance
         }
-        quantile = dict(zip(groups, quantiles, strict=True))
+        quantile, own = dict(zip(groups, quantiles, strict=True)), assortment.own[style]
+        borrowed: list[str] = []
 
         def preference(group: str, options: Sequence[str]) -> Iterator[str]:
-            odds = self._cumulative(style, group, options, group in crossed)
-            yield (first := options[bisect(odds, quantile[group] * odds[-1])])
+            # A borrowed seat brings its arms, if it leaves no room for the style's usual ones.
+            follows = bool(borrowed) and self._crossable[group]
+            follows = follows and max(own[group], key=own[group].__getitem__) not in options
+            odds = self._cumulative(style, group, options, follows or group in crossed)
+            first = options[bisect(odds, quantile[group] * odds[-1])]
+            if group in crossed and first not in own[group] and style in assortment.affinities:
+                borrowed.append(group)
+            yield first
             yield from (o for o in assortment.ranked(style, group, options) if o != first)
 
         wishes = {g: own for g, own in terms.held.items() if g not in crossed} | dict(terms.wishes)

@@ -42,10 +42,17 @@ class KitArrangement(Arrangement):
 
 class Assortment:
     def __init__(
-        self, kit: Kit, odds: Odds, own: Mapping[str, Odds], spans: Sequence[Span]
+        self,
+        kit: Kit,
+        odds: Odds,
+        own: Mapping[str, Odds],
+        spans: Sequence[Span],
+        affinities: Mapping[str, Odds],
     ) -> None:
-        """`odds` are those over all styles, and `own` has each style's, of its own options."""
+        """`odds` are those over all styles, and `own` has each style's, of its own options. A
+        style may have `affinities`, from 0 to 1, which say how well other options suit it."""
         self.kit, self.odds, self.own, self.spans = kit, odds, own, spans
+        self.affinities = affinities
         self.size_groups = tuple(dict.fromkeys(span.group for span in spans))
         self._made = WeakValueDictionary[tuple[str, ...], Arrangement]()
 
@@ -53,7 +60,8 @@ class Assortment:
     def from_json(data: Mapping[str, Any]) -> Assortment:
         own = {style["name"]: style["odds"] for style in data["styles"]}
         spans = [Span(**span) for span in data["spans"]]
-        return Assortment(Kit.from_json(data["kit"]), data["odds"], own, spans)
+        affinities = {s["name"]: s["affinities"] for s in data["styles"] if "affinities" in s}
+        return Assortment(Kit.from_json(data["kit"]), data["odds"], own, spans, affinities)
 
     def arrangement(self, style: str, options: Options) -> Arrangement:
         """One object for the same choices, for as long as it is in use. It has no probability."""

@@ -81,6 +81,9 @@ def _assortment(assortment: Assortment, about: Description) -> Iterator[tuple[bo
         for group, own in odds.items():
             known = bool(own) and own.keys() <= set(groups[group])
             yield known and _within(own.values(), 1e-30, 1e30), f"{name} has no odds of {group}"
+    for name, affinities in assortment.affinities.items():
+        values = (value for own in affinities.values() for value in own.values())
+        yield _within(values, 0, 1), f"the affinities of {name} must be from 0 to 1"
     complete = (len(assortment.odds[group]) == len(own) for group, own in groups.items())
     yield all(complete), "the odds of all styles lack an option"
     for style in about.styles:

@@ -17,6 +17,7 @@ from shapewright.model.description import Description
 
 from ..export import write_assets, write_credits, write_graphs, write_json
 from ..models.graphs import parts_graph
+from .affinities import affinities
 from .designs import Anchors
 from .examples import Coding
 from .graphs import decoder_graph
@@ -76,14 +77,16 @@ def read_anchors(folder: Path, source: Source) -> Anchors:
 def write_styles(
     folder: Path, source: Source, more: Iterable[Weighted] = (), credits: Sequence[str] = ()
 ) -> None:
-    """Fit the styles' priors and odds, and put them in a folder that has its networks."""
+    """Fit the styles' priors, odds and affinities, for a folder that has its networks."""
     catalogue, anchors = source.catalogue, read_anchors(folder, source)
     data = json.loads((folder / "model.json").read_text(encoding="utf-8"))
     priors = fit_priors(source, anchors, more)
     data["styles"] = [
         {key: getattr(preset, key) for key in ("name", "title", "share", "finishes")}
-        | {"odds": prior.odds}
-        for preset, prior in zip(catalogue.presets, priors, strict=True)
+        | {"odds": prior.odds, "affinities": suited}
+        for preset, prior, suited in zip(
+            catalogue.presets, priors, affinities(catalogue.kit, priors), strict=True
+        )
     ]
     data["odds"] = overall_odds(catalogue.kit, catalogue.presets, priors)
     data["spans"] = [
