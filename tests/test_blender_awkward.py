@@ -11,6 +11,7 @@ import psutil
 import pytest
 from scenes import census, delete, edit, fingerprints, is_closed, points
 
+import shapewright as sw
 import shapewright.blender
 from shapewright.blender.draft import Draft
 from shapewright.blender.sample_operator import Sample
@@ -233,7 +234,11 @@ def test_a_mesh_that_will_not_do_is_told_why_and_nothing_changes(blender, messag
 
 
 def test_a_count_that_memory_could_not_hold_is_refused(blender):
-    for detail, most in (("high", 57), ("medium", 165)):
-        with pytest.raises(RuntimeError, match=f" {most} at most"):
-            OPS.sample(count=10_000, subdivide=10, detail=detail)
+    for style, detail in (("windsor", "high"), ("windsor", "medium"), ("wingback", "high")):
+        options = {"style": style, "detail": detail}
+        with pytest.raises(RuntimeError, match=r" \d+ at most") as caught:
+            OPS.sample(count=10_000, subdivide=10, **options)
+        most = int(str(caught.value).split()[-3])
+        faces = np.mean([len(shape.quads) for shape in sw.sample(32, **options)])
+        assert most * faces * 11**2 == pytest.approx(45e6, rel=0.05)
     assert not bpy.data.objects

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ..geometry import interpolation
     from ..model import loading
     from ..pictures import mask_model, paint
+    from ..shapes import layout
     from . import (
         detailing,
         external,
@@ -40,7 +41,7 @@ else:
     external, images, meshes = _Deferred(".external"), _Deferred(".images"), _Deferred(".meshes")
     objects, patching = _Deferred(".objects"), _Deferred(".patching")
     refinishing, swatch_pictures = _Deferred(".refinishing"), _Deferred("..files.swatch_pictures")
-    detailing = _Deferred(".detailing")
+    detailing, layout = _Deferred(".detailing"), _Deferred("..shapes.layout")
     scene, sizes = _Deferred(".scene"), _Deferred(".sizes")
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "identity",
     "images",
     "interpolation",
+    "layout",
     "loading",
     "mask_model",
     "meshes",

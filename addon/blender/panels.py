@@ -126,7 +126,8 @@ class KindMenu(bpy.types.Menu):
             for option, before in zip(kinds, ["", *kinds], strict=False):
                 if before in own and option not in own:
                     self.layout.separator()
-                _toggle(self.layout, context, group, option, text=settings.titled(option))
+                title = settings.option_title(description, group, option)
+                _toggle(self.layout, context, group, option, text=title)
 
 
 class TakePartMenu(bpy.types.Menu):
@@ -190,7 +191,7 @@ class EditPanel(_Sidebar):
                 icon = "FILE_REFRESH"
             _toggle(row, context, group, "", text=title, icon=icon)
             row.context_string_set("shapewright_group", group)
-            row.menu(KindMenu.bl_idname, text=settings.titled(now))
+            row.menu(KindMenu.bl_idname, text=settings.option_title(description, group, now))
 
 
 class FormPanel(_Sidebar):

@@ -133,10 +133,9 @@ class TogglePart(_Fitting):
             group,
             *(g for g, o in after.options.items() if g != group and o != before.option(g)),
         ]
-        return (
-            "; ".join(f"{settings.titled(g)}: {settings.titled(after.option(g))}" for g in changed)
-            + refusals
-        )
+        title = partial(settings.option_title, shape.model.description)
+        kinds = (f"{settings.titled(g)}: {title(g, after.option(g))}" for g in changed)
+        return "; ".join(kinds) + refusals
 
 
 class LabelParts(_Fitting):

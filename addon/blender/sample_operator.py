@@ -7,10 +7,10 @@ from ..errors import ShapewrightError
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, object_mode
-from .deferred import objects, scene
+from .deferred import layout, objects, scene
 
-# Shapes times their pieces to a face, below high detail and at it. Either fills about 7 GB.
-MOST_CUT = (20_000, 7_000)
+MOST_FACES = 45_000_000  # of a subdivided batch, which then fills about 7 GB
+COUNTED = 32  # the first shapes of a batch, whose faces stand for the others'
 
 
 class Sample(LongOperator):
@@ -20,16 +20,22 @@ class Sample(LongOperator):
     bl_label = "Sample"
     __annotations__ = settings.SAMPLING | settings.DIMENSIONS
 
-    def steps(self, context: Any) -> Steps[str]:
-        most = MOST_CUT[self.detail == "high"] // (1 + self.subdivide) ** 2
-        if self.subdivide and self.count > most:
+    def _check_count(self, sampler: Any) -> None:
+        kinds = map(sampler.arrangement, range(COUNTED))
+        faces = sum(len(layout.layout_of(sampler.model, a.parts, self.detail).quads) for a in kinds)
+        most = MOST_FACES * COUNTED // (faces * (1 + self.subdivide) ** 2)
+        if self.count > most:
             raise ShapewrightError(
                 f"With {self.subdivide} cuts, the count can be {most:,} at most."
             )
+
+    def steps(self, context: Any) -> Steps[str]:
         model = settings.running_model(context, self.model)
         sampler = api.sampler(
             model=model, **settings.options(self, 1 / scene.units_a_metre(context))
         )
+        if self.subdivide:
+            self._check_count(sampler)
         styles, indices = model.description.styles, range(self.count)
 
         names = [f"{styles[sampler.style(index)].title} {self.seed}-{index}" for index in indices]

@@ -41,6 +41,12 @@ def titled(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
+def option_title(description: Description, group: str, option: str) -> str:
+    """A size's first option is the ordinary one, though it is named against the others."""
+    is_size = description.assortment and group in description.assortment.size_groups
+    return "Standard" if is_size and option == description.groups[group][0] else titled(option)
+
+
 def model_folder(name: str) -> Path:
     return find_model(bpy.path.abspath(name))
 
