@@ -682,10 +682,11 @@ PRESETS = (
         f.LOUNGE,
         {
             **_EASY,
-            "arm_width": (0.11, 0.18),
+            "arm_width": (0.11, 0.2),
             "body": (0.31, 0.37),
             "seat_height": (0.42, 0.47),
             "leg": (0.055, 0.07),
+            "seat_width": (0.52, 0.68),
         },
         **_SOFT,
         base="legs:8 plinth",
