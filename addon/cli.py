@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -31,6 +32,8 @@ class _Exact(argparse.ArgumentParser):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)
+        # Before Python 3.14, argparse takes -1e-3 for an option.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -59,7 +62,11 @@ def _generate(model: Model, args: argparse.Namespace) -> None:
 
 
 def _complete(model: Model, args: argparse.Namespace) -> None:
-    print(api.complete(args.mesh, model=model, decoder=args.decoder).save(args.out))
+    where = args.where and (args.where[:3], args.where[3:])
+    found = api.complete(
+        args.mesh, where=where, alternative=args.alternative, model=model, decoder=args.decoder
+    )
+    print(found.save(args.out))
 
 
 def _rebuild(model: Model, args: argparse.Namespace) -> None:
@@ -154,6 +161,15 @@ def _parser(description: Description) -> argparse.ArgumentParser:
         command.add_argument(
             "--out", type=_mesh_path, required=True, metavar="MESH", help="OBJ or GLB"
         )
+    add = commands.choices["complete"].add_argument
+    add(
+        "--where",
+        type=float,
+        nargs=6,
+        metavar=("X0", "Y0", "Z0", "X1", "Y1", "Z1"),
+        help="opposite corners of a box in which something is missing, in the mesh's coordinates",
+    )
+    add("--alternative", type=int, default=0, metavar="N", help="0 is the likeliest completion")
 
     command = commands.add_parser("from-image", parents=[decoding], help="fit a shape to a picture")
     command.set_defaults(run=_from_image)

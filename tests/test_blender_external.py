@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
 from carpentry import BOXES, box_chair, cut
-from scenes import group, is_closed, points
+from scenes import census, edit, group, is_closed, points
+
+from shapewright import api
+from shapewright.blender import baking
+from shapewright.blender.baked import new_material, read_pixels
+from shapewright.blender.external import SelectedMeshes
+from shapewright.blender.welding import seam_corners
+from shapewright.errors import ShapewrightError
+from shapewright.geometry.pieces import Piece
+from shapewright.geometry.polygons import Polygons
 
 
 def imported(blender, source, units=1):
@@ -69,3 +78,183 @@ def test_a_rebuilt_chair_stands_in_the_originals_place_and_can_be_edited(blender
     world = np.array([ours.matrix_world @ vertex.co for vertex in ours.data.vertices])
     np.testing.assert_allclose([world.min(0), world.max(0)], [[279, -22, 0], [321, 22, 92]], atol=4)
     assert blender.ops.shapewright.reroll() == {"FINISHED"}
+
+
+def legless():
+    """Without the side rails, which would share edges with the aprons."""
+    return cut(box_chair(without=["rail_-0.19", "rail_0.19"]), (0, 0, 0.25), (0, 0, 1))
+
+
+def legs_for(blender, target):
+    """Add what a level cut at 0.25 m took from the box chair, whatever a model would make of it."""
+    lost = cut(box_chair(), (0, 0, 0.25), (0, 0, -1))
+    blender.context.view_layer.update()
+    matrix = np.array(target.matrix_world)[:3]
+    mesh = Polygons.of(lost.vertices @ matrix[:, :3].T + matrix[:, 3], lost.faces)
+    piece = Piece(mesh, np.zeros((lost.faces.size, 2)), np.zeros(len(lost.faces), int))
+    SelectedMeshes(blender.context).add(piece.inside_out() if target.scale.x < 0 else piece)
+    return lost
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_welding_closes_the_seams_and_keeps_the_users_data(blender, mirror):
+    target = imported(blender, legless())
+    target.scale, target.location = (2 * mirror, 2, 2), (50, 5, 0)
+    mesh, random = target.data, np.random.default_rng(0)
+    count, corners = len(mesh.vertices), len(mesh.loops)
+    mesh.uv_layers.new().uv.foreach_set("vector", random.random(2 * corners))
+    mesh.shade_smooth()
+    mesh.normals_split_custom_set(
+        np.array([n.vector for n in mesh.corner_normals]) + 0.2 * random.random((corners, 3))
+    )
+    target.vertex_groups.new().add(range(count), 0.3, "REPLACE")
+    target.shape_key_add()
+    target.shape_key_add().data.foreach_set("co", random.random(3 * count))
+
+    def data():
+        return [
+            [(*v.co, v.groups[0].weight) for v in mesh.vertices[:count]],
+            [point.co[:] for point in mesh.shape_keys.key_blocks[1].data[:count]],
+            [corner.vector[:] for corner in mesh.uv_layers[0].uv[:corners]],
+            [corner.vector[:] for corner in mesh.corner_normals[:corners]],
+        ]
+
+    before = data()
+    legs_for(blender, target)
+    assert is_closed(target)
+    for old, new in zip(before, data(), strict=True):
+        np.testing.assert_allclose(new, old, atol=1e-4)
+
+
+def test_soup_is_not_welded(blender):
+    soup = legless()
+    soup.unmerge_vertices()
+    lost = legs_for(blender, target := imported(blender, soup))
+    assert len(points(target)) == len(soup.vertices) + len(lost.vertices)
+
+
+def test_a_loop_that_is_only_partly_met_is_not_welded():
+    square = Polygons.of(
+        np.array([[0.0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]), np.arange(4)[None]
+    )
+    tent = np.vstack([square.positions, [0.5, 0.5, -1]])
+    walls = np.array([[1, 0, 4], [2, 1, 4], [3, 2, 4], [0, 3, 4]])
+    assert len(seam_corners(square, Polygons.of(tent, walls))[0]) == 4
+    assert len(seam_corners(square, Polygons.of(tent, walls[:3]))[0]) == 0
+
+
+def test_a_completed_cut_is_closed(blender):
+    target = imported(blender, legless())
+    blender.ops.shapewright.complete()
+    assert is_closed(target)
+
+
+def test_a_selection_or_else_a_cube_says_where(blender, monkeypatch):
+    def spy(_mesh, **options):
+        asked.append(options)
+        raise ShapewrightError("Enough.")
+
+    def box(**options):
+        with pytest.raises(RuntimeError, match="Enough"):
+            blender.ops.shapewright.complete(**options)
+        return asked[-1]["where"]
+
+    def select(chosen):
+        edit(target, lambda mesh: [setattr(v, "select", chosen(v.co)) for v in mesh.verts])
+
+    asked, target = [], imported(blender, box_chair())
+    monkeypatch.setattr(api.complete, "steps", spy)
+    target.location.x, blender.context.scene.unit_settings.scale_length = 1, 0.5
+    assert box(alternative=3) is None
+    assert asked[-1]["alternative"] == 3
+    blender.context.collection.objects.link(cube := blender.data.objects.new("Here", None))
+    cube.select_set(True)
+    assert box() is None
+    cube.empty_display_type, cube.empty_display_size = "CUBE", 2
+    cube.location, cube.scale = (0, 0, 2), (1, -2, 1)
+    select(lambda _: True)
+    np.testing.assert_allclose(box(), [[-1, -2, 0], [1, 2, 2]])
+    select(lambda at: at.z < 0.01 and at.x > 0)
+    np.testing.assert_allclose(box(), [[0.585, -0.1, 0], [0.605, 0.1, 0]], atol=1e-6)
+    assert target.mode == "EDIT"
+    blender.ops.object.mode_set(mode="OBJECT")
+    np.testing.assert_allclose(box(), [[-1, -2, 0], [1, 2, 2]])
+
+
+def painted(blender, source, colour, normal=(0.5, 0.5, 1)):
+    """In centimetres, and of metal, with a texture of that colour and a map of that normal."""
+    target = imported(blender, source, 100)
+    flat = np.array([target.data.vertices[corner.vertex_index].co for corner in target.data.loops])
+    target.data.uv_layers.new().uv.foreach_set("vector", (flat[:, :2] + flat[:, 2:]).ravel())
+    material, shader = new_material("Paint")
+    nodes, link = material.node_tree.nodes, material.node_tree.links.new
+    shader.inputs["Metallic"].default_value, bumps = 1, nodes.new("ShaderNodeNormalMap")
+    link(bumps.outputs[0], shader.inputs["Normal"])
+    for value, node, name in ((colour, shader, "Base Color"), (normal, bumps, "Color")):
+        texture = nodes.new("ShaderNodeTexImage")
+        texture.image = blender.data.images.new(name, 1, 1, is_data=node == bumps)
+        texture.image.pixels = (*value, 1)
+        link(texture.outputs[0], node.inputs[name])
+    target.data.materials.append(material)
+    return target
+
+
+def baked_at(target, place, towards):
+    """The colour and the normal map's value where a ray meets it, in metres in the world."""
+    back = np.linalg.inv(target.matrix_world)[:3]
+    face = target.ray_cast(back @ np.r_[100 * np.array(place), 1], back[:, :3] @ towards)[3]
+    corners = target.data.polygons[face].loop_indices
+    u, v = np.mean([target.data.uv_layers["Bake"].uv[i].vector for i in corners], axis=0)
+    (material,) = target.data.materials
+    images = [node.image for node in material.node_tree.nodes if node.type == "TEX_IMAGE"]
+    assert all(image.packed_file for image in images)
+    return [read_pixels(i)[int(v * i.size[1]), int(u * i.size[0]), :3] for i in images]
+
+
+def test_a_bake_has_the_originals_look_and_keeps_it_through_edits(blender):
+    seat, legs = {"seat"}, {"front_left", "front_right"}
+    top = box_chair(without=BOXES.keys() - seat)
+    painted(blender, top, (0.2, 0.4, 0.8), (0.8, 0.5, 0.9))
+    top.invert()
+    painted(blender, top, (1, 1, 1))  # the other side of the same faces
+    (inside_out := box_chair(without=BOXES.keys() - legs)).invert()
+    painted(blender, inside_out, (0, 1, 0))
+    frame = imported(blender, box_chair(without=seat | legs), 100)
+    colours = frame.data.color_attributes.new("Colour", "FLOAT_COLOR", "POINT").data
+    colours.foreach_set("color", [1, 0, 0, 1] * len(colours))
+    before, engine = census(), blender.context.scene.render.engine
+    blender.ops.shapewright.rebuild(bake=True, texture_size=128)
+    gained = {
+        kind: count - before[kind] for kind, count in census().items() if count > before[kind]
+    }
+    assert gained == {"objects": 1, "meshes": 1, "materials": 1, "images": 2}
+    assert [scene.render.engine for scene in blender.data.scenes] == [engine]
+
+    ours = blender.context.object
+    for change in (lambda: None, lambda: blender.ops.shapewright.toggle_part(part="arms")):
+        change()
+        colour, normal = baked_at(ours, (0.01, 0.01, 2), (0, 0, -1))
+        assert colour == pytest.approx([0.2, 0.4, 0.8], abs=0.02)
+        assert normal[2] == pytest.approx(0.9, abs=0.04)
+        colour, normal = baked_at(ours, (0.19, -1, 0.2), (0, 1, 0))
+        assert colour == pytest.approx([0, 1, 0], abs=0.02)
+        assert normal[2] > 0.9
+        assert baked_at(ours, (0.19, 1, 0.2), (0, -1, 0))[0] == pytest.approx([1, 0, 0], abs=0.02)
+
+
+def test_a_bake_that_fails_leaves_the_scene_as_it_was(blender, monkeypatch):
+    target = painted(blender, box_chair(), (1, 0, 0))
+    monkeypatch.setattr(baking, "stand_ins", lambda *_: [])
+    blender.ops.object.mode_set(mode="EDIT")
+    before = census()
+    with pytest.raises(RuntimeError, match="could not bake"):
+        blender.ops.shapewright.rebuild(bake=True, texture_size=64)
+    assert (census(), len(blender.data.scenes)) == (before, 1)
+    assert (blender.context.selected_objects, target.mode) == ([target], "EDIT")
+
+
+def test_a_point_cloud_is_not_baked(blender):
+    (cloud := box_chair()).faces = []
+    imported(blender, cloud)
+    with pytest.raises(RuntimeError, match="point cloud has no surface"):
+        blender.ops.shapewright.rebuild(bake=True)

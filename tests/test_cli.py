@@ -101,6 +101,21 @@ def test_complete_takes_a_point_cloud_that_is_z_up(tmp_path, source, target):
     assert whole.positions[whole.corners, up].min() == pytest.approx(0, abs=0.002)
 
 
+def test_complete_adds_only_what_reaches_into_the_box(tmp_path):
+    cut(box_chair(), (0, 0, 0.25), (0, 0, 1)).export(source := tmp_path / "in.obj")
+    box = ("-1e-1", -0.1, 0.2, -0.3, -0.3, -0.1)
+    assert run("complete", source, "--where", *box, "--out", tmp_path / "out.obj") == 0
+    points = read_mesh(tmp_path / "out.obj").positions
+    assert points[:, 2].min() < 0.1
+    assert points[points[:, 2] < 0.2, :2].max() < -0.1
+
+
+def test_complete_refuses_a_negative_alternative(tmp_path, capsys):
+    box_chair().export(source := tmp_path / "in.obj")
+    assert run("complete", source, "--alternative", -1, "--out", tmp_path / "out.obj") == 1
+    assert "alternative" in capsys.readouterr().err
+
+
 SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n"
 
 

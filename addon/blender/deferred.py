@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..pictures import mask_model, paint
     from ..shapes import layout
     from . import (
+        baking,
         detailing,
         external,
         images,
@@ -42,9 +43,10 @@ else:
     objects, patching = _Deferred(".objects"), _Deferred(".patching")
     refinishing, swatch_pictures = _Deferred(".refinishing"), _Deferred("..files.swatch_pictures")
     detailing, layout = _Deferred(".detailing"), _Deferred("..shapes.layout")
-    scene, sizes = _Deferred(".scene"), _Deferred(".sizes")
+    baking, scene, sizes = _Deferred(".baking"), _Deferred(".scene"), _Deferred(".sizes")
 
 __all__ = [
+    "baking",
     "detailing",
     "external",
     "identity",

@@ -29,6 +29,11 @@ class Draft:
             fresh = {*bpy.data.materials, *bpy.data.images} - self._earlier
             bpy.data.batch_remove([*self._made, *fresh])
 
+    def drop_unused(self) -> None:
+        """Remove the materials and the images that it made, and that nothing uses any more."""
+        for blocks in (bpy.data.materials, bpy.data.images):
+            bpy.data.batch_remove([b for b in blocks if not (b.users or b in self._earlier)])
+
     def keep(self, block: Any) -> Any:
         self._made.append(block)
         return block

@@ -1,10 +1,12 @@
 """Read and write objects that someone else modelled."""
 
+from collections.abc import Collection
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, starts
+from ..arrays import Flags, Floats, Ints, box_of, starts
 from ..errors import ShapewrightError
 from ..files.contents import Contents
 from ..files.meshes import ExternalMesh
@@ -12,6 +14,11 @@ from ..geometry.pieces import Piece
 from ..geometry.polygons import SMOOTH_WITHIN, Polygons, check_count
 from . import meshes
 from .scene import units_a_metre
+from .welding import append_welded
+
+
+def _vertex_flags(mesh: Any, name: str) -> Flags:
+    return meshes.read(mesh, name, "BOOLEAN", len(mesh.vertices))
 
 
 class SelectedMeshes:
@@ -22,6 +29,8 @@ class SelectedMeshes:
         self.metres = 1 / units_a_metre(context)
         others = (o for o in context.selected_objects if o.type == "MESH" and o != context.object)
         self.objects = [context.object, *others]
+        empties = (o for o in context.selected_objects if o.type == "EMPTY")
+        self._cubes = [o for o in empties if o.empty_display_type == "CUBE"]
         # Before Blender is asked to triangulate them.
         check_count(
             sum(len(o.data.loops) - 2 * len(o.data.polygons) for o in self.objects), "triangles"
@@ -46,6 +55,25 @@ class SelectedMeshes:
         if np.linalg.det(matrix[:, :3]) < 0:
             return piece, piece.mesh.backwards[triangles][:, ::-1]
         return piece, triangles
+
+    def marked_box(self, edited: Collection[Any]) -> tuple[Floats | None, str]:
+        """The box [2, 3] that the user has marked, if any, and words for the report. It is around
+        the selected vertices of the objects that are being `edited`, or else the selected cubes."""
+        shown = [~_vertex_flags(o.data, ".hide_vert") & (o in edited) for o in self.objects]
+        chosen = np.concatenate([_vertex_flags(o.data, ".select_vert") for o in self.objects])
+        chosen &= (shown := np.concatenate(shown))
+        if 0 < chosen.sum() < shown.sum():
+            points = self.as_one.contents.mesh.positions[chosen]
+            return box_of(points), ". Looked only at the selected vertices"
+        if not self._cubes:
+            return None, ""
+        cube = np.array([*product((-1, 1), repeat=3)])
+        corners = [
+            np.c_[o.empty_display_size * cube, np.ones(8)] @ np.array(o.matrix_world)[:3].T
+            for o in self._cubes
+        ]
+        names = ", ".join(o.name for o in self._cubes)
+        return box_of(np.concatenate(corners) * self.metres), f". Looked only in the box of {names}"
 
     def _per_face(self, name: str, kind: str) -> Ints:
         data = (target.data for target in self.objects)
@@ -82,7 +110,7 @@ class SelectedMeshes:
             meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
         if name := meshes.uv_name(mesh):
             meshes.write(extra, name, "FLOAT2", "CORNER", added.uvs)
-        meshes.append(mesh, extra, {}, np.empty(0, int))
+        append_welded(mesh, extra, added.mesh)
 
     def label(self, labels: list[str], face_labels: Ints) -> None:
         """A vertex group for each part, beside any groups that the objects have."""

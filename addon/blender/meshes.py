@@ -98,6 +98,12 @@ def read_triangles(mesh: Any) -> Ints:
     return triangles
 
 
+def read_normals(items: Any) -> Floats:
+    """Of a mesh's `corner_normals`, or the like."""
+    items.foreach_get("vector", (normals := np.empty((len(items), 3), np.float32)).ravel())
+    return normals
+
+
 def new_mesh(name: str, polygons: Polygons, edges: Ints, corner_edges: Ints) -> Any:
     mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(polygons.positions))

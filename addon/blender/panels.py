@@ -178,6 +178,7 @@ class EditPanel(_Sidebar):
                 column.menu(AddPartMenu.bl_idname)
             _button(column, context, "label_parts")
             _button(column, context, "rebuild")
+            _button(column, context, "rebuild", text="Rebuild and Bake").bake = True
             return
         description, arrangement = shape
         if not context.object.data.polygons:

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import IntProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from .. import api
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, MeshOperator, object_mode
-from .deferred import external, objects, patching, scene, updating
+from .deferred import baking, external, objects, patching, scene, updating
 
 if TYPE_CHECKING:
     from ..editing.patches import Patch
@@ -36,9 +36,10 @@ class _Fitting(LongOperator, MeshOperator):
         with object_mode(context):
             return patching.read_saved(self.model_of(context, context.object), context.object)
 
-    def add_to_external(self, context: Any, feature: Any, *part: str) -> Steps[str]:
-        meshes = self.selected(context)
-        result = yield from feature.steps(meshes.as_one, *part, **self.arguments(context))
+    def add_to_external(
+        self, context: Any, meshes: SelectedMeshes, feature: Any, **options: Any
+    ) -> Steps[str]:
+        result = yield from feature.steps(meshes.as_one, **options, **self.arguments(context))
         with object_mode(context):
             count = len(context.object.data.vertices)
             meshes.add(result.added)
@@ -72,16 +73,28 @@ class Complete(_Fitting):
     __annotations__ = {
         "alternative": IntProperty(
             name="Alternative",
-            description="For a sampled shape: 0 is the likeliest completion, each other a new one",
+            description="0 is the likeliest completion, each other a new one",
             min=0,
             options={"SKIP_SAVE"},
         ),
         "decoder": settings.DECODER,
     }
 
+    def execute(self, context: Any) -> set[str]:
+        # The steps may run outside Edit Mode.
+        self._edited = [target for target in context.view_layer.objects if target.mode == "EDIT"]
+        return super().execute(context)
+
+    def _complete_external(self, context: Any) -> Steps[str]:
+        meshes = self.selected(context)
+        with object_mode(context):
+            where, note = meshes.marked_box(self._edited)
+        options = {"where": where, "alternative": self.alternative}
+        return (yield from self.add_to_external(context, meshes, api.complete, **options)) + note
+
     def steps(self, context: Any) -> Steps[str]:
         if not (shape := self.active_shape(context)):
-            return (yield from self.add_to_external(context, api.complete))
+            return (yield from self._complete_external(context))
         plan = partial(api.plan_completion, alternative=self.alternative, decoder=self.decoder)
         gains, refusals = yield from self.patch_all(context, (shape, plan(shape)), plan)
         if not gains:
@@ -118,7 +131,8 @@ class TogglePart(_Fitting):
         if not (shape := self.active_shape(context)):
             with object_mode(context):
                 patching.check_current(self.model_of(context, context.object), context.object)
-            return (yield from self.add_to_external(context, api.add_part, part))
+            meshes = self.selected(context)
+            return (yield from self.add_to_external(context, meshes, api.add_part, part=part))
         patch = api.toggle_part.plan(shape, part, decoder=self.decoder)
         group, asked = shape.model.description.parse_toggle(part)
         option, any_kind = (
@@ -158,10 +172,31 @@ class Rebuild(_Fitting):
 
     bl_idname = "shapewright.rebuild"
     bl_label = "Rebuild"
-    __annotations__ = {"decoder": settings.DECODER}
+    __annotations__ = {
+        "bake": BoolProperty(
+            name="Bake",
+            description="Bake the originals' colour and normals onto the new shape, with Cycles",
+            options={"SKIP_SAVE"},
+        ),
+        "texture_size": IntProperty(
+            name="Texture Size",
+            description="The side of each baked image",
+            default=1024,
+            min=64,
+            max=4096,
+            subtype="PIXEL",
+        ),
+        "decoder": settings.DECODER,
+    }
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return f"{cls.__doc__}{', and bake their colour and normals onto it' * properties.bake}"
 
     def steps(self, context: Any) -> Steps[str]:
         meshes, options = self.selected(context), self.arguments(context)
+        if self.bake:
+            baking.check_bakeable(meshes.objects)
         found = yield from api.rebuild.steps(meshes.as_one, **options)
         name = patching.model_name(context.object.data, context.scene.shapewright.model)
         with object_mode(context), objects.ObjectMaker(context, options["model"], name) as maker:
@@ -170,8 +205,11 @@ class Rebuild(_Fitting):
             matrix = found.matrix
             matrix[:3, 3] *= maker.scale
             made.matrix_world = matrix.T.tolist()  # Blender takes a list of columns
+            if self.bake:
+                baking.bake(context, meshes.objects, made, self.texture_size)
+                maker.drop_unused()
             scene.select_only(context, [made])
-        return found.report
+        return found.report + ". Baked colour and normals" * self.bake
 
 
 class Update(_Fitting):

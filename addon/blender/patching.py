@@ -1,6 +1,7 @@
 """Read a saved shape from an object, and write changes back into its mesh."""
 
 from collections.abc import Collection
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..errors import ShapewrightError
 from ..geometry.polygons import Polygons
 from ..model.model import Model
 from ..shapes.layout import Layout
-from . import meshes, slots
+from . import baked, meshes, slots
 from .materials import MARK
 
 
@@ -124,12 +125,21 @@ def added_mesh(
 
 def apply_patch(target: Any, saved: SavedShape, patch: Patch) -> int:
     """Returns the number of vertices added."""
+    mesh, layout = target.data, patch.layout
+    repack = (
+        layout.in_metres and meshes.BAKE in mesh.uv_layers and layout.parts != saved.layout.parts
+    )
+    with baked.following(mesh) if repack else nullcontext():
+        return _apply_patch(target, saved, patch, repack=repack)
+
+
+def _apply_patch(target: Any, saved: SavedShape, patch: Patch, *, repack: bool) -> int:
     mesh, layout, before = target.data, patch.layout, len(saved.points)
     if patch.move and patch.move.offsets.any():
         apply_move(mesh, patch.move)
     else:
         meshes.write_tags(mesh, saved.tags)
-    if layout.in_metres and meshes.BAKE in mesh.uv_layers and layout.parts != saved.layout.parts:
+    if repack:
         uvs = repacked(patch, saved, meshes.read_uvs(mesh, meshes.BAKE))
         meshes.write(mesh, meshes.BAKE, "FLOAT2", "CORNER", uvs)
     name = meshes.uv_name(mesh)
