@@ -19,6 +19,12 @@ def length(vectors: Floats) -> Floats:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
+def box_of(points: Floats) -> Floats:
+    """The least and the greatest coordinates [2, D]. Numpy reduces long rows far more quickly."""
+    columns = np.ascontiguousarray(points.T)
+    return np.array([columns.min(1), columns.max(1)])
+
+
 def starts(counts: Ints | list[int]) -> Ints:
     """Where each of several runs begins when they are laid end to end, then their total."""
     bounds = np.zeros(len(counts) + 1, np.int32)

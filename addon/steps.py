@@ -16,3 +16,13 @@ def run_to_end(steps: Steps[T]) -> T:
         except StopIteration as done:
             result: T = done.value
             return result
+
+
+def scaled(steps: Steps[T], start: float, share: float) -> Steps[T]:
+    """As that `share` of some larger work."""
+    try:
+        while True:
+            yield start + share * next(steps)
+    except StopIteration as done:
+        result: T = done.value
+        return result

@@ -9,8 +9,9 @@ from shapewright.geometry.measuring import KINDS
 from shapewright.geometry.polygons import Polygons
 from shapewright.inference import dimensions, warp
 from shapewright.inference.keypoints import LEAST_RESIDUAL, MEASUREMENTS_A_PART, Keypoints, rows_of
-from shapewright.inference.registration.point_scan import scan_of
+from shapewright.inference.registration.damage import Damage
 from shapewright.inference.registration.pose import RIGID, from_model, to_model
+from shapewright.inference.registration.scan import Scan
 from shapewright.inference.registration.surface import SurfaceObservation
 from shapewright.inference.solver import start
 from shapewright.model.decoder import DECODERS
@@ -95,21 +96,18 @@ def test_keypoints(model, decoder):
 @pytest.mark.parametrize("decoder", DECODERS)
 def test_an_external_meshs_surface(model, decoder):
     chair, mesh = Chair(model, decoder, "slat_back"), box_chair()
-    polygons, parts = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces)), chair.usual.parts
-    surface = SurfaceObservation(
-        model, scan_of(polygons, polygons.fans(), np.eye(3), "cpu").as_whole(), 0.06
-    )
+    polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces))
+    surface = SurfaceObservation(model, Damage(Scan.of(polygons, polygons.fans(), "cpu")), 0.06)
     pose = np.append([0.3, 0.02, -0.01, 0], np.zeros(warp.TERMS))
     estimate = chair.estimate(at := np.append(chair.latents, pose))
 
     def seen_from_the_mesh(unknowns):
-        points = surface._match(moved := chair.estimate(unknowns), 0, parts).points
+        points = surface._match(moved := chair.estimate(unknowns)).points
         return to_model(from_model(points, moved.pose[0]), pose)
 
     expected = differences(seen_from_the_mesh, at)
     expected[..., len(chair.latents) + RIGID - 1] = 0  # the floor is not for the solver to move
-    by_latents = surface._probes(estimate, parts).points.jacobian(estimate.decoded.jacobian[0])
-    jacobian = surface._jacobian(surface._match(estimate, 0, parts), by_latents, pose)
+    jacobian = surface._jacobian(estimate, surface._match(estimate))
     for terms in np.split(np.arange(len(at)), [len(chair.latents), len(chair.latents) + RIGID]):
         assert_agree(jacobian[..., terms], expected[..., terms], 0.01)
 

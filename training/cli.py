@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import hashlib
 import math
 import sys
 from collections.abc import Iterable, Sequence
@@ -58,6 +59,26 @@ def _finishes(args: argparse.Namespace) -> None:
 
     refinish(args.folder, args.kind)
     print(f"Wrote the finishes and maps of {args.folder}.")
+
+
+def _recogniser(args: argparse.Namespace) -> None:
+    from shapewright.model.loading import load_description
+
+    from .checkpoints import Checkpoints
+    from .digests import source_digest
+    from .kits.chairs import CHAIRS
+    from .real.listing import OTHER_KINDS, read_listing
+    from .recognition.recipe import build
+    from .recognition.trainer import Recipe
+
+    kinds = (*CHAIRS.kinds, "table", *OTHER_KINDS)
+    real = read_listing(args.real, kinds, args.leave_out) if args.real else ()
+    recipe, names = Recipe(args.examples), [each.path.name for each in real]
+    about = load_description(args.folder).version, names, args.shapes, recipe
+    digest = hashlib.sha256(repr(about).encode() + source_digest("recognition")).hexdigest()
+    run = args.runs / f"recogniser-{digest[:10]}"
+    build(args.folder, real, args.shapes, recipe, Checkpoints(run))
+    print(f"Wrote the recogniser in {args.folder}. Checkpoints are in {run}.")
 
 
 def _fit(args: argparse.Namespace) -> None:
@@ -214,6 +235,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--class", dest="kind", help="for a model of your own kit, its module:NAME")
     add("--count", type=_positive, default=200, help="the shapes to complete")
     add("--figure", type=Path, metavar="PNG", help="samples and their nearest")
+
+    command = commands.add_parser(
+        "recogniser", parents=[resuming], help="train a chair model to read external meshes"
+    )
+    command.set_defaults(run=_recogniser)
+    add = command.add_argument
+    add("folder", type=Path, metavar="MODEL", help="a folder that `corpus` wrote")
+    add("--real", type=Path, metavar="CSV", help="a listing of real seats, and of other things")
+    add("--leave-out", nargs="+", default=[], metavar="PATTERN", help="of those meshes' file names")
+    add("--shapes", type=_positive, default=8500, help="how many of the model's own")
+    add("--examples", type=_positive, default=570_000, help="harmed shapes to train on")
 
     command = commands.add_parser("finishes", help="rewrite a kit model's finishes and maps")
     command.set_defaults(run=_finishes)

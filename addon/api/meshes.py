@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +16,10 @@ from ..files.meshes import ExternalMesh
 from ..files.paths import PathName, path_of
 from ..geometry.polygons import Polygons, check_count
 from ..inference.registration.register import Registration, register
+from ..inference.registration.search import THOROUGH
 from ..shapes.shape import Shape
 from ..steps import Steps
-from .arguments import ModelName, model_of, numbers, typed
+from .arguments import ModelName, model_of, numbers, typed, within
 from .forms import stepwise
 
 Faces: TypeAlias = ArrayLike | Sequence[Sequence[int]]
@@ -74,21 +75,38 @@ def external_mesh(mesh: MeshLike) -> ExternalMesh:
 
 
 def _registered(
-    mesh: MeshLike, model: ModelName, decoder: str, device: str
+    mesh: MeshLike, model: ModelName, decoder: str, device: str, **hints: Any
 ) -> Steps[tuple[ExternalMesh, Registration]]:
     source, loaded = external_mesh(mesh), model_of(model, device)
     polygons, triangles = source.contents.mesh, source.triangles
-    return source, (yield from register(loaded, decoder, polygons, triangles, y_up=source.is_y_up))
+    return source, (
+        yield from register(loaded, decoder, polygons, triangles, y_up=source.is_y_up, **hints)
+    )
 
 
 @stepwise
 def complete(
-    mesh: MeshLike, *, model: ModelName = "chair", decoder: str = "vae", device: str = "auto"
+    mesh: MeshLike,
+    *,
+    where: ArrayLike | None = None,
+    alternative: int = 0,
+    model: ModelName = "chair",
+    decoder: str = "vae",
+    device: str = "auto",
 ) -> Steps[Completion]:
-    """Add what a mesh lacks, such as a side, its legs or its back. Its own vertices never move."""
-    source, found = yield from _registered(mesh, model, decoder, device)
+    """Add what a mesh lacks, such as a side, its legs or its back. Its own vertices never move.
+
+    `where` is two opposite corners of a box in which something is missing: only what reaches into
+    it is added. Each `alternative` after 0 is another likely completion.
+    """
+    box = None if where is None else np.sort(numbers("where", where, 2, 3), axis=0)
+    alternative = within(int, "alternative", alternative, 0)
+    source, found = yield from _registered(
+        mesh, model, decoder, device, where=box, alternative=alternative
+    )
     uvs = source.contents.uvs
-    return Completion(source, found, missing(found, None if uvs is None else np.nan_to_num(uvs)))
+    added = missing(found, None if uvs is None else np.nan_to_num(uvs), box)
+    return Completion(source, found, added)
 
 
 @stepwise
@@ -121,5 +139,5 @@ def rebuild(
     mesh: MeshLike, *, model: ModelName = "chair", decoder: str = "vae", device: str = "auto"
 ) -> Steps[Rebuilt]:
     """Fit an editable shape, with clean quads and UVs, to a mesh and in that mesh's frame."""
-    source, found = yield from _registered(mesh, model, decoder, device)
+    source, found = yield from _registered(mesh, model, decoder, device, effort=THOROUGH)
     return Rebuilt(source, found, found.shape)

@@ -69,7 +69,7 @@ class MeshResult:
     @property
     def _is_saved_turned(self) -> bool:
         """A mesh that has Z up, and no format to say so, is given Y up for OBJ and glTF."""
-        return bool(not self.source.is_y_up and self.registration.scan.frame[2, 2])
+        return bool(not self.source.is_y_up and self.registration.is_z_up)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

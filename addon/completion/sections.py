@@ -1,4 +1,4 @@
-"""The ends that a cut leaves open, and how one goes on when no fitted member does."""
+"""How an opened edge goes on when no member continues it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, length, starts
+from ..arrays import Floats, length, starts, unit
 from ..geometry.boundaries import Boundary, points_along
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
@@ -28,7 +28,7 @@ class CutSection:
 
     @cached_property
     def outline(self) -> Floats:
-        return points_along(self.boundary.edges, STEP)
+        return points_along(self.boundary.edges, STEP)[0]
 
     @cached_property
     def centre(self) -> Floats:
@@ -52,6 +52,8 @@ class CutSection:
         if not len(others):
             return float(to_floor)
         runs = np.arange(2 * STEP, to_floor or self.cut.height(others).max() + 3 * STEP, 2 * STEP)
+        if not len(runs):
+            return float(to_floor)
         starts_ = self.outline[:: len(self.outline) // 8 + 1]
         path = starts_ + runs[:, None, None] * self.course
         gaps = nearest(path.reshape(-1, 3), others, device)[1].reshape(path.shape[:2]).mean(1)
@@ -72,7 +74,7 @@ class CutSection:
         positions = np.concatenate([ring, far, far.mean(0, keepdims=True)])
         walls = np.stack([a, b, b + count, a + count], axis=1)[: len(a) * (run > 0)]
         shift = count * (run > 0)
-        is_closed = set(a.tolist()) == set(b.tolist())
+        is_closed = bool((np.bincount(ends.ravel()) > 1).all())
         lid = np.stack([a + shift, b + shift, 0 * a + 2 * count], axis=1)[: len(a) * is_closed]
         corners = np.concatenate([walls.ravel(), lid.ravel()])
         mesh = Polygons(positions, corners, starts([4] * len(walls) + [3] * len(lid)))
@@ -82,6 +84,21 @@ class CutSection:
         return piece.faces(np.ones(len(piece.origins), bool))
 
 
-def sections_of(boundary: Boundary, cut: Plane) -> list[CutSection]:
-    loops = boundary.within(cut).loops()
-    return [CutSection(loop, cut) for loop in loops if loop.lengths.sum() > 2 * STEP]
+def continued(edges: Boundary, cut: Plane | None, others: Floats, device: str) -> list[Piece]:
+    """Each loop that ends a member is carried on to the `others` or the floor; a hole is filled."""
+    pieces = []
+    for loop in edges.loops() if len(edges) else ():
+        if (total := loop.lengths.sum()) > 2 * STEP:
+            facing = loop.lengths @ loop.outwards
+            plane = cut or Plane(unit(facing), float(loop.edges.mean((0, 1)) @ unit(facing)))
+            # On a mirror image, a cut faces the other way.
+            section = CutSection(
+                loop, plane if facing @ plane.normal >= 0 else _reversed(loop, plane)
+            )
+            is_end = length(facing) > total / 2
+            pieces.append(section.swept(section.run(others, device) if is_end else 0))
+    return pieces
+
+
+def _reversed(loop: Boundary, plane: Plane) -> Plane:
+    return Plane(-plane.normal, float(loop.edges.mean((0, 1)) @ -plane.normal))

@@ -152,7 +152,7 @@ class _Repair:
         match = nearest(np.hstack([points, FACING * ours]), np.hstack([left, FACING * theirs]))[0]
         edges = mesh.positions[np.concatenate([sides(np.array([loop])) for loop in loops])]
         gaps, beyond = (
-            nearest(points, points_along(edges, SPACING / 4))[1],
+            nearest(points, points_along(edges, SPACING / 4)[0])[1],
             np.full(len(lost), -1.0),
         )
         beyond[lost] = np.where(gaps < length(points - left[match]), gaps, -1)

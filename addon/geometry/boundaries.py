@@ -7,21 +7,44 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components, length, pair_keys, runs, sum_by, unit
-from .clouds import cell_keys
-from .faces import sides
+from ..arrays import Flags, Floats, Ints, box_of, components, length, pair_keys, runs, sum_by, unit
+from .clouds import cell_keys, thinned
+from .faces import area_normals, sides
 from .planes import FLUSH, Plane
-from .polygons import Polygons
 
 LONGEST_EDGE = 1.5  # metres
+FOLDED = 0.99999
+WELD = 1e-5  # of a mesh's size
 
 
-def points_along(edges: Floats, step: float) -> Floats:
-    """Points along edges [E, 2, 3], no further apart than `step`."""
+def points_along(edges: Floats, step: float) -> tuple[Floats, Ints]:
+    """Points along edges [E, 2, 3], no further apart than `step`, and the edge of each."""
     counts = (length(edges[:, 1] - edges[:, 0]) / step).astype(int) + 1
     edge, number = runs(0, counts)
     share = number / counts[edge]
-    return np.asarray(edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0]))
+    return edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0]), edge
+
+
+def in_one_place(positions: Floats) -> Ints:
+    """For each vertex, the first that is where it is."""
+    low, high = box_of(positions)
+    size = WELD * float((high - low).max())
+    keys = cell_keys(positions - low + 0.37 * size, size)
+    _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(first[merged])
+
+
+def welded(positions: Floats, triangles: Ints) -> tuple[Ints, Ints]:
+    """The triangles with vertices in one place counted as one, as they must be in soup; and which
+    those are. One that is stored once for each of its sides is kept once, and a flat one not."""
+    return each_once(in_one_place(positions)[triangles], len(positions))
+
+
+def each_once(triangles: Ints, count: int) -> tuple[Ints, Ints]:
+    a, b, c = np.sort(triangles).T.astype(np.int64)
+    kept = thinned((a * count + b) * count + c)
+    kept = kept[((a != b) & (b != c))[kept]]
+    return triangles[kept], kept
 
 
 @dataclass(frozen=True)
@@ -31,19 +54,28 @@ class Boundary:
     around: Ints  # [T, 3] every triangle that touches a boundary
 
     @staticmethod
-    def of(positions: Floats, triangles: Ints, *, weld: bool = True) -> Boundary:
-        """Welded, vertices in one place count as one, as they must in triangle soup."""
-        if weld:
-            keys = cell_keys(positions + 5e-6, 1e-5)
-            _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
-            triangles = first[merged][triangles]
-        triangles = triangles[(triangles != np.roll(triangles, 1, 1)).all(1)]
-        welded = Polygons.of(positions, triangles)
-        a = welded.open_corners
-        b = welded.following[a]
-        boundary = welded.corners[np.stack([a, b, welded.following[b]], axis=1)]
+    def of(positions: Floats, triangles: Ints) -> Boundary:
+        """An edge is open if its triangles all lie on one another: it has one, or one for each of
+        the two sides of a sheet."""
+        every = sides(triangles)
+        is_rising = every[:, 0] < every[:, 1]
+        keys = pair_keys(np.where(is_rising[:, None], every, every[:, ::-1]))
+        _, first, edge, uses = np.unique(keys, True, True, True)
+        normals = np.repeat(unit(area_normals(positions, triangles)), 3, axis=0)
+        sums = sum_by(edge, normals * np.where(is_rising, 1, -1)[:, None], len(first))
+        a = first[((uses == 1) | (length(sums) > FOLDED * uses)) & (keys[first] % (1 + 2**32) > 0)]
+        boundary = np.column_stack([every[a], triangles[a // 3, (a + 2) % 3]])
         on_boundary = np.bincount(boundary[:, :2].ravel(), minlength=len(positions)) > 0
         return Boundary(positions, boundary, triangles[on_boundary[triangles].any(1)])
+
+    @staticmethod
+    def joined(a: Boundary, b: Boundary) -> Boundary:
+        shift = len(a.positions)
+        return Boundary(
+            np.concatenate([a.positions, b.positions]),
+            np.concatenate([a.triangles, b.triangles + shift]),
+            np.concatenate([a.around, b.around + shift]),
+        )
 
     def __len__(self) -> int:
         return len(self.triangles)
@@ -73,26 +105,29 @@ class Boundary:
         a, b, c = self.positions[self.triangles.T]
         return unit(np.cross(b - a, c - a))
 
-    @property
+    @cached_property
     def outwards(self) -> Floats:
         """The way that the surface would go on from each edge."""
         return unit(np.cross(self.edges[:, 1] - self.edges[:, 0], self.normals))
 
     @cached_property
-    def _loop(self) -> Ints:
+    def loop(self) -> Ints:
         """A label for each edge, which those of one hole share."""
         used, ends = np.unique(self.triangles[:, :2], return_inverse=True)
         ends = ends.reshape(-1, 2)
         return components(ends, len(used))[ends[:, 0]]
 
     def loops(self) -> list[Boundary]:
-        return [self.only(self._loop == each) for each in np.unique(self._loop)]
+        return [self.only(self.loop == each) for each in np.unique(self.loop)]
 
-    def ends(self) -> Boundary:
-        """Those that end a member and so face one way, unlike the border of a sheet."""
-        facing = sum_by(self._loop, self.outwards * self.lengths[:, None], 0)
-        total = np.bincount(self._loop, self.lengths)
-        return self.only((length(facing) > 0.4 * total)[self._loop])
+    @cached_property
+    def onwards(self) -> Floats:
+        """The same as `outwards`, but along the member where a loop ends one: its walls' edges may
+        run at any slant."""
+        facing = sum_by(self.loop, self.outwards * self.lengths[:, None], 0)[self.loop]
+        is_end = length(facing) > 0.5 * np.bincount(self.loop, self.lengths)[self.loop]
+        along = facing - self.normals * (facing * self.normals).sum(1, keepdims=True)
+        return np.where(is_end[:, None], unit(along), self.outwards)
 
     def course(self, cut: Plane) -> Floats:
         """How far the member that ends in this loop moves, for each metre past the cut.

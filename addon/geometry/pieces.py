@@ -39,6 +39,12 @@ class Piece:
         mesh = Polygons(self.mesh.positions[used], renumbered, starts(self.mesh.face_sizes[kept]))
         return Piece(mesh, self.uvs[corners], self.origins[kept])
 
+    def uv_density(self) -> float:
+        """Units of UV for each unit of length."""
+        flat = np.pad(self.uvs, ((0, 0), (0, 1)))
+        in_uv = Polygons(flat, np.arange(len(flat)), self.mesh.face_starts).face_areas().sum()
+        return float(np.sqrt(in_uv / (self.mesh.face_areas().sum() + 1e-12)))
+
     def inside_out(self) -> Piece:
         mesh = self.mesh
         turned = Polygons(mesh.positions, mesh.corners[mesh.backwards], mesh.face_starts)
@@ -49,11 +55,13 @@ class Piece:
 
     def beyond(self, plane: Plane) -> Piece:
         """The part on the plane's positive side. Faces that cross it are cut along it."""
+        return self.where(plane.height(self.mesh.positions))
+
+    def where(self, heights: Floats) -> Piece:
+        """The part in which the vertices' `heights` are positive, taken as linear along edges."""
         if not len(self.origins):
             return self
-        mesh = self.mesh
-        height = plane.height(mesh.positions)
-        height[np.abs(height) < FLUSH / 10] = 0
+        mesh, height = self.mesh, np.where(np.abs(heights) < FLUSH / 10, 0, heights)
         here, there = height[mesh.sides].T
         crosses = here * there < 0
         share = (here[crosses] / (here - there)[crosses])[:, None]

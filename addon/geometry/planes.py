@@ -24,6 +24,10 @@ class Plane:
     def height(self, points: Floats) -> Floats:
         return np.asarray(points @ self.normal - self.offset)
 
+    def mirrored(self, mirror: "Plane") -> "Plane":
+        normal = Plane(mirror.normal, 0.0).mirror(self.normal)
+        return Plane(normal, float(mirror.mirror(self.offset * self.normal) @ normal))
+
     def is_square_to(self, direction: Floats) -> bool:
         """Whether its normal is that direction or the opposite, give or take a fit's error."""
         return bool(abs(self.normal @ direction) > 0.98)
@@ -33,6 +37,9 @@ class Plane:
 
     def flattened(self, points: Floats) -> Floats:
         return np.asarray(points - self.height(points)[..., None] * self.normal)
+
+
+MIDDLE = Plane(np.array([1.0, 0, 0]), 0.0)  # in which a model's shapes mirror themselves
 
 
 def compass(angles: Floats) -> Floats:

@@ -75,9 +75,12 @@ class Polygons:
         sums = sum_by(self.corner_faces, self.positions[self.corners], len(self.face_sizes))
         return sums / self.face_sizes[:, None]
 
+    def vertex_members(self) -> Ints:
+        """For each vertex, the first of its connected piece."""
+        return components(self.sides, len(self.positions))
+
     def face_members(self) -> Ints:
-        """A label for each face, which all faces of one connected piece share."""
-        return components(self.sides, len(self.positions))[self.corners[self.face_starts[:-1]]]
+        return self.vertex_members()[self.corners[self.face_starts[:-1]]]
 
     def face_areas(self) -> Floats:
         fans = self.fans()

@@ -82,7 +82,7 @@ class Sampler:
         (shape,) = self._built([(index, first.arrangements[0])], met.latents)
         return met, shape, dimensions.measure_shape(self.model.description, shape)
 
-    def _start(self, index: int) -> Estimate:
+    def drawn(self, index: int) -> Estimate:
         latents = self.latents(index, arrangement := self.arrangement(index))
         model, request = self.model, self.request
         first = start(model, request.decoder, [arrangement], latents[None])
@@ -94,7 +94,7 @@ class Sampler:
     def _sized(self, index: int) -> Shape:
         """A draw that cannot be given the dimensions gives way to one from far down the seed."""
         for draw in range(index, index + DRAWS * FAR, FAR):
-            first = self._start(draw)
+            first = self.drawn(draw)
             result = dimensions.checked(
                 self.model, self._wanted, first, partial(self._attempt, draw, first)
             )
@@ -112,7 +112,7 @@ class Sampler:
 
     def _sized_together(self, indices: Sequence[int]) -> Iterator[Shape]:
         """Nearly all pass at the first attempt, and are then built in one batch."""
-        firsts = list(map(self._start, indices))
+        firsts = list(map(self.drawn, indices))
         solved = [self._met(first, self._wanted) for first in firsts]
         batch = [
             (index, first.arrangements[0]) for index, first in zip(indices, firsts, strict=True)

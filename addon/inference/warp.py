@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, box_of
 from ..geometry.faces import area_normals
 from ..geometry.planes import FLUSH
 from ..model.description import Arrangement
@@ -35,14 +35,14 @@ def waist(positions: Floats, quads: Ints) -> float:
 
 
 @lru_cache(maxsize=256)
-def typical(model: Model, style: str) -> tuple[float, float]:
-    """The waist and the longest side of a style's typical shape."""
+def typical(model: Model, style: str) -> tuple[float, Floats]:
+    """The waist and the box of a style's typical shape."""
     usual = model.description.styles[style].usual
     layout = layout_of(model, usual.parts, "medium")
     positions = model.presets.positions(
         usual, layout.detail, typical_estimate(model, style).decoded.codes[0]
     )
-    return waist(positions, layout.quads), float(np.ptp(positions, axis=0).max())
+    return waist(positions, layout.quads), box_of(positions)
 
 
 def terms(points: Floats, normals: Floats, waist: float) -> Floats:
@@ -59,10 +59,15 @@ def terms(points: Floats, normals: Floats, waist: float) -> Floats:
 
 
 def shape_of(
-    model: Model, decoder: str, arrangement: Arrangement, latents: Floats, weights: Floats
+    model: Model,
+    decoder: str,
+    arrangement: Arrangement,
+    latents: Floats,
+    weights: Floats,
+    detail: str = "high",
 ) -> Shape:
-    """The warped shape, at the highest detail."""
-    layout, style = layout_of(model, arrangement.parts, "high"), arrangement.style
+    """The warped shape."""
+    layout, style = layout_of(model, arrangement.parts, detail), arrangement.style
     codes = model.decoder(decoder).decode([arrangement], latents).codes[0]
     positions = model.positions(arrangement, layout.detail, codes)
     normals = layout.polygons(positions).vertex_normals()

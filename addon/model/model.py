@@ -49,6 +49,11 @@ class Model:
         return self.folder.name if self.folder.parent == SHIPPED else str(self.folder)
 
     @cached_property
+    def on_the_cpu(self) -> Runtime:
+        """For graphs whose calls are too small to be worth a GPU."""
+        return Runtime(self.folder, Device("cpu"))
+
+    @cached_property
     def presets(self) -> Model:
         """The model as a search takes it: its ShapeFA decodes all of a style's slots at once."""
         return _Presets(self, self.priors) if self.priors else self

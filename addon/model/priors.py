@@ -39,6 +39,8 @@ class Priors:
                 raise DamageError("a style's prior is flat, or a span has no direction")
         self.means: dict[str, Floats] = dict(zip(styles, means, strict=True))
         self.roots: dict[str, Floats] = dict(zip(styles, roots, strict=True))
+        # Of each latent, over all the styles.
+        self.deviations: Floats = np.sqrt(means.var(0) + (roots**2).sum(1).mean(0))
         self._stretches = dict(zip(assortment.spans, stretches, strict=True))
         self._inverse = cache(lambda style: np.linalg.inv(self.roots[style]))
 

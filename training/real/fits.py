@@ -14,10 +14,12 @@ from shapewright.files.meshes import read_mesh
 from shapewright.geometry.axes import Y_UP
 from shapewright.geometry.polygons import Polygons
 from shapewright.inference import warp
-from shapewright.inference.registration.pose import RIGID
+from shapewright.inference.registration.damage import Damage
+from shapewright.inference.registration.plain import Plain
+from shapewright.inference.registration.pose import RIGID, turn
 from shapewright.inference.registration.register import Registration
-from shapewright.inference.registration.scan import MeshScan, Scan
-from shapewright.inference.registration.search import search
+from shapewright.inference.registration.scan import Scan
+from shapewright.inference.registration.search import QUICK, search
 from shapewright.inference.registration.surface import SurfaceObservation
 from shapewright.inference.solver import Estimate, solve, start
 from shapewright.model.kit import Options
@@ -28,7 +30,6 @@ from shapewright.steps import run_to_end
 from ..parallel import each
 from .listing import Listed
 
-ROUNDS = ((0.06, 16, 3), (0.035, 5, 3))
 SPACINGS = (0.06, 0.035, 0.025)  # metres between points, as the fit closes in
 LOOSENESS = 2.0  # of the prior, against the style's own, since real shapes vary more
 LONG_KINDS = ("sofa", "bench")
@@ -72,25 +73,24 @@ def _single(listed: Listed) -> Polygons:
     return replace(mesh, positions=positions)
 
 
-def _scan(model: Model, mesh: Polygons, scale: float = 1.0) -> Scan:
-    scaled = replace(mesh, positions=scale * mesh.positions)
-    return MeshScan(scaled, mesh.fans(), Y_UP, model.runtime.device.name).as_whole()
+def _guide(model: Model, mesh: Polygons, scale: float = 1.0) -> Plain:
+    return Plain(model, Damage(Scan.of(mesh, mesh.fans(), "cpu").moved(Y_UP, scale)))
 
 
 def _fit(folder: Path, listed: Listed) -> RealFit:
     model, mesh = load_model(folder, "cpu"), _single(listed)
-    found, _ = run_to_end(search(model, "fa", _scan(model, mesh), ROUNDS))
-    (arrangement,), scale = found.arrangements, 1.0
+    found = run_to_end(search(model, _guide(model, mesh), QUICK))[0]
+    arrangement, scale = found.arrangement, 1.0
     if not listed.true_size:  # it is given its style's size, and so teaches only its proportions
         typical = model.positions(
             arrangement, "low", start(model, "fa", [arrangement]).decoded.codes[0]
         )
         scale = float(length(np.ptp(typical, axis=0)) / length(np.ptp(mesh.positions, axis=0)))
     # The search may warp a shape. Here the latents alone must explain every member.
-    scan, pose = _scan(model, mesh, scale), found.pose[:, :RIGID] * [1, scale, scale, scale]
-    estimate = start(model, "vae", [arrangement], found.latents, pose)
+    damage, pose = _guide(model, mesh, scale).damage, found.pose[:RIGID] * [1, scale, scale, scale]
+    estimate = start(model, "vae", [arrangement], found.latents[None], pose[None])
     for spacing in SPACINGS:
-        surface = SurfaceObservation(model, scan, spacing)
+        surface = SurfaceObservation(model, damage, spacing)
         estimate = solve(model, "vae", estimate, [surface, _Looser()], 6)
 
     assert model.priors
@@ -98,15 +98,17 @@ def _fit(folder: Path, listed: Listed) -> RealFit:
     hessian = surface.linearise(estimate)[0][0]
     gain = np.linalg.solve(hessian + np.eye(len(hessian)) / LOOSENESS**2, hessian)[:size, :size]
     seen = root.T @ gain
-    unwarped = np.pad(estimate.pose, ((0, 0), (0, warp.TERMS)))
+    heading, *shift = estimate.pose[0]
+    placed = Damage(damage.scan.moved(turn(heading), origin=-np.array(shift)))
+    unwarped = replace(estimate, pose=np.zeros((1, RIGID + warp.TERMS)))
     return RealFit(
         listed,
         arrangement.style,
         dict(arrangement.options),
         estimate.latents[0] @ root,
         seen @ seen.T,
-        float(found.pose[0, -1]),
-        Registration(model, "vae", scan, replace(estimate, pose=unwarped)).error,
+        float(found.pose[-1]),
+        Registration(model, "vae", placed, unwarped).error,
     )
 
 

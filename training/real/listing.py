@@ -14,6 +14,7 @@ from shapewright.errors import ShapewrightError
 from ..kit_model.sources import catalogues
 
 COLUMNS = ("file", "kind", "title", "author", "licence", "source", "true_size", "split")
+OTHER_KINDS = ("bed", "cabinet", "lamp", "other")  # which the recogniser learns to refuse
 # Only licences that let a model's shapes be sold.
 LICENCES = {
     "CC0-1.0": "https://creativecommons.org/publicdomain/zero/1.0/",
@@ -53,7 +54,7 @@ def read_listing(
     listed, every_kind = [], [kind for each in catalogues().values() for kind in each.kinds]
     for row in rows:
         mesh = path.parent / row["file"]
-        for column, known in (("split", ("train", "test")), ("kind", every_kind)):
+        for column, known in (("split", ("train", "test")), ("kind", [*every_kind, *OTHER_KINDS])):
             if any(row.values()) and row[column].lower() not in known:
                 choices = ", ".join(known)
                 raise ShapewrightError(f"{mesh.name}: no {column} {row[column]!r}. Use: {choices}.")

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...arrays import Floats
-from ...geometry.planes import Plane
 
 RIGID = 4  # a pose is a turn about the vertical, a shift along x, y and z, and then any warp
 
@@ -20,8 +19,3 @@ def to_model(points: Floats, pose: Floats) -> Floats:
 
 def from_model(points: Floats, pose: Floats) -> Floats:
     return np.asarray((points - pose[1:RIGID]) @ turn(pose[0]).T)
-
-
-def plane_to_model(plane: Plane, pose: Floats) -> Plane:
-    normal = plane.normal @ turn(pose[0])
-    return Plane(normal, float(plane.offset + pose[1:RIGID] @ normal))

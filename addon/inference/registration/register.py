@@ -1,160 +1,188 @@
-"""Register an external mesh: find its units, its pose, and the shape that fits it."""
+"""Register an external mesh: bring it into the model's frame, and find the shape that fits it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Floats, Ints
-from ...errors import ShapewrightError, rounded
-from ...geometry.axes import Y_UP
+from ...arrays import Flags, Floats, Ints, sum_by
+from ...errors import ShapewrightError
 from ...geometry.clouds import roughly_nearest, surface_points
 from ...geometry.nearest import nearest
-from ...geometry.planes import Plane
 from ...geometry.polygons import Polygons
 from ...model.description import Arrangement
 from ...model.model import Model
+from ...recognition.recogniser import has_recogniser
+from ...runtime.cores import one_thread
 from ...shapes.shape import Shape
-from ...steps import Steps, T
+from ...steps import Steps, scaled
 from ..solver import Estimate
-from ..warp import shape_of, typical
-from .point_scan import scan_of
-from .pose import RIGID, from_model, turn
-from .scan import SPACING, Scan, checked_size
-from .search import search
+from ..warp import shape_of
+from . import plain
+from .damage import Damage
+from .following import CLOSELY, ROUGHLY, following
+from .pose import RIGID
+from .recognised import Frame, Recognised
+from .scan import Scan
+from .search import QUICK, Effort, finished, search
 
-UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres
-SIZES = (0.55, 1.75)  # what a life-size piece's longest side may be, against the styles' own
-# Costs, in nats, that no mesh lying on its back fits within: without a sure opening, and with one.
-CONVINCING = (125, 300)
 WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
-UNLIKELY = (275, 560)  # nor is it beyond these costs: without an opening, and with one
-LYING_DOWN = (60, 160)  # and these count against the less usual way up
-CUT_IGNORED = 200  # against a way up in which a clean cut is neither level nor upright
-LEAST_LOSS = 0.08  # metres
+CLOSE_FIT = 0.012  # and within this, no other frame need be tried
 
 
 @dataclass(frozen=True)
 class Registration:
+    """The scan is in the model's frame, but for a shift forwards or back."""
+
     model: Model
     decoder: str
-    scan: Scan
+    damage: Damage
     estimate: Estimate
+    frame: Frame | None = None  # of the recogniser's reading, if there is one
+
+    @property
+    def scan(self) -> Scan:
+        return self.damage.scan
+
+    @property
+    def arrangement(self) -> Arrangement:
+        return self.estimate.arrangements[0]
+
+    @property
+    def is_z_up(self) -> bool:
+        """Whether the mesh came that way."""
+        return bool(self.scan.matrix[:3, 2].argmax() == 2)
+
+    @property
+    def shift(self) -> Floats:
+        """From the scan's frame to the model's."""
+        return self.estimate.pose[0, 1:RIGID].astype(np.float32)
+
+    def placed(self, arrangement: Arrangement, detail: str) -> Shape:
+        """As the model has it, in the scan's frame."""
+        unknowns = self.estimate.latents, self.estimate.pose[0, RIGID:]
+        shape = shape_of(self.model, self.decoder, arrangement, *unknowns, detail)
+        return replace(shape, positions=shape.positions - self.shift)
+
+    def with_parts(self, arrangement: Arrangement, is_new: list[bool]) -> tuple[Shape, Flags]:
+        """In the scan's frame, with the new parts carried by the others; and their vertices."""
+        shape = self.placed(arrangement, "high")
+        vertices = shape.layout.per_vertex(is_new) > 0
+        return following(shape, self.damage, ROUGHLY, vertices), vertices
+
+    @cached_property
+    def fitted(self) -> Shape:
+        """Without trim, and roughly on the surface, in the scan's frame."""
+        return following(self.placed(self.arrangement, "medium"), self.damage, ROUGHLY)
 
     @cached_property
     def shape(self) -> Shape:
-        """The fitted shape, in the model's frame."""
-        return self.shape_in(self.estimate.arrangements[0])
+        """In full detail and close to the surface, in the model's frame."""
+        shape = following(self.placed(self.arrangement, "high"), self.damage, CLOSELY)
+        return replace(shape, positions=shape.positions + self.shift)
 
-    def shape_in(self, arrangement: Arrangement) -> Shape:
-        latents, weights = self.estimate.latents, self.pose[RIGID:]
-        return shape_of(self.model, self.decoder, arrangement, latents, weights)
-
-    @property
-    def pose(self) -> Floats:
-        return self.estimate.pose[0]
-
-    def middle(self, axis: int) -> Plane:
-        """The plane in which the model's x or y is 0, in the scan's frame."""
-        normal = turn(self.pose[0])[:, axis]
-        return Plane(normal, float(from_model(np.zeros(3), self.pose) @ normal))
-
-    def placed(self, shape: Shape) -> Polygons:
-        """In the scan's frame."""
-        return shape.layout.polygons(from_model(shape.positions, self.pose))
+    def error_of(self, shape: Shape) -> float:
+        """The mean distance between the mesh and a shape in its frame, both ways, in metres. What
+        lies where the mesh is lost is left out."""
+        ours = surface_points(shape.layout.polygons(shape.positions), self.scan.spacing)[0]
+        presence, theirs = self.damage.presence(ours), self.scan.cloud.points
+        ours = ours[presence >= min(0.5, presence.max())]
+        both = ((ours, theirs), (theirs, ours))
+        gaps = (nearest(a[:: len(a) // 600 + 1], b, self.scan.device)[1] for a, b in both)
+        return float(np.mean([each.mean() for each in gaps]))
 
     @cached_property
     def error(self) -> float:
-        """The mean distance between the mesh and the fitted shape, both ways, in metres. What lies
-        past an opening is left out."""
-        ours, theirs = surface_points(self.placed(self.shape), SPACING)[0], self.scan.cloud().points
-        if opening := self.scan.opening:
-            heights = opening.height(ours)
-            ours = ours[heights <= max(float(heights.min()), 0)]
-        both = ((ours, theirs), (theirs, ours))
-        gaps = (nearest(a[:: len(a) // 800 + 1], b, self.scan.device)[1] for a, b in both)
-        return float(np.mean([each.mean() for each in gaps]))
+        """Of the model's own shape."""
+        return self.error_of(self.placed(self.arrangement, "low"))
 
     @property
     def summary(self) -> str:
-        style = self.model.description.styles[self.estimate.arrangements[0].style]
+        style = self.model.description.styles[self.arrangement.style]
         return f"nearest style: {style.title}, within {1000 * self.error:.0f} mm"
 
-    def face_labels(self) -> tuple[list[str], Ints]:
-        """The fitted parts' labels, and for each of the mesh's faces, or a cloud's points, the one
-        that it lies on."""
-        shape = self.shape
-        points, faces = surface_points(self.placed(shape), SPACING)
+    def _votes(self) -> Floats:
+        """[N, labels] for each point of the scan's cloud."""
+        cloud, shape = self.scan.cloud, self.fitted
+        points, faces = surface_points(shape.layout.polygons(shape.positions), self.scan.spacing)
         repeat = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
-        parts = repeat(np.arange(len(shape.layout.parts)))
-        labels = [part.label for part in shape.layout.parts]
-        mesh = self.scan.mesh
-        theirs = mesh.face_centres() if len(mesh.corners) else mesh.positions
-        return labels, parts[faces[roughly_nearest(theirs, points, SPACING / 3, self.scan.device)]]
+        labels = repeat([self.model.description.label_numbers[p.name] for p in shape.layout.parts])
+        match, gap = nearest(cloud.points, points, self.scan.device)
+        votes = np.eye(len(self.model.description.labels))[labels[faces[match]]]
+        if not self.frame:
+            return votes
+        logits = self.frame.ask(cloud.points)[:, 2:]
+        chances = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+        # The fit settles what the recogniser leaves open.
+        return np.asarray(chances * (1 + votes * np.exp(-gap / self.scan.spacing)[:, None]))
+
+    def face_labels(self) -> tuple[list[str], Ints]:
+        """The labels that occur, and one for each of the mesh's faces or a cloud's points."""
+        scan, votes = self.scan, self._votes()
+        centres = scan.mesh.positions if scan.is_cloud else scan.mesh.face_centres()
+        match = roughly_nearest(centres, scan.cloud.points, scan.spacing / 2, scan.device)
+        labels = votes.argmax(1)[match]
+        if not scan.is_cloud:
+            faces, number = np.unique(scan.cloud.faces, return_inverse=True)
+            labels[faces] = sum_by(number, votes, len(faces)).argmax(1)
+        used, labels = np.unique(labels, return_inverse=True)
+        return [self.model.description.labels[each] for each in used], labels
 
     def matrix(self) -> Floats:
         """[4, 4] from the model's frame to the mesh's own, for column vectors."""
-        corners = self.scan.to_source(from_model(np.eye(4, 3), self.pose))
+        corners = self.scan.to_source(np.eye(4, 3) - self.shift)
         matrix = np.eye(4)
         matrix[:3] = np.vstack([corners[:3] - corners[3], corners[3]]).T
         return matrix
 
 
-def _scaled(steps: Steps[T], start: float, share: float) -> Steps[T]:
-    try:
-        while True:
-            yield start + share * next(steps)
-    except StopIteration as done:
-        return done.value
-
-
-def _fitted(model: Model, decoder: str, scan: Scan) -> Steps[tuple[float, Registration]]:
-    """A doubtful opening that the best fit does not go on past was none."""
-    estimate, cost = yield from search(model, decoder, scan)
-    found = Registration(model, decoder, scan, estimate)
-    if not scan.opening or scan.is_surely_open:
-        return cost, found
-    if scan.opening.height(found.placed(found.shape).positions).max() > LEAST_LOSS:
-        return cost, found
-    return (yield from _scaled(_fitted(model, decoder, scan.as_whole()), 1, 0))
+def _plainly(model: Model, decoder: str, scan: Scan, y_up: bool, pick: int) -> Steps[Registration]:
+    tried: list[Registration] = []
+    for guide in plain.frames(model, scan, y_up):
+        left = 0.25 ** len(tried)  # how many tries are needed is not known yet
+        fits = yield from scaled(search(model, guide, QUICK), 1 - left, 0.75 * left)
+        estimate = finished(model, decoder, guide, fits[pick % len(fits)], pick)
+        shape = shape_of(
+            model, decoder, estimate.arrangements[0], estimate.latents, estimate.pose[0, RIGID:]
+        )
+        points = surface_points(shape.layout.polygons(shape.positions), guide.damage.scan.spacing)[
+            0
+        ]
+        damage, pose = plain.settled(guide.damage.scan, estimate.pose[0], points)
+        tried.append(Registration(model, decoder, damage, replace(estimate, pose=pose[None])))
+        if tried[-1].error < CLOSE_FIT:
+            break
+    return min(tried, key=lambda each: each.error * (1 + 0.5 * (each is not tried[0])))
 
 
 def register(
-    model: Model, decoder: str, mesh: Polygons, triangles: Ints, *, y_up: bool = False
+    model: Model,
+    decoder: str,
+    mesh: Polygons,
+    triangles: Ints,
+    *,
+    y_up: bool = False,
+    where: Floats | None = None,
+    alternative: int = 0,
+    effort: Effort = QUICK,
 ) -> Steps[Registration]:
-    """`triangles` [T, 3] are corners of the mesh, and cover its faces.
-
-    Every unit that makes the mesh life-size is tried; the other way up only if the first does not
-    convince. A mesh with no faces is a point cloud.
-    """
-    size = checked_size(mesh, triangles)
-    usual = [typical(model, style)[1] for style in model.description.styles]
-    low, high = SIZES[0] * min(usual), SIZES[1] * max(usual)
-    if not (units := [unit for unit in UNITS if low < unit * size < high]):
-        raise ShapewrightError(
-            f"The mesh is {rounded(size)} units across, which is not life size in metres, "
-            "centimetres, millimetres or inches. Scale it."
-        )
-    found: list[tuple[float, Registration]] = []
-    ups = (Y_UP, np.eye(3)) if y_up else (np.eye(3), Y_UP)
-    for up in ups:
-        for unit in units:
-            scan = scan_of(mesh, triangles, unit * up, model.runtime.device.name)
-            left = 0.25 ** len(found)  # how many tries are needed is not known yet
-            cost, fit = yield from _scaled(_fitted(model, decoder, scan), 1 - left, 0.75 * left)
-            if not scan.is_surely_open and any(other.scan.is_surely_open for _, other in found):
-                cost += CUT_IGNORED
-            if up is not ups[0]:
-                cost += LYING_DOWN[fit.scan.is_surely_open]
-            found.append((cost, fit))
-        least, best = min(found, key=lambda pair: pair[0])
-        if least < CONVINCING[best.scan.is_surely_open]:
-            break
-    if best.error > WORST_FIT or least > UNLIKELY[best.scan.opening is not None]:
+    """`triangles` [T, 3] are corners of the mesh, and cover its faces. A mesh with none is a point
+    cloud. `where` is a box [2, 3] in which it is known to have lost something."""
+    scan = Scan.of(mesh, triangles, model.runtime.device.name)
+    if has_recogniser(model):
+        yield 0.1
+        with one_thread():
+            guide = Recognised.of(model, scan, y_up, where)
+        fits = yield from scaled(search(model, guide, effort), 0.4, 0.6)
+        estimate = finished(model, decoder, guide, fits[alternative % len(fits)], alternative)
+        found = Registration(model, decoder, guide.damage, estimate, guide.frame)
+    else:
+        found = yield from _plainly(model, decoder, scan, y_up, alternative)
+    if found.error > WORST_FIT:
         raise ShapewrightError(
             f"This does not look like a {model.description.name}: the nearest one is "
-            f"{1000 * best.error:.0f} mm from it on average."
+            f"{1000 * found.error:.0f} mm from it on average."
         )
-    return best
+    return found

@@ -2,67 +2,42 @@
 
 import numpy as np
 
-from ...arrays import Floats, length
+from ...arrays import Floats, length, unit
 from ...geometry.clouds import cell_keys, thinned
 from ...geometry.interpolation import squared_distances
 from ...geometry.nearest import nearest
-from ...geometry.planes import FLUSH, Plane, compass
-from .scan import SPACING, Scan
+from ...geometry.planes import FLUSH, UP, Plane
+from .scan import Scan
 
 TWIN = 0.003  # metres within which a vertex is another's reflection
 TWINLESS = 0.4  # the share of vertices that have none
 MOST_VERTICES = 100_000  # among more, any vertex has one by chance
-PLANE_DEVIATION = 0.025  # how far a fitted shape's plane usually is from the true one
-FURTHEST = 0.12  # and how far it may be
+FURTHEST = 0.12  # that the true plane may be from the guess
+FEW = 4
+ALIKE = 0.001  # radians
+DOUBT = 1.5  # the mismatch that counts as much as a metre from the guess
 STEP = 0.004
 HALVED = 1.0  # nats for a cut along the middle itself, which is how people delete a half
 
 
 def _misses(scan: Scan, points: Floats, normals: Floats, tolerance: float) -> Floats:
     """From 0 to 1: how far each point is from the surface."""
-    cloud = scan.cloud()
+    cloud = scan.cloud
     match = nearest(points, cloud.points, scan.device)[0]
     gaps, theirs = points - cloud.points[match], cloud.normals[match]
     # The mean of both normals measures across a curved surface without the chord's error.
     between = (theirs + normals * np.sign((theirs * normals).sum(1, keepdims=True))) / 2
-    distances = np.abs((gaps * between).sum(1)) + np.maximum(length(gaps) - SPACING, 0)
+    distances = np.abs((gaps * between).sum(1)) + np.maximum(length(gaps) - scan.spacing, 0)
     return np.minimum(distances / tolerance, 1)
 
 
-def _mismatch(scan: Scan, plane: Plane) -> float:
-    cloud = scan.cloud()
-    some = slice(None, None, len(cloud.points) // 300 + 1)
-    normals = Plane(plane.normal, 0.0).mirror(cloud.normals[some])
-    return float(_misses(scan, plane.mirror(cloud.points[some]), normals, 0.01).mean())
-
-
-def own_mirror(scan: Scan) -> tuple[Plane, float]:
-    """The upright plane in which what is left of the mesh best mirrors itself, and the mismatch
-    there, from 0 to 1."""
-    points, opening = scan.cloud().points, scan.opening
-    if opening and opening.is_upright:
-        angles = [np.arctan2(opening.normal[1], opening.normal[0]) + np.pi / 2]
-    else:
-        # A symmetric shape can only lean along its plane.
-        lean = (scan.vertices[:, 2] - scan.vertices[:, 2].mean()) @ scan.vertices
-        angles = [scan.square, scan.square + np.pi / 2, np.arctan2(lean[0], -lean[1])]
-    planes = []
-    for normal in compass(np.array(angles)):
-        along = scan.vertices @ normal
-        # A lever or a tray on one side moves the ends more than the bulk.
-        middles = (along.min() + along.max()) / 2, np.quantile(points @ normal, [0.2, 0.8]).mean()
-        planes += [Plane(normal, float(middle)) for middle in middles]
-    scores = [_mismatch(scan, plane) + 0.03 * (i % 2) for i, plane in enumerate(planes)]
-    return planes[int(np.argmin(scores))], min(scores)
-
-
-def _twins(scan: Scan, normal: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+def _twins(scan: Scan, cut: Plane | None, normal: Floats, offsets: Floats) -> tuple[Floats, Floats]:
     """For each offset, the evidence in nats that vertices pair up about it; and each pair's middle.
 
     Modellers mirror their meshes, so this is exact where the surface alone says little.
     """
     vertices, lost, end = scan.vertices, scan.vertices[:0], offsets[0] + 4 * FURTHEST
-    if cut := scan.cut:
+    if cut:
         vertices, lost = vertices[cut.height(vertices) < -FLUSH], scan.boundary.lost_corners(cut)
         end = cut.offset
     vertices = vertices[thinned(cell_keys(vertices, TWIN / 4))]
@@ -93,7 +68,7 @@ def _dips(scan: Scan, normal: Floats, offsets: Floats) -> Floats:
     A straight length matches its reflection wherever the plane is. So what counts is not how well
     points match, but how much better than with the plane a little to either side.
     """
-    cloud = scan.cloud()
+    cloud = scan.cloud
     along = cloud.points @ normal
     chosen = np.flatnonzero(along > offsets[0] + STEP)
     chosen = chosen[:: len(chosen) // 300 + 1]
@@ -107,23 +82,81 @@ def _dips(scan: Scan, normal: Floats, offsets: Floats) -> Floats:
     return np.asarray(8 * np.tanh(np.nansum((aside[6:] + aside[:-6]) / 2 - misses, axis=1) / 16))
 
 
-def mirror_near(scan: Scan, fitted: Plane) -> Plane:
-    """A fitted shape's mirror plane, shifted to where the mesh best matches its reflection."""
-    cut = scan.cut
-    squared_up = [cut.normal] if cut else compass(scan.square + np.arange(2) * np.pi / 2)
-    normal = next((n for n in squared_up if fitted.is_square_to(n)), fitted.normal)
-    if (opening := scan.opening) and opening.normal @ normal < 0:
-        normal = -normal
-    guess = float(fitted.flattened(scan.vertices.mean(0)) @ normal)
+def mirror_near(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> Plane:
+    """For a mesh that has lost much of the `guess`'s positive side, and so overlaps its reflection
+    little: that plane, shifted to where the two match best."""
     end = cut.offset if cut else np.inf
-    around = min(guess, end)
+    around, normal = min(guess.offset, end), guess.normal
     grid = around + STEP * np.arange(-20, 21)
-    offsets = np.append(around + np.arange(-FURTHEST, FURTHEST, TWIN / 2), [guess, min(end, 2)])
-    twins, middles = _twins(scan, normal, offsets)
+    near = around + np.arange(-FURTHEST, FURTHEST, TWIN / 2)
+    offsets = np.append(near, [guess.offset, min(end, 2)])
+    twins, middles = _twins(scan, cut, normal, offsets)
     evidence = twins + np.interp(offsets, grid, _dips(scan, normal, grid), 0, 0)
     evidence[-1] += HALVED
-    doubt = np.minimum(2 * np.log1p(((offsets - guess) / PLANE_DEVIATION) ** 2), 6)
+    doubt = np.minimum(2 * np.log1p(((offsets - guess.offset) / deviation) ** 2), 6)
     # Past the cut the middle itself is gone, and less would be left to go by.
     best = offsets[(evidence - doubt - 1.5 * (offsets > end)).argmax()]
     exact = middles[np.abs(middles - best) < TWIN]
     return Plane(normal, float(np.median(exact) if len(exact) > 1 else best))
+
+
+def mirrored_heading(scan: Scan, within: float) -> float | None:
+    """The direction, that near to x, along which the vertices pair up; if a modeller mirrored them.
+
+    Twins have the same height, which few other vertices share. So any few pairs that are left tell
+    the heading exactly, even of a round seat.
+    """
+    vertices = scan.vertices[scan.vertices[:, 2].argsort()]
+    level = np.append(0, np.diff(vertices[:, 2]) > scan.spacing / 2000).cumsum()
+    is_rare = np.bincount(level)[level] <= FEW
+    vertices, level = vertices[is_rare], level[is_rare]
+    steps = np.concatenate(
+        [(vertices[n:] - vertices[:-n])[level[n:] == level[:-n]] for n in range(1, FEW)]
+    )
+    angles = np.angle((steps[:, 0] + 1j * steps[:, 1]) ** 2) / 2
+    angles = np.sort(angles[(np.abs(angles) < within) & (length(steps) > 2 * scan.spacing)])
+    ends = angles.searchsorted(angles + ALIKE)
+    agreeing = ends - np.arange(len(angles))
+    if agreeing.max(initial=0) < max(FEW, len(angles) / 10):
+        return None
+    return float(np.median(angles[agreeing.argmax() : ends[agreeing.argmax()]]))
+
+
+def _stepped(plane: Plane, points: Floats, normals: Floats, gaps: Floats, weights: Floats) -> Plane:
+    """The upright plane that closes the `gaps`, along the `normals`, from the points' images."""
+    along = np.cross(UP, plane.normal)
+    across = normals @ plane.normal
+    turning = (points @ along) * across + plane.height(points) * (normals @ along)
+    rows = 2 * np.column_stack([-turning, across])
+    angle, shift = np.linalg.solve((rows.T * weights) @ rows + np.eye(2), (weights * gaps) @ rows)
+    return Plane(unit(plane.normal + angle * along), plane.offset + float(shift))
+
+
+def closest_mirror(scan: Scan, plane: Plane) -> Plane:
+    """By iterated closest points, and then exactly, if the mesh's vertices have twins."""
+    cloud = scan.cloud
+    points, normals = cloud.points[:500], Plane(plane.normal, 0.0).mirror(cloud.normals[:500])
+    # A tray or a lever on one side moves the ends of a mesh more than its bulk.
+    bulks = np.quantile(cloud.points @ plane.normal, [[0, 1], [0.2, 0.8]]).mean(1)
+    plane = min(
+        (Plane(plane.normal, float(offset)) for offset in (plane.offset, *bulks)),
+        key=lambda each: (
+            _misses(scan, each.mirror(points), normals, 0.02).mean()
+            + DOUBT * abs(each.offset - plane.offset)
+        ),
+    )
+    for scale in np.geomspace(0.04, 0.003, 10):
+        match, gap = nearest(images := plane.mirror(points), cloud.points, scan.device)
+        normals = cloud.normals[match]
+        gaps = ((cloud.points[match] - images) * normals).sum(1)
+        squared = (gaps**2 + np.maximum(gap - scan.spacing, 0) ** 2) / scale**2
+        plane = _stepped(plane, points, normals, gaps, 1 / (scale * (1 + squared)) ** 2)
+    vertices = scan.vertices
+    points = vertices[:: len(vertices) // 150 + 1]
+    for scale in () if scan.is_cloud or len(vertices) > MOST_VERTICES else (TWIN, TWIN / 10):
+        match, gap = nearest(images := plane.mirror(points), vertices, scan.device)
+        if np.mean(gap < scale) > 1 - 2 * TWINLESS:
+            weights = np.repeat(1 / (scale * (1 + (2 * gap / scale) ** 2)) ** 2, 3)
+            axes, gaps = np.tile(np.eye(3), (len(points), 1)), (vertices[match] - images).ravel()
+            plane = _stepped(plane, np.repeat(points, 3, axis=0), axes, gaps, weights)
+    return plane

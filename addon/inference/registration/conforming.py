@@ -1,0 +1,185 @@
+"""One smooth deformation, which lays a fitted shape's members on a real surface or on its edges.
+
+The displacement is linear in its weights. Some terms span the whole shape. Each member has its own
+as well, which shift, turn, thicken and bend it. Members that touch are drawn to move together.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Flags, Floats, Ints, box_of, length, pair_keys, sum_by, unit
+from ...geometry.clouds import barycentric, cell_keys, scatter, thinned
+from ...geometry.faces import area_normals
+from ...geometry.interpolation import squared_distances
+from ...geometry.nearest import factors, least, nearest
+from ...geometry.planes import FLUSH
+from ...geometry.polygons import Polygons
+from .. import icp
+from .surface import with_facing
+
+# The prior's deviations, in metres.
+OVERALL, SHIFT, BEND, SWELL, JOINT = 0.012, 0.018, 0.008, 0.003, 0.007
+GIRTH = 0.35  # of a member's own half thickness
+THINNEST = 0.35  # the least share of its volume that a member keeps
+ON_THE_FLOOR = 0.1  # metres; below this a point moves less and less up or down
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Points on a mesh, each a blend of three vertices."""
+
+    vertices: Ints  # [N, 3]
+    weights: Floats
+
+    def of(self, values: Floats) -> Floats:
+        return barycentric(self.weights.astype(values.dtype), values[self.vertices])
+
+    def only(self, chosen: Flags) -> Probes:
+        return Probes(self.vertices[chosen], self.weights[chosen])
+
+
+def _bumps(points: Floats, among: Floats, size: float) -> Floats:
+    """Gaussians around some of the points `among`."""
+    centres = among[thinned(cell_keys(among - among.min(0), size))]
+    bumps = np.exp(-squared_distances(points, centres) / size**2)
+    return np.asarray(bumps / np.maximum(length(bumps).max(), 1e-9))
+
+
+class Deformation:
+    def __init__(
+        self, mesh: Polygons, spacing: float, grain: float, is_trim: Flags | None = None
+    ) -> None:
+        """A member bends over lengths of `grain`. Vertices that are trim, such as piping and
+        nails, go with the member that they lie on."""
+        self.mesh, self.spacing = mesh, spacing
+        positions, triangles = mesh.positions, mesh.corners[mesh.fans()]
+        self.member, normals = mesh.vertex_members(), mesh.vertex_normals()
+        if is_trim is not None:
+            triangles = triangles[~is_trim[triangles[:, 0]]]
+        self.points, chosen, weights, self.normals = scatter(positions, triangles, spacing)
+        self.triangles, self.probes = triangles, Probes(triangles[chosen], weights)
+        owners = self.member[triangles[chosen, 0]]
+        if len(carried := np.flatnonzero(~np.isin(self.member, owners))):
+            host = nearest(positions[carried], self.points)[0]
+            solid = np.flatnonzero(np.isin(self.member, owners))
+            normals[carried] = normals[solid[nearest(positions[carried], positions[solid])[0]]]
+            a, b = mesh.sides[np.isin(mesh.sides[:, 0], carried)].T
+            for _ in range(4):
+                normals[carried] = unit(sum_by(a, normals[b], len(normals))[carried])
+            for each in np.unique(own := self.member[carried]):
+                self.member[carried[own == each]] = np.bincount(owners[host[own == each]]).argmax()
+
+        size = float(length(np.ptp(box_of(positions), axis=0)))
+        # A swelling of the whole lets a member that is lost grow as those that are there do.
+        bumps = OVERALL * _bumps(positions, self.points, size / 4)
+        blocks = [(np.arange(len(positions)), np.hstack([bumps, 2 * SWELL * normals]))]
+        thickens = [False] * bumps.shape[1] + [True] * 3
+        for each in np.unique(owners):
+            own = np.flatnonzero(self.member == each)
+            terms, girths = self._terms(positions[own], self.points[owners == each], grain)
+            blocks.append((own, np.hstack([terms, girths, SWELL * normals[own]])))
+            thickens += [False] * terms.shape[1] + [True] * (girths.shape[1] + 3)
+        self.basis, self.thickens = (
+            np.zeros((len(positions), len(thickens)), "f4"),
+            np.array(thickens),
+        )
+        column = 0
+        for own, block in blocks:
+            self.basis[own, column : (column := column + block.shape[1])] = block
+        self.joints = self._joints(owners)
+
+    @staticmethod
+    def _terms(vertices: Floats, surface: Floats, grain: float) -> tuple[Floats, Floats]:
+        """One member's: those that move it, and those that change its thickness."""
+        centred = vertices - vertices.mean(0)
+        along = centred @ np.linalg.eigh(centred.T @ centred)[1]
+        halves = np.ptp(along, axis=0) / 2 + 1e-6
+        sizes = np.minimum(GIRTH * halves, SHIFT)
+        linear, is_thin = (along - along.min(0) - halves) / halves * sizes, sizes < SHIFT
+        terms = [np.full((len(vertices), 1), SHIFT), linear[:, ~is_thin]]
+        if halves.max() > grain * 0.75:
+            terms.append(BEND * _bumps(vertices, surface, grain))
+        return np.hstack(terms), linear[:, is_thin]
+
+    def _joints(self, owners: Ints) -> Floats:
+        """The precision that holds each two members together where they touch."""
+        pairs = []
+        for shift in (0, self.spacing / 2):
+            _, first, cell = np.unique(cell_keys(self.points + shift, self.spacing), True, True)
+            pairs.append(np.stack([np.arange(len(cell)), first[cell]], axis=1))
+        touching = np.concatenate(pairs)
+        touching = touching[owners[touching[:, 0]] != owners[touching[:, 1]]]
+        _, joint, counts = np.unique(pair_keys(np.sort(owners[touching])), False, True, True)
+        a, b = (Probes(self.probes.vertices[i], self.probes.weights[i]) for i in touching.T)
+        rows = (a.of(self.basis) - b.of(self.basis)) * counts[joint, None].astype("f4") ** -0.25
+        return np.asarray(rows.T @ rows / JOINT**2)
+
+    def _volumes(self, positions: Floats) -> Floats:
+        owners = self.member[self.triangles[:, 0]]
+        middles = sum_by(self.member, positions, 0) / np.bincount(self.member).clip(1)[:, None]
+        own = positions[self.triangles[:, 0]] - middles[owners]
+        cones = (own * area_normals(positions, self.triangles)).sum(1)
+        return np.bincount(owners, cones, len(middles))
+
+    def _moved(self, weights: Floats) -> Floats:
+        """No member is turned inside out, and what stands on the floor stays there."""
+        positions, weights = self.mesh.positions, weights.astype(np.float32)
+        girths = self.basis[:, self.thickens] @ weights[self.thickens]
+        moves = self.basis @ weights - girths
+        least_volumes = THINNEST * self._volumes(positions + moves)
+        shares = np.ones(len(least_volumes))
+        for _ in range(3):
+            shares /= 1 + (
+                self._volumes(positions + moves + shares[self.member, None] * girths)
+                < least_volumes
+            )
+        moves = moves + shares[self.member, None] * girths
+        moves[:, 2] *= np.clip(positions[:, 2] / ON_THE_FLOOR, 0, 1)
+        is_sole = np.abs(positions[:, 2]) < 2 * FLUSH
+        moves[is_sole, 2] = -positions[is_sole, 2]
+        return np.asarray(positions + moves)
+
+    def fitted(
+        self,
+        probes: Probes,
+        ours_facing: Floats,
+        weights: Floats,
+        targets: tuple[Floats, Floats],
+        scales: Sequence[float],
+        slack: float,
+        freedom: float,
+        device: str,
+    ) -> Floats:
+        """The vertices, once the `probes` lie on the `targets`, which are points with normals.
+
+        There is a round of closest points for each of the `scales`, beyond which a pair pulls little. Points may be
+        `slack` apart along a surface. `weights` say how sure it is that each probe has a target.
+        The prior's deviations are multiplied by the `freedom`.
+        """
+        basis, first = probes.of(self.basis), probes.of(self.mesh.positions)
+        found, (points, facing) = np.zeros((basis.shape[1], 3)), targets
+        prior = np.eye(len(found)) / freedom**2 + self.joints
+        share = len(first) / len(points)
+        for scale in scales:
+            moves = basis @ found.astype(np.float32)
+            now, reach = first + moves, max(scale, slack)
+            rows = factors(with_facing(points, facing, reach), with_facing(now, ours_facing, reach))
+            ours, theirs = icp.both_ways(least(*rows, device), least(*rows[::-1], device))
+            gaps = points[theirs] - now[ours]
+            normals = np.concatenate(
+                [ours_facing[ours[: len(points)]], facing[theirs[len(points) :]]]
+            )
+            across = normals * np.einsum("pi,pi->p", gaps, normals)[:, None]
+            along = gaps - across
+            gaps = across + unit(along) * np.maximum(length(along) - slack, 0)[:, None]
+            pulls = weights[ours] / (1 + (length(gaps) / scale) ** 2) ** 2 / (0.6 * scale) ** 2
+            pulls[: len(points)] *= share
+            totals = np.bincount(ours, pulls, len(now))
+            wanted = sum_by(ours, gaps * pulls[:, None], len(now)) + totals[:, None] * moves
+            weighted = basis * np.sqrt(totals, dtype=np.float32)[:, None]
+            found = np.linalg.solve(weighted.T @ weighted + prior, basis.T @ wanted.astype("f4"))
+        return self._moved(found)

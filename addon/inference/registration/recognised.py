@@ -1,0 +1,243 @@
+"""Stand an external mesh right, and say where the search should start, by a model's recogniser."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Floats, unit
+from ...errors import ShapewrightError
+from ...geometry.planes import MIDDLE, UP, Plane
+from ...model.description import Arrangement
+from ...model.kit import Condition
+from ...model.model import Model
+from ...recognition.inputs import HARMS, KINDS
+from ...recognition.recogniser import Reading, upright
+from .. import warp
+from .damage import Damage, Field, edge_chances, open_cut, uncapped
+from .pose import RIGID, turn
+from .scan import Scan
+from .search import Fit
+from .symmetry import closest_mirror, mirror_near, mirrored_heading
+
+UNITS = (1.0, 0.01, 0.0254, 0.001)  # metres, centimetres, inches and millimetres, in metres
+USUAL_RADIUS = 0.7  # metres
+SNAP = math.cos(math.radians(10))  # the compass errs by less, so what is this near is meant
+LEVEL = math.cos(math.radians(15))
+FURTHEST_TURN = math.radians(35)
+BELIEVED = 3.0  # deviations within which the file's own unit and floor are taken as true
+BEAM = 6
+TEXTBOOK = 0.3  # the weight of a style's own odds for its options, against the reader's
+TOLD = 4.0  # added to the logit of a loss, where the user says that there is one
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How a reading's frame lies in the model's."""
+
+    reading: Reading
+    scale: float = 1.0
+    origin: Floats | float = 0.0
+
+    def ask(self, points: Floats) -> Floats:
+        return self.reading.ask((points / self.scale + self.origin).astype(np.float32))
+
+    def lost(self, points: Floats) -> Floats:
+        return self.ask(points)[:, 0]
+
+
+def _read(model: Model, scan: Scan, middle: float | None) -> Reading:
+    """In the unit that makes the file's numbers most like a life-size shape's."""
+    radius = scan.samples.radius / np.linalg.norm(scan.matrix[0])
+    metres = min(UNITS, key=lambda each: abs(math.log(each * radius / USUAL_RADIUS)))
+    metres = float(np.clip(metres * radius, USUAL_RADIUS / 3, USUAL_RADIUS * 3))
+    return Reading(model, scan.samples, middle, metres / scan.samples.radius)
+
+
+def _facing(scan: Scan, side: Floats, middle: float = 0.0) -> Scan:
+    """With that level direction as its x, in which the `middle` becomes 0."""
+    return scan.moved(turn(-math.atan2(side[1], side[0])), origin=middle * MIDDLE.normal)
+
+
+def _stood(model: Model, scan: Scan, y_up: bool) -> Scan:
+    """Upright, facing the front and at about life size. The file's origin stays where it is."""
+    side, _, up = upright(model, scan.samples, y_up).T
+    if np.abs(up).max() > LEVEL:
+        up = np.rint(up)
+    side = unit(side - up * (side @ up))
+    scan = scan.moved(np.stack([side, np.cross(up, side), up], axis=1))
+    scale = _read(model, scan, None).life_size[0]
+    heading = None if scan.is_cloud else mirrored_heading(scan, FURTHEST_TURN)
+    if heading is None:
+        heading = scan.square * (math.cos(scan.square) > SNAP)
+    return scan.moved(turn(-heading), scale)
+
+
+def _harm(reading: Reading) -> str:
+    chances = np.exp(reading.log_odds("harm"))
+    return HARMS[0] if chances[0] > 0.5 else HARMS[1 + chances[1:].argmax()]
+
+
+def _cut(scan: Scan, reading: Reading, lost: Field) -> Plane | None:
+    if not scan.is_cloud:
+        is_cut = np.exp(reading.log_odds("harm"))[[HARMS.index("cut"), HARMS.index("capped")]].sum()
+        return open_cut(scan, np.rint(edge_chances(scan, lost)), 1 - 0.6 * float(is_cut))
+    if _harm(reading) != "cut":
+        return None
+    end, axis = divmod(int(np.abs(reading.box[0] - reading.samples.box).argmax()), 3)
+    normal = np.eye(3)[axis] * (2 * end - 1)
+    return Plane(normal, float(np.quantile(scan.vertices @ normal, 0.999)))
+
+
+def _centred(model: Model, scan: Scan) -> Scan:
+    """Its mirror plane becomes x = 0."""
+    first = _read(model, scan, None)
+    (middle, deviation), beyond = first.likely_middle, np.abs(first.box[0] - scan.box)[:, 0]
+    reading = _read(model, scan, middle)
+    cut, plane = _cut(scan, reading, Frame(reading).lost), Plane(MIDDLE.normal, middle)
+    is_sideways = bool(cut and abs(cut.normal[0]) > SNAP)
+    if (cut and is_sideways) or (
+        beyond.max() > 0.25 * np.ptp(scan.box[:, 0]) and not scan.is_cloud
+    ):
+        cut = cut if is_sideways else None
+        normal = unit(cut.normal * (1 - UP)) if cut else plane.normal * (2 * beyond.argmax() - 1)
+        point = np.array([middle, *scan.box.mean(0)[1:]])
+        plane = mirror_near(scan, cut, Plane(normal, float(point @ normal)), deviation)
+    else:
+        plane = closest_mirror(scan, plane)
+    sign = float(np.sign(plane.normal[0]))
+    return _facing(scan, sign * plane.normal, sign * plane.offset)
+
+
+def _opened(model: Model, scan: Scan) -> Scan:
+    """A cut tells far more without its caps."""
+    reading = _read(model, scan, _read(model, scan, None).likely_middle[0])
+    is_shut = not scan.is_cloud and _harm(reading) != "none"
+    return uncapped(scan, Frame(reading).lost) if is_shut else scan
+
+
+def _frame(scan: Scan, reading: Reading, is_whole: bool) -> Frame:
+    """Life size, with the floor at z = 0 and the whole shape's box centred above the origin."""
+    (box, deviations), (scale, doubt) = reading.box, reading.life_size
+    own = np.array(UNITS) / np.linalg.norm(scan.matrix[0])
+    if (errors := np.abs(np.log(own / scale))).min() < BELIEVED * max(doubt, 0.08):
+        scale = float(own[errors.argmin()])
+    floor, bottom = float(box[0, 2]), float(scan.box[0, 2])
+    if is_whole or bottom - floor < 2 * scan.spacing:
+        floor = bottom
+    elif bottom > 2 * scan.spacing and abs(floor) < BELIEVED * max(
+        deviations[0, 2], 2 * scan.spacing
+    ):
+        floor = 0.0
+    return Frame(reading, scale, np.array([0, box[:, 1].mean(), floor]))
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """A scan in the model's frame, and what the recogniser makes of it."""
+
+    model: Model
+    frame: Frame
+    damage: Damage
+
+    @staticmethod
+    def of(model: Model, scan: Scan, y_up: bool, where: Floats | None) -> Recognised:
+        """`where` is a box [2, 3] in the mesh's own frame, in which there is known to be a loss."""
+        scan = _centred(model, _opened(model, _stood(model, scan, y_up)))
+        reading = _read(model, scan, 0.0)
+        if kind := int(reading.log_odds("kind").argmax()):
+            hint = " Use the model 'table'." * (KINDS[kind] == "table")
+            like = ", but like a table" * (KINDS[kind] == "table")
+            raise ShapewrightError(
+                f"This does not look like a {model.description.name}{like}.{hint}"
+            )
+        is_whole = _harm(reading) == "none" and where is None
+        frame = _frame(scan, reading, is_whole)
+        scan = scan.moved(np.eye(3), frame.scale, frame.origin)
+        if is_whole:
+            return Recognised(model, frame, Damage(scan))
+
+        def lost(points: Floats) -> Floats:
+            if where is None:
+                return frame.lost(points)
+            own = scan.to_source(points)
+            return frame.lost(points) + TOLD * ((where[0] < own) & (own < where[1])).all(1)
+
+        return Recognised(model, frame, Damage(scan, lost, _cut(scan, reading, lost)))
+
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        """The whole shape's, and the deviations."""
+        box, deviations = self.frame.reading.box
+        return self.frame.scale * (box - self.frame.origin), self.frame.scale * deviations
+
+    @cached_property
+    def _log_odds(self) -> dict[str, dict[str, float]]:
+        return {
+            group: dict(
+                zip(options, self.frame.reading.log_odds(f":{group}").tolist(), strict=True)
+            )
+            for group, options in self.model.description.groups.items()
+        }
+
+    @cached_property
+    def _styles(self) -> dict[str, float]:
+        styles = self.model.description.styles
+        return dict(zip(styles, self.frame.reading.log_odds("style").tolist(), strict=True))
+
+    def rarity(self, arrangement: Arrangement) -> float:
+        options = sum(self._log_odds[g][option] for g, option in arrangement.options.items())
+        return -options - self._styles[arrangement.style]
+
+    def _own(self, style: str) -> Condition:
+        """The options that make the style what it is."""
+        assortment = self.model.description.assortment
+        assert assortment
+        return {group: list(assortment.own[style][group]) for group in assortment.kit.defining}
+
+    def _likeliest(self, style: str) -> Arrangement:
+        """A beam search through the kit."""
+        assortment = self.model.description.assortment
+        assert assortment
+        kit = assortment.kit
+        beam: list[tuple[float, tuple[str, ...], int]] = [(0.0, (), kit.start(self._own(style)))]
+        for depth, group in enumerate(kit.groups):
+            own, odds = assortment.own[style][group], self._log_odds[group]
+            longer = [
+                (score + odds[o] + TEXTBOOK * math.log(own.get(o, 0) + 0.01), (*chosen, o), rest)
+                for score, chosen, left in beam
+                for o, rest in kit.branches(depth, left)[1].items()
+            ]
+            beam = sorted(longer, key=lambda way: -way[0])[:BEAM]
+        if not beam:
+            return self.model.description.styles[style].usual
+        return assortment.arrangement(style, dict(zip(kit.groups, beam[0][1], strict=True)))
+
+    def alternatives(self, arrangement: Arrangement, least_chance: float) -> Sequence[Arrangement]:
+        assortment = self.model.description.assortment
+        assert assortment
+        own = self._own(arrangement.style)
+        wishes = (
+            {**own, group: [option]}
+            for group, odds in self._log_odds.items()
+            for option, log_chance in odds.items()
+            if log_chance > math.log(least_chance) and option != arrangement.option(group)
+            if option in own.get(group, odds)
+        )
+        found = (assortment.likeliest(arrangement.style, w, arrangement.options) for w in wishes)
+        return list(dict.fromkeys(filter(None, found)))
+
+    def starts(self, count: int) -> list[Fit]:
+        """The reader's latents count as a measurement, as far out as the styles are apart."""
+        priors, fits = self.model.priors, []
+        assert priors
+        for style in sorted(self._styles, key=lambda name: -self._styles[name])[:count]:
+            root = priors.roots[style] / priors.deviations
+            gaps = (self.frame.reading.latents - priors.means[style]) / priors.deviations
+            latents = np.linalg.solve(root @ root.T + 0.3 * np.eye(len(root)), root @ gaps)
+            fits.append(Fit(self._likeliest(style), latents, np.zeros(RIGID + warp.TERMS), 0.0))
+        return fits

@@ -1,0 +1,1 @@
+"""Run a model folder's recogniser, which reads an external mesh."""

@@ -1,0 +1,1 @@
+"""Train the recogniser, which reads external meshes, on shapes that are harmed on the fly."""
