@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import starts
 from ..completion.additions import extra_part, missing
+from ..completion.labelling import face_labels
 from ..completion.results import Completion, MeshResult, PartLabels, Rebuilt
 from ..errors import ShapewrightError
 from ..files.contents import Contents
@@ -131,7 +132,7 @@ def label_parts(
 ) -> Steps[PartLabels]:
     """Name the part that each face of a mesh, or each point of a cloud, belongs to."""
     source, found = yield from _registered(mesh, model, decoder, device)
-    return PartLabels(source, found, *found.face_labels())
+    return PartLabels(source, found, *face_labels(found))
 
 
 @stepwise

@@ -73,14 +73,18 @@ def _lost(found: Registration, own: Piece, fitted: Piece) -> Piece:
     if scan.is_cloud:  # it has neither faces to mirror nor edges to meet
         return members.from_the_fit(damage, fitted, None, damage.boundary)
     twin = members.from_its_reflection(damage, own, mirror := _mirror(found, fitted))
-    twin, is_met = seams.joined(twin, damage.boundary, MIRROR_REACH * spacing)
-    edges = _left_open(twin, damage.boundary.only(~is_met), mirror, spacing)
+    twin, is_mirrored = seams.joined(twin, damage.boundary, MIRROR_REACH * spacing)
+    edges = _left_open(twin, damage.boundary.only(~is_mirrored), mirror, spacing)
     new = seams.meeting(members.from_the_fit(damage, fitted, mirror, edges), edges, spacing)
     new, is_met = seams.joined(new, edges, FIT_REACH * spacing)
     points = surface_points(Piece.joined([twin, new]).mesh, spacing)[0]
     new = Piece.joined([new, *continued(edges.only(~is_met), damage.cut, points, scan.device)])
     present = np.concatenate([scan.cloud.points, surface_points(twin.mesh, spacing)[0]])
-    return Piece.joined([twin, members.attached(new, present, spacing, 0.2)])
+    added = Piece.joined([twin, members.attached(new, present, spacing, 0.2)])
+    is_doubtful = (
+        not is_mirrored.any() and added.mesh.face_areas().sum() < damage.slight * scan.area
+    )
+    return added.faces(np.zeros(len(added.origins), bool)) if is_doubtful else added
 
 
 @one_thread()

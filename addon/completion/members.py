@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components, sum_by
+from ..arrays import Flags, Floats, Ints, components, length, sum_by
 from ..geometry.boundaries import Boundary, in_one_place, points_along
 from ..geometry.clouds import cell_keys, cells_near, surface_points
 from ..geometry.loop_cuts import loop_cut
@@ -26,41 +26,47 @@ from ..inference.registration.scan import Scan
 Vacancy = Callable[[Floats], tuple[Floats, Floats]]  # as `Damage.vacancy` gives it
 LIKELY = 0.4  # the mean chance of a loss, over a piece that comes
 UNSEEN = 0.12  # the same, for a member that a cloud shows only in part
-VACANT = 0.6  # the share of a member that the mesh must lack, for it to go untrimmed
+VACANT, PAST_A_CUT = 0.6, 0.85  # the share of a member that must be lost, for it to come whole
 # In the scan's spacings:
 THROUGH = 2.5  # a member this near an opened edge runs through it
 MIRROR_SLACK, FIT_SLACK = 0.8, 3.0  # how far each may be from the surface that it stands for
 MIRROR_SEAM, SEAM = 0.1, 0.5  # the width of the faces that join each to the mesh
 
 
-def _means(
-    piece: Piece, member: Ints, spacing: float, values: Callable[[Floats], Floats]
-) -> Floats:
-    """[K, F] for each face, the means over its member of K `values` of places."""
-    points, faces = surface_points(piece.mesh, 1.5 * spacing)
-    # A member may be too small to have a point.
-    firsts = np.unique(member, return_index=True)[1]
+def _means(mesh: Polygons, member: Ints, spread: tuple[Floats, Ints], values: Floats) -> Floats:
+    """[K, F] for each face, the means over its member of some `values` [K, N] of points that are
+    `spread` over the faces. A member too small to have a point takes the nearest."""
+    (points, faces), firsts = spread, np.unique(member, return_index=True)[1]
     firsts = firsts[~np.isin(member[firsts], member[faces])]
-    corners = piece.mesh.positions[piece.mesh.corners[piece.mesh.face_starts[firsts]]]
+    borrowed = nearest(mesh.positions[mesh.corners[mesh.face_starts[firsts]]], points)[0]
     owners = member[np.concatenate([faces, firsts])]
-    sums = sum_by(owners, values(np.concatenate([points, corners])).T, 0)
+    sums = sum_by(owners, np.hstack([values, values[:, borrowed]]).T, 0)
     return np.asarray(sums[member].T / np.bincount(owners)[member])
 
 
-def _verdicts(
-    piece: Piece, member: Ints, scan: Scan, vacancy: Vacancy, edges: Boundary
-) -> tuple[Flags, Flags]:
-    """For each face: whether its member comes whole, and whether it is trimmed."""
+def _chances(mesh: Polygons, member: Ints, spacing: float, vacancy: Vacancy) -> Floats:
+    """For each face, the mean chance of a loss over its member."""
+    spread = surface_points(mesh, 2 * spacing)
+    return np.asarray(_means(mesh, member, spread, vacancy(spread[0])[1][None])[0])
+
+
+def _signs(points: Floats, scan: Scan, vacancy: Vacancy, edges: Boundary) -> Floats:
+    """[3, N] whether each place is vacant, the chance that it is lost, and whether it is at an edge."""
+    heights, chances = vacancy(points)
     outline = points_along(edges.thinned(2000).edges, scan.spacing)[0]
+    gaps = nearest(points, outline, scan.device)[1] if len(edges) else heights + np.inf
+    return np.stack([heights > 0, chances * (heights > 0), gaps < THROUGH * scan.spacing])
 
-    def values(points: Floats) -> Floats:
-        heights, chances = vacancy(points)
-        gaps = nearest(points, outline, scan.device)[1] if len(edges) else heights + np.inf
-        return np.stack([heights > 0, chances * (heights > 0), gaps < THROUGH * scan.spacing])
 
-    vacant, lost, through = _means(piece, member, scan.spacing, values)
-    is_trimmed = (through > 0) | (vacant < (0.95 if scan.is_cloud else VACANT))
-    return ~is_trimmed & (lost > LIKELY * vacant), is_trimmed & (lost > 0.02)
+def _verdicts(damage: Damage, vacant: Floats, lost: Floats, through: Floats) -> tuple[Flags, Flags]:
+    """From a member's mean signs: whether it comes whole, and whether it is trimmed."""
+    if damage.cut:  # the mesh shows every member that crosses it
+        is_trimmed = (through > 0) | (damage.scan.is_cloud & (vacant < PAST_A_CUT))
+        return ~is_trimmed & (vacant >= PAST_A_CUT), is_trimmed & (vacant > 0)
+    is_trimmed = (through > 0) | (vacant < VACANT)
+    return ~is_trimmed & (lost > LIKELY * vacant), is_trimmed & (
+        lost > np.where(through > 0, 0.005, LIKELY / 2)
+    )
 
 
 def _likely(piece: Piece, scan: Scan, vacancy: Vacancy) -> Piece:
@@ -70,16 +76,24 @@ def _likely(piece: Piece, scan: Scan, vacancy: Vacancy) -> Piece:
     mesh = piece.mesh
     member = Polygons(mesh.positions, in_one_place(mesh.positions)[mesh.corners], mesh.face_starts)
     labels = member.face_members()
-    (lost,) = _means(piece, labels, scan.spacing, lambda points: vacancy(points)[1][None])
+    lost = _chances(mesh, labels, scan.spacing, vacancy)
     areas = np.bincount(labels, mesh.face_areas())[labels]
     return piece.faces(lost > LIKELY + 2 * scan.spacing**2 / (areas + 1e-12))
+
+
+def _is_among(points: Floats, others: Floats, size: float) -> Flags:
+    """Whether each is in the place of one of the `others`, to within about that size."""
+    theirs = np.sort(cell_keys(others, size))
+    keys = cells_near(points, size)
+    is_found = theirs[theirs.searchsorted(keys).clip(max=len(theirs) - 1)] == keys
+    return np.asarray(is_found.reshape(8, -1).any(0))
 
 
 def _past_the_cut(twin: Piece, damage: Damage, cut: Plane) -> Piece:
     """Where its edge has the very vertices of the cut, the two need no faces between them."""
     exact, size = twin.beyond(cut), damage.scan.spacing / 200
     ours = exact.mesh.positions[np.abs(cut.height(exact.mesh.positions)) < size]
-    if np.isin(cell_keys(damage.boundary.edges[:, 0], size), cells_near(ours, size)).all():
+    if len(ours) and _is_among(damage.boundary.edges[:, 0], ours, size).all():
         return exact
     return exact.beyond(Plane(cut.normal, cut.offset + MIRROR_SEAM * damage.scan.spacing))
 
@@ -88,17 +102,36 @@ def from_its_reflection(damage: Damage, own: Piece, mirror: Plane) -> Piece:
     scan, cut, member = damage.scan, damage.cut, damage.scan.members
     if cut and cut.mirrored(mirror).normal @ cut.normal > 0.999:
         return own.faces(np.zeros(len(member), bool))
-    twin, member = own.mirrored(mirror).faces(member >= 0), member[member >= 0]
+    mesh = own.mesh.moved(mirror.mirror(own.mesh.positions))
+    firsts = mesh.corners[mesh.face_starts[:-1]]
     if cut:
-        return _past_the_cut(twin, damage, cut)
-    vacancy = partial(damage.vacancy, slack=MIRROR_SLACK)
-    is_whole, is_trimmed = _verdicts(twin, member, scan, vacancy, damage.boundary)
+        is_past = (
+            np.maximum.reduceat(cut.height(mesh.positions)[mesh.corners], mesh.face_starts[:-1]) > 0
+        )
+        return _past_the_cut(own.faces(is_past & (member >= 0)).mirrored(mirror), damage, cut)
+    vacancy, cloud = partial(damage.vacancy, slack=MIRROR_SLACK), scan.cloud.only(slice(3500))
+    signs = _signs(images := mirror.mirror(cloud.points), scan, vacancy, damage.boundary)
+    is_whole, is_trimmed = _verdicts(
+        damage, *_means(mesh, member + 1, (images, cloud.faces), signs)
+    )
+    # Of a dense mesh, only the faces near a vacant place need be looked at.
+    cell, sizes = (
+        4 * scan.spacing,
+        length(mesh.positions[mesh.corners] - mesh.positions[firsts][mesh.corner_faces]),
+    )
+    is_near = np.isin(cell_keys(mesh.positions, cell), cells_near(images[signs[0] > 0], cell))[
+        firsts
+    ]
+    is_trimmed &= is_near | (np.maximum.reduceat(sizes, mesh.face_starts[:-1]) > 2 * scan.spacing)
+    some = (is_whole | is_trimmed) & (member >= 0)
+    twin, is_whole, is_trimmed = own.faces(some).mirrored(mirror), is_whole[some], is_trimmed[some]
     mesh, size, centres = twin.mesh, scan.spacing / 50, twin.mesh.face_centres()
-    is_new = ~np.isin(cell_keys(centres, size), cells_near(mirror.mirror(centres), size))
+    is_new = ~_is_among(centres, own.mesh.face_centres(), size)
     # Faces stay as they are, so one comes only if all of it is lost.
     is_trimmed &= is_new
     is_trimmed[is_trimmed] = vacancy(centres[is_trimmed])[0] > 0
-    faces = mesh.corner_faces[corners := is_trimmed[mesh.corner_faces]]
+    is_large = mesh.face_areas() > (scan.spacing / 2) ** 2
+    faces = mesh.corner_faces[corners := (is_trimmed & is_large)[mesh.corner_faces]]
     inside = 0.7 * mesh.positions[mesh.corners[corners]] + 0.3 * centres[faces]
     is_covered = (
         np.bincount(faces, vacancy(inside)[0] < -size, len(centres)) > mesh.face_sizes / 2.5
@@ -118,9 +151,11 @@ def from_the_fit(damage: Damage, fitted: Piece, mirror: Plane | None, edges: Bou
 
     member = fitted.mesh.face_members()
     if scan.is_cloud and not damage.cut:  # points have no edge at which to trim
-        (lost,) = _means(fitted, member, scan.spacing, lambda points: vacancy(points)[1][None])
-        return fitted.faces(lost > UNSEEN)
-    is_whole, is_trimmed = _verdicts(fitted, member, scan, vacancy, edges)
+        chances = _chances(fitted.mesh, member, scan.spacing, vacancy)
+        return fitted.faces(np.maximum(chances, chances.mean() / 2) > UNSEEN)
+    spread = surface_points(fitted.mesh, 2 * scan.spacing)
+    signs = _signs(spread[0], scan, vacancy, edges)
+    is_whole, is_trimmed = _verdicts(damage, *_means(fitted.mesh, member, spread, signs))
     trimmed = fitted.faces(is_trimmed)
     if not damage.cut:
         trimmed = loop_cut(trimmed, 2.5 * scan.spacing)

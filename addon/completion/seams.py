@@ -25,7 +25,8 @@ SNAP, FADE = (
     1.2,
     4.0,
 )  # how near an edge is brought exactly on to the other, and how far that is felt
-STEP, COURSE = 0.35, 3
+FREEDOM, GRAIN = 2.5, 25
+STEP, COURSE = 0.35, 7
 
 
 def open_edges(piece: Piece) -> Boundary:
@@ -55,14 +56,14 @@ def meeting(piece: Piece, theirs: Boundary, spacing: float) -> Piece:
     some = slice(None, None, 3)
     runs = spacing * np.arange(1, COURSE + 1)[:, None, None] * theirs.onwards[their_edge[some]]
     facing = theirs.normals[np.concatenate([their_edge, *[their_edge[some]] * COURSE])]
-    moved = Deformation(mesh, 3 * spacing, 10 * spacing).fitted(
+    moved = Deformation(mesh, 3 * spacing, GRAIN * spacing).fitted(
         probes,
         np.concatenate([ours.normals[edge], normals[is_near]]),
         np.full(len(probes.vertices), 0.5),
         (np.concatenate([targets, *(targets[some] + runs)]), facing),
         [scale * spacing for scale in SCALES],
         STEP * 2 * spacing,
-        1,
+        FREEDOM,
         "cpu",
     )
     ends, member = np.unique(ours.triangles[:, :2]), piece.mesh.vertex_members()

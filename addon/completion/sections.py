@@ -45,10 +45,13 @@ class CutSection:
         steepest = STEEPEST if self.is_bar else 0.3
         return self.cut.normal + slant / max(float(length(slant)) / steepest, 1)
 
+    @property
+    def is_falling(self) -> bool:
+        return bool(unit(self.course)[2] < -0.7)
+
     def run(self, others: Floats, device: str) -> float:
         """How far past the cut it gets before it ends in those points, or on the floor."""
-        is_leg = self.is_bar and self.course[2] < -0.5
-        to_floor = self.centre[2] / -self.course[2] if is_leg else 0.0
+        to_floor = self.centre[2] / -self.course[2] if self.is_bar and self.is_falling else 0.0
         if not len(others):
             return float(to_floor)
         runs = np.arange(2 * STEP, to_floor or self.cut.height(others).max() + 3 * STEP, 2 * STEP)
@@ -69,13 +72,14 @@ class CutSection:
         used, ends = np.unique(self.boundary.triangles[:, 1::-1], return_inverse=True)
         (a, b), ring, count = ends.reshape(-1, 2).T, self.boundary.positions[used], len(used)
         far = ring + run * self.course
-        if self.course[2] < -0.5 and far[:, 2].mean() < STEP:
+        if self.is_falling and far[:, 2].mean() < STEP:
             far = ring - ring[:, 2:] / self.course[2] * self.course
         positions = np.concatenate([ring, far, far.mean(0, keepdims=True)])
         walls = np.stack([a, b, b + count, a + count], axis=1)[: len(a) * (run > 0)]
         shift = count * (run > 0)
-        is_closed = bool((np.bincount(ends.ravel()) > 1).all())
-        lid = np.stack([a + shift, b + shift, 0 * a + 2 * count], axis=1)[: len(a) * is_closed]
+        lid = np.stack([a + shift, b + shift, 0 * a + 2 * count], axis=1)[
+            : len(a) * self.boundary.is_closed
+        ]
         corners = np.concatenate([walls.ravel(), lid.ravel()])
         mesh = Polygons(positions, corners, starts([4] * len(walls) + [3] * len(lid)))
         across = (positions - self.centre) @ np.cross(self.course, [0.6, 0.5, 0.4])
@@ -88,7 +92,7 @@ def continued(edges: Boundary, cut: Plane | None, others: Floats, device: str) -
     """Each loop that ends a member is carried on to the `others` or the floor; a hole is filled."""
     pieces = []
     for loop in edges.loops() if len(edges) else ():
-        if (total := loop.lengths.sum()) > 2 * STEP:
+        if (total := loop.lengths.sum()) > 2 * STEP and (cut or loop.is_closed):
             facing = loop.lengths @ loop.outwards
             plane = cut or Plane(unit(facing), float(loop.edges.mean((0, 1)) @ unit(facing)))
             # On a mirror image, a cut faces the other way.

@@ -117,6 +117,10 @@ class Boundary:
         ends = ends.reshape(-1, 2)
         return components(ends, len(used))[ends[:, 0]]
 
+    @property
+    def is_closed(self) -> bool:
+        return bool((np.unique(self.triangles[:, :2], return_counts=True)[1] > 1).all())
+
     def loops(self) -> list[Boundary]:
         return [self.only(self.loop == each) for each in np.unique(self.loop)]
 

@@ -136,7 +136,7 @@ def member(whole: Specimen, random: Random) -> Harm:
     if not len(fit):
         return none(whole, random)
     chosen = list(random.choice(fit, 1 + (random.random() < 0.12)))
-    if random.random() < 0.25:
+    if random.random() < 0.35:
         image = whole.points[owners == chosen[0]].mean(0) * [-1, 1, 1]
         chosen.append(min(fit, key=lambda m: length(whole.points[owners == m].mean(0) - image)))
     return _without(whole, np.isin(whole.members, chosen))

@@ -27,7 +27,7 @@ from ..real.listing import OTHER_KINDS, Listed
 
 UNKNOWN = -1
 MOST_POINTS = 7000
-BOXED, CLUTTERED, OPENED = 0.15, 0.08, 0.25  # shares of the model's shapes
+BOXED, CLUTTERED, OPENED = 0.15, 0.12, 0.3  # shares of the model's shapes
 TURNED = 0.6  # and of its star bases
 # A label names what a point does. Above the seat, a part that runs from the floor takes these:
 # at the rear, and elsewhere.
@@ -159,6 +159,21 @@ def _primitive(size: Floats, random: np.random.Generator) -> trimesh.Trimesh:
     return trimesh.Trimesh(vertices, made.faces, process=False)
 
 
+def _clutter(positions: Floats, random: np.random.Generator) -> list[trimesh.Trimesh]:
+    """What a whole chair has on one side alone: a pillow or a lever, or a tablet on a stem."""
+    if random.random() < 0.5:
+        extra = _primitive(np.exp(random.uniform(-3.5, -1, 3)), random)
+        extra.vertices = extra.vertices @ rotation_by(random.normal(0, 0.3, 3))
+        extra.vertices += random.choice(positions[positions[:, 2] > 0.4 * positions[:, 2].max()])
+        return [extra]
+    foot = np.array([positions[:, 0].max(), random.normal(-0.03, 0.06), random.uniform(0.35, 0.45)])
+    top, girth = foot + [0, 0, random.uniform(0.2, 0.33)], random.uniform(0.008, 0.018)
+    middle = top + random.uniform([-0.1, -0.2, 0], [0.12, 0, 0])
+    half = random.uniform([0.09, 0.11, 0.004], [0.17, 0.22, 0.012])
+    boxes = ([foot - girth, top + girth], [middle - half, middle + half])
+    return [trimesh.creation.box(bounds=bounds) for bounds in boxes]
+
+
 def _labels(model: Model, shape: Shape, made: Specimen, own: Ints) -> Ints:
     """From the label of each point's part."""
     names, labels = model.description.labels, own.copy()
@@ -192,11 +207,10 @@ def _disguised(model: Model, shape: Shape, kind: str, random: np.random.Generato
             used, faces = np.unique(triangles[member == each], return_inverse=True)
             box = _boxed(trimesh.Trimesh(positions[used], faces.reshape(-1, 3), process=False))
             pieces.append((box, np.full(len(box.vertices), labels[each])))
-    if random.random() < CLUTTERED:  # a pillow, a tray or a lever, which is on one side alone
-        extra = _primitive(np.exp(random.uniform(-3.5, -1, 3)), random)
-        extra.vertices = extra.vertices @ rotation_by(random.normal(0, 0.3, 3))
-        extra.vertices += random.choice(positions[positions[:, 2] > 0.4 * positions[:, 2].max()])
-        pieces.append((extra, np.full(len(extra.vertices), UNKNOWN)))
+    if random.random() < CLUTTERED:
+        pieces += [
+            (one, np.full(len(one.vertices), UNKNOWN)) for one in _clutter(positions, random)
+        ]
     whole = trimesh.util.concatenate([mesh for mesh, _ in pieces])
     made = specimen(np.array(whole.vertices), np.array(whole.faces), kind, random)
     if random.random() < OPENED:
@@ -208,11 +222,12 @@ def _disguised(model: Model, shape: Shape, kind: str, random: np.random.Generato
 
 
 def _requests(model: Model, seed: int) -> Iterator[Request]:
-    """Every style alike, and now and then in another size."""
+    """Rare styles nearly as often as common ones, and now and then in another size."""
     description, random = model.description, np.random.default_rng(seed)
     sizes = ("width=double", "width=triple", "height=bar")
     styles = list(description.styles.values())
-    shares = np.sqrt([style.share for style in styles])
+    # A stool is easily taken for a chair that has lost its back.
+    shares = np.array([s.share**0.5 * (1 if s.usual.has("back") else 2.5) for s in styles])
     while True:
         request = Request(
             int(random.integers(1 << 30)),

@@ -146,7 +146,7 @@ class Deformation:
     def fitted(
         self,
         probes: Probes,
-        ours_facing: Floats,
+        own: Floats,
         weights: Floats,
         targets: tuple[Floats, Floats],
         scales: Sequence[float],
@@ -156,9 +156,9 @@ class Deformation:
     ) -> Floats:
         """The vertices, once the `probes` lie on the `targets`, which are points with normals.
 
-        There is a round of closest points for each of the `scales`, beyond which a pair pulls little. Points may be
-        `slack` apart along a surface. `weights` say how sure it is that each probe has a target.
-        The prior's deviations are multiplied by the `freedom`.
+        There is a round of closest points for each of the `scales`, beyond which a pair pulls
+        little. Points may be `slack` apart along a surface. `weights` say how sure it is that each
+        probe has a target. The prior's deviations are multiplied by the `freedom`.
         """
         basis, first = probes.of(self.basis), probes.of(self.mesh.positions)
         found, (points, facing) = np.zeros((basis.shape[1], 3)), targets
@@ -167,12 +167,10 @@ class Deformation:
         for scale in scales:
             moves = basis @ found.astype(np.float32)
             now, reach = first + moves, max(scale, slack)
-            rows = factors(with_facing(points, facing, reach), with_facing(now, ours_facing, reach))
+            rows = factors(with_facing(points, facing, reach), with_facing(now, own, reach))
             ours, theirs = icp.both_ways(least(*rows, device), least(*rows[::-1], device))
             gaps = points[theirs] - now[ours]
-            normals = np.concatenate(
-                [ours_facing[ours[: len(points)]], facing[theirs[len(points) :]]]
-            )
+            normals = np.concatenate([own[ours[: len(points)]], facing[theirs[len(points) :]]])
             across = normals * np.einsum("pi,pi->p", gaps, normals)[:, None]
             along = gaps - across
             gaps = across + unit(along) * np.maximum(length(along) - slack, 0)[:, None]

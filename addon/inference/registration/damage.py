@@ -12,17 +12,18 @@ from ...arrays import Floats, length, unit
 from ...geometry.boundaries import Boundary, points_along
 from ...geometry.clouds import cell_keys, thinned
 from ...geometry.nearest import nearest
-from ...geometry.planes import FLUSH, Plane
+from ...geometry.planes import Plane
 from .scan import Scan
 
 # For places [M, 3], the logits that the whole shape's surface nearest to each is lost.
 Field = Callable[[Floats], Floats]
 PAST = 1.5  # in spacings: how far past an edge or a cap the field is asked
-BESIDE, ON_SURFACE = 2.0, 0.2  # in spacings
+BESIDE, ON_SURFACE, FLAT = 2.0, 0.2, 0.03  # in spacings
 SURE = 8.0  # as a logit
-CAPPED = 0.6  # the mean chance of a loss in front of a cap
+BEHIND = 0.12  # the mean chance of a loss behind a plane, above which that is no clean cut
+CAPPED = 0.7  # the mean chance of a loss in front of a cap
 DIRECTIONS = np.random.default_rng(0).standard_normal((60, 3))
-MANY = 6000  # places
+MANY = 4000  # places
 
 
 def nowhere(points: Floats) -> Floats:
@@ -41,58 +42,52 @@ def edge_chances(scan: Scan, lost: Field) -> Floats:
     return chance(lost(points + PAST * scan.spacing * scan.boundary.outwards[edges]))
 
 
-def _supporting(
-    scan: Scan, normals: Floats, points: Floats, weights: Floats
-) -> tuple[Plane, float]:
-    """Of the planes with those normals that touch the mesh and have all of it behind them: the one
-    with the greatest weight of points in it, and that weight."""
-    some = scan.vertices[:: len(scan.vertices) // 5000 + 1]
-    along = points @ normals.T
-    ends = np.maximum((some @ normals.T).max(0), along.max(0))
-    totals = weights @ (along > ends - FLUSH * scan.spacing / 0.015)
-    normal = normals[totals.argmax()]
-    return Plane(normal, float((scan.vertices @ normal).max())), float(totals.max())
-
-
-def open_cut(scan: Scan, weights: Floats, share: float) -> Plane | None:
-    """The plane that holds that `share` of the outline, by those `weights`, if there is one."""
-    points, edges = scan.outline
+def open_cut(scan: Scan, lost: Field) -> Plane | None:
+    """The plane that holds the opened edges, if what is lost all lies past it."""
+    (points, edges), weights = scan.outline, np.rint(edge_chances(scan, lost))
     if not weights.any():
         return None
     drawn = np.random.default_rng(0).choice(len(points), (3, 100), p=weights / weights.sum())
     a, b, c = points[drawn]
-    normals = np.cross(b - a, c - a)
-    normals = unit(normals[np.argsort(-length(normals))])
-    normals *= np.where(((a - scan.cloud.points.mean(0))[:1] * normals).sum(1) < 0, -1, 1)[:, None]
+    normals = unit(np.cross(b - a, c - a))
     normals = np.concatenate([np.eye(3), -np.eye(3), normals, -normals])
-    leaving = np.abs(scan.boundary.outwards[edges] @ normals.T).T @ weights > 0.3 * weights.sum()
-    if not leaving.any():
+    some, along = scan.vertices[:: len(scan.vertices) // 5000 + 1], points @ normals.T
+    is_flush = along > np.maximum((some @ normals.T).max(0), along.max(0)) - FLAT * scan.spacing
+    # Edges that are open on purpose face every way, and so cancel out.
+    leaving = weights[:, None] * (scan.boundary.outwards[edges] @ normals.T)
+    within = (leaving * is_flush).sum(0)
+    best = int(within.argmax())
+    if within[best] < max(0.85 * leaving[:, best].sum(), 0.2 * weights.sum()):
         return None
-    plane, total = _supporting(scan, normals[leaving], points, weights)
-    return plane if total > share * weights.sum() else None
+    cut = Plane(normals[best], float((scan.vertices @ normals[best]).max()))
+    places = np.random.default_rng(0).uniform(*scan.box, (400, 3))
+    places = places[cut.height(places) < -4 * scan.spacing]
+    return cut if chance(lost(places)).sum() <= BEHIND * len(places) else None
 
 
 def uncapped(scan: Scan, lost: Field) -> Scan:
     """Without the flat faces that close a cut: those with all of the mesh behind them, and lost
     surface in front."""
-    cloud, flush = scan.dense, FLUSH * scan.spacing / 0.015
+    cloud, flush = scan.dense, FLAT * scan.spacing
     # Each face that is furthest in some direction is tried, and some others.
     ends = (scan.cloud.points @ DIRECTIONS.T).argmax(0)
     normals = np.concatenate([scan.cloud.normals[ends], scan.cloud.normals[:100], np.eye(3)])
     normals = np.concatenate([normals, -normals])
     normals = normals[thinned(cell_keys(normals + 5e-4, 1e-3))]
     offsets = (scan.vertices[:: len(scan.vertices) // 20_000 + 1] @ normals.T).max(0)
-    best, most = None, 0.0
+    caps = []
     for plane in map(Plane, normals, offsets):
-        is_cap = (plane.height(cloud.points) > -flush) & (
-            np.abs(cloud.normals @ plane.normal) > 0.999
-        )
-        if is_cap.sum() > 3:
-            past = cloud.points[is_cap][:40] + PAST * scan.spacing * plane.normal
-            if (evidence := (chance(lost(past)).mean() - CAPPED) * is_cap.sum() ** 0.5) > most:
-                best, most = plane, evidence
-    if not best:
+        flat = np.flatnonzero(plane.height(cloud.points) > -flush)
+        if len(flat := flat[np.abs(cloud.normals[flat] @ plane.normal) > 0.999]) > 3:
+            past = cloud.points[np.resize(flat, 24)] + PAST * scan.spacing * plane.normal
+            caps.append((plane, len(flat), past))
+    if not caps:
         return scan
+    planes, sizes, places = zip(*caps, strict=True)
+    chances = chance(lost(np.concatenate(places))).reshape(len(caps), -1).mean(1)
+    if (evidence := (chances - CAPPED) * np.sqrt(sizes)).max() <= 0:
+        return scan
+    best = planes[evidence.argmax()]
     return scan.without((best.height(scan.mesh.positions) > -flush)[scan.triangles].all(1))
 
 
@@ -101,6 +96,7 @@ class Damage:
     scan: Scan
     lost: Field = nowhere
     cut: Plane | None = None  # if all past one plane is gone, and nothing else
+    slight: float = 0.0  # the share of the surface below which only the mirror image is believed
 
     @property
     def is_none(self) -> bool:
@@ -165,8 +161,8 @@ class Damage:
     @cached_property
     def _grid(self) -> tuple[Floats, Floats, Floats]:
         """The field's chances on a lattice around the mesh, with its corner and its steps."""
-        low, high = self.scan.box + 12 * self.scan.spacing * np.array([[-1], [1]])
-        count = 15
+        low, high = self.scan.box + 8 * self.scan.spacing * np.array([[-1], [1]])
+        count = 13
         places = low + np.indices((count,) * 3).reshape(3, -1).T * (high - low) / (count - 1)
         return chance(self.lost(places)).reshape((count,) * 3), low, (high - low) / (count - 1)
 

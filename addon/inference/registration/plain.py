@@ -68,7 +68,11 @@ def _opened(scan: Scan) -> Damage:
         is_under = (points[:, 2] < scan.box[0, 2]) & (scan.box[0, 2] < 2 * scan.spacing)
         return np.where(is_free & ~is_under, SURE, -SURE)
 
-    return Damage(scan, free, open_cut(scan, np.rint(edge_chances(scan, free)), 0.7))
+    def beside(points: Floats) -> Floats:
+        is_beside = nearest(points, scan.outline[0], scan.device)[1] < 2 * scan.spacing
+        return np.where(is_beside, free(points), -SURE)
+
+    return Damage(scan, free, open_cut(scan, beside) if len(scan.boundary) else None)
 
 
 def frames(model: Model, scan: Scan, y_up: bool) -> list[Plain]:
@@ -98,7 +102,7 @@ def settled(scan: Scan, pose: Floats, fitted: Floats) -> tuple[Damage, Floats]:
     if (cut := _opened(scan).cut) and cut.is_square_to(MIDDLE.normal):
         plane = mirror_near(scan, cut, Plane(cut.normal, 0.0), DEVIATION)
     else:
-        plane = closest_mirror(scan, MIDDLE)
+        plane = closest_mirror(scan, MIDDLE, DEVIATION)
     x, y, _ = plane.normal * (sign := np.sign(plane.normal[0]))
     scan = scan.moved(turn(-np.arctan2(y, x)), origin=sign * plane.offset * MIDDLE.normal)
     opened, reach = _opened(scan), FAR * scan.spacing

@@ -30,6 +30,9 @@ SNAP = math.cos(math.radians(10))  # the compass errs by less, so what is this n
 LEVEL = math.cos(math.radians(15))
 FURTHEST_TURN = math.radians(35)
 BELIEVED = 3.0  # deviations within which the file's own unit and floor are taken as true
+SEATING = 0.7  # the least chance of being that, since few of its examples were other things
+WHOLE = 0.2  # this chance that nothing is lost is enough, since a false repair costs more
+SLIGHT = 0.02  # of a mesh's surface: a deleted member or corner that is smaller may be none
 BEAM = 6
 TEXTBOOK = 0.3  # the weight of a style's own odds for its options, against the reader's
 TOLD = 4.0  # added to the logit of a loss, where the user says that there is one
@@ -79,13 +82,12 @@ def _stood(model: Model, scan: Scan, y_up: bool) -> Scan:
 
 def _harm(reading: Reading) -> str:
     chances = np.exp(reading.log_odds("harm"))
-    return HARMS[0] if chances[0] > 0.5 else HARMS[1 + chances[1:].argmax()]
+    return HARMS[0] if chances[0] > WHOLE else HARMS[1 + chances[1:].argmax()]
 
 
 def _cut(scan: Scan, reading: Reading, lost: Field) -> Plane | None:
     if not scan.is_cloud:
-        is_cut = np.exp(reading.log_odds("harm"))[[HARMS.index("cut"), HARMS.index("capped")]].sum()
-        return open_cut(scan, np.rint(edge_chances(scan, lost)), 1 - 0.6 * float(is_cut))
+        return open_cut(scan, lost)
     if _harm(reading) != "cut":
         return None
     end, axis = divmod(int(np.abs(reading.box[0] - reading.samples.box).argmax()), 3)
@@ -106,9 +108,9 @@ def _centred(model: Model, scan: Scan) -> Scan:
         cut = cut if is_sideways else None
         normal = unit(cut.normal * (1 - UP)) if cut else plane.normal * (2 * beyond.argmax() - 1)
         point = np.array([middle, *scan.box.mean(0)[1:]])
-        plane = mirror_near(scan, cut, Plane(normal, float(point @ normal)), deviation)
+        plane = mirror_near(scan, cut, Plane(normal, float(point @ normal)), deviation / 2)
     else:
-        plane = closest_mirror(scan, plane)
+        plane = closest_mirror(scan, plane, deviation)
     sign = float(np.sign(plane.normal[0]))
     return _facing(scan, sign * plane.normal, sign * plane.offset)
 
@@ -149,7 +151,8 @@ class Recognised:
         """`where` is a box [2, 3] in the mesh's own frame, in which there is known to be a loss."""
         scan = _centred(model, _opened(model, _stood(model, scan, y_up)))
         reading = _read(model, scan, 0.0)
-        if kind := int(reading.log_odds("kind").argmax()):
+        if (odds := reading.log_odds("kind"))[0] < math.log(SEATING):
+            kind = 1 + int(odds[1:].argmax())
             hint = " Use the model 'table'." * (KINDS[kind] == "table")
             like = ", but like a table" * (KINDS[kind] == "table")
             raise ShapewrightError(
@@ -167,7 +170,9 @@ class Recognised:
             own = scan.to_source(points)
             return frame.lost(points) + TOLD * ((where[0] < own) & (own < where[1])).all(1)
 
-        return Recognised(model, frame, Damage(scan, lost, _cut(scan, reading, lost)))
+        cut = _cut(scan, reading, lost)
+        is_sure = cut or where is not None or _harm(reading) in ("hole", "view")
+        return Recognised(model, frame, Damage(scan, lost, cut, 0.0 if is_sure else SLIGHT))
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, sum_by
+from ...arrays import Flags, Floats, Ints
 from ...errors import ShapewrightError
-from ...geometry.clouds import roughly_nearest, surface_points
+from ...geometry.clouds import surface_points
 from ...geometry.nearest import nearest
 from ...geometry.polygons import Polygons
 from ...model.description import Arrangement
@@ -75,7 +75,8 @@ class Registration:
     @cached_property
     def fitted(self) -> Shape:
         """Without trim, and roughly on the surface, in the scan's frame."""
-        return following(self.placed(self.arrangement, "medium"), self.damage, ROUGHLY)
+        closeness = CLOSELY if self.scan.is_cloud else ROUGHLY  # a cloud gets whole members
+        return following(self.placed(self.arrangement, "medium"), self.damage, closeness)
 
     @cached_property
     def shape(self) -> Shape:
@@ -102,33 +103,6 @@ class Registration:
     def summary(self) -> str:
         style = self.model.description.styles[self.arrangement.style]
         return f"nearest style: {style.title}, within {1000 * self.error:.0f} mm"
-
-    def _votes(self) -> Floats:
-        """[N, labels] for each point of the scan's cloud."""
-        cloud, shape = self.scan.cloud, self.fitted
-        points, faces = surface_points(shape.layout.polygons(shape.positions), self.scan.spacing)
-        repeat = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
-        labels = repeat([self.model.description.label_numbers[p.name] for p in shape.layout.parts])
-        match, gap = nearest(cloud.points, points, self.scan.device)
-        votes = np.eye(len(self.model.description.labels))[labels[faces[match]]]
-        if not self.frame:
-            return votes
-        logits = self.frame.ask(cloud.points)[:, 2:]
-        chances = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
-        # The fit settles what the recogniser leaves open.
-        return np.asarray(chances * (1 + votes * np.exp(-gap / self.scan.spacing)[:, None]))
-
-    def face_labels(self) -> tuple[list[str], Ints]:
-        """The labels that occur, and one for each of the mesh's faces or a cloud's points."""
-        scan, votes = self.scan, self._votes()
-        centres = scan.mesh.positions if scan.is_cloud else scan.mesh.face_centres()
-        match = roughly_nearest(centres, scan.cloud.points, scan.spacing / 2, scan.device)
-        labels = votes.argmax(1)[match]
-        if not scan.is_cloud:
-            faces, number = np.unique(scan.cloud.faces, return_inverse=True)
-            labels[faces] = sum_by(number, votes, len(faces)).argmax(1)
-        used, labels = np.unique(labels, return_inverse=True)
-        return [self.model.description.labels[each] for each in used], labels
 
     def matrix(self) -> Floats:
         """[4, 4] from the model's frame to the mesh's own, for column vectors."""

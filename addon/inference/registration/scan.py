@@ -164,6 +164,10 @@ class Scan:
         return box_of(self.vertices)
 
     @cached_property
+    def area(self) -> float:
+        return float(length(area_normals(self.mesh.positions, self.triangles)).sum())
+
+    @cached_property
     def spacing(self) -> float:
         """Between the points of its usual cloud."""
         return float(length(self.box[1] - self.box[0])) / FINENESS

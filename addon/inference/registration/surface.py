@@ -28,7 +28,7 @@ from .pose import RIGID, from_model, to_model, turn
 from .scan import Cloud
 
 MEASUREMENTS = 1200  # how many independent ones a whole surface counts as, against the prior
-DAMAGED = 0.15  # their share where some is gone: a closer fit guesses that worse
+DAMAGED = 0.16  # their share where some is gone: a closer fit guesses that worse
 FACING = 0.4  # in spacings: what it costs to match surfaces that face different ways
 SLIDING = 0.12  # the weight of a residual along the surface, against one through it
 UNSEEN = 0.55  # the cost of model surface that the mesh lacks, against the reverse

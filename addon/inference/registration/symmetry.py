@@ -15,8 +15,8 @@ MOST_VERTICES = 100_000  # among more, any vertex has one by chance
 FURTHEST = 0.12  # that the true plane may be from the guess
 FEW = 4
 ALIKE = 0.001  # radians
-DOUBT = 1.5  # the mismatch that counts as much as a metre from the guess
 STEP = 0.004
+AT_THE_ORIGIN = 3.0  # nats for the plane through the file's origin, where modellers put it
 HALVED = 1.0  # nats for a cut along the middle itself, which is how people delete a half
 
 
@@ -71,7 +71,7 @@ def _dips(scan: Scan, normal: Floats, offsets: Floats) -> Floats:
     cloud = scan.cloud
     along = cloud.points @ normal
     chosen = np.flatnonzero(along > offsets[0] + STEP)
-    chosen = chosen[:: len(chosen) // 300 + 1]
+    chosen = chosen[:: len(chosen) // 200 + 1]
     heights = along[chosen] - offsets[:, None]
     counted = heights > STEP
     mirrored = (cloud.points[chosen] - 2 * heights[..., None] * normal)[counted]
@@ -89,10 +89,10 @@ def mirror_near(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -
     around, normal = min(guess.offset, end), guess.normal
     grid = around + STEP * np.arange(-20, 21)
     near = around + np.arange(-FURTHEST, FURTHEST, TWIN / 2)
-    offsets = np.append(near, [guess.offset, min(end, 2)])
+    offsets = np.append(near, [guess.offset, 0, min(end, 2)])
     twins, middles = _twins(scan, cut, normal, offsets)
     evidence = twins + np.interp(offsets, grid, _dips(scan, normal, grid), 0, 0)
-    evidence[-1] += HALVED
+    evidence[-2:] += AT_THE_ORIGIN, HALVED
     doubt = np.minimum(2 * np.log1p(((offsets - guess.offset) / deviation) ** 2), 6)
     # Past the cut the middle itself is gone, and less would be left to go by.
     best = offsets[(evidence - doubt - 1.5 * (offsets > end)).argmax()]
@@ -132,20 +132,12 @@ def _stepped(plane: Plane, points: Floats, normals: Floats, gaps: Floats, weight
     return Plane(unit(plane.normal + angle * along), plane.offset + float(shift))
 
 
-def closest_mirror(scan: Scan, plane: Plane) -> Plane:
-    """By iterated closest points, and then exactly, if the mesh's vertices have twins."""
-    cloud = scan.cloud
-    points, normals = cloud.points[:500], Plane(plane.normal, 0.0).mirror(cloud.normals[:500])
-    # A tray or a lever on one side moves the ends of a mesh more than its bulk.
-    bulks = np.quantile(cloud.points @ plane.normal, [[0, 1], [0.2, 0.8]]).mean(1)
-    plane = min(
-        (Plane(plane.normal, float(offset)) for offset in (plane.offset, *bulks)),
-        key=lambda each: (
-            _misses(scan, each.mirror(points), normals, 0.02).mean()
-            + DOUBT * abs(each.offset - plane.offset)
-        ),
-    )
-    for scale in np.geomspace(0.04, 0.003, 10):
+def closest_mirror(scan: Scan, guess: Plane, deviation: float) -> Plane:
+    """By iterated closest points, and then exactly, if the mesh's vertices have twins. The guess
+    has that standard deviation."""
+    cloud, plane = scan.cloud, guess
+    points = cloud.points[:300]
+    for scale in np.geomspace(max(2 * deviation, 0.02), 0.003, 10):
         match, gap = nearest(images := plane.mirror(points), cloud.points, scan.device)
         normals = cloud.normals[match]
         gaps = ((cloud.points[match] - images) * normals).sum(1)

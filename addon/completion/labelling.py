@@ -1,0 +1,60 @@
+"""Name the part that each face of an external mesh belongs to."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Floats, Ints, sum_by
+from ..geometry.clouds import roughly_nearest, surface_points
+from ..geometry.nearest import nearest
+from ..inference.registration.register import Registration
+from ..recognition.recogniser import log_softmax
+
+MEMBER = 3.0  # the weight of a connected piece's votes against a face's own, if it is all one part
+
+
+def _shares(votes: Floats) -> Floats:
+    return np.asarray(votes / (votes.sum(1, keepdims=True) + 1e-12))
+
+
+def _votes(found: Registration) -> Floats:
+    """[N, labels] for each point of the scan's cloud."""
+    scan, shape, description = found.scan, found.fitted, found.model.description
+    points, faces = surface_points(shape.layout.polygons(shape.positions), scan.spacing)
+    repeat = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
+    labels = repeat([description.label_numbers[part.name] for part in shape.layout.parts])
+    match, gap = nearest(scan.cloud.points, points, scan.device)
+    votes = np.eye(len(description.labels))[labels[faces[match]]]
+    if not found.frame:
+        return votes
+    chances = np.exp(log_softmax(found.frame.ask(scan.cloud.points)[:, 2:]))
+    # The fit settles what the recogniser leaves open.
+    return _shares(chances * (1 + votes * np.exp(-gap / scan.spacing)[:, None]))
+
+
+def face_labels(found: Registration) -> tuple[list[str], Ints]:
+    """The labels that occur, and one for each of the mesh's faces or a cloud's points."""
+    scan, votes = found.scan, _votes(found)
+
+    def nearest_to(points: Floats) -> Ints:
+        return roughly_nearest(points, scan.cloud.points, scan.spacing / 2, scan.device)
+
+    labels = votes.argmax(1)[
+        nearest_to(scan.mesh.positions if scan.is_cloud else scan.mesh.face_centres())
+    ]
+    if not scan.is_cloud:
+        # Points by area, so that faces which overlap each have their own.
+        dense = scan.dense.only(slice(12_000))
+        each = votes[nearest_to(dense.points)]
+        members, member = np.unique(scan.members, return_inverse=True)
+        shared = _shares(sum_by(member[dense.faces], each, len(members)))
+        shared *= MEMBER * shared.max(1, keepdims=True)
+        labels = np.where(
+            shared[member, labels] + 1 > shared.max(1)[member], labels, shared.argmax(1)[member]
+        )
+        faces, number = np.unique(dense.faces, return_inverse=True)
+        labels[faces] = (_shares(sum_by(number, each, len(faces))) + shared[member[faces]]).argmax(
+            1
+        )
+    used, labels = np.unique(labels, return_inverse=True)
+    return [found.model.description.labels[each] for each in used], labels
