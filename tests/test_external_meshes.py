@@ -1,8 +1,11 @@
+import shutil
+
 import numpy as np
 import pytest
 import trimesh
 from carpentry import BOXES, box_chair, coverage, cut
 
+import shapewright
 from shapewright.completion.additions import missing
 from shapewright.errors import ShapewrightError
 from shapewright.geometry.boundaries import Boundary
@@ -11,6 +14,8 @@ from shapewright.geometry.planes import Plane
 from shapewright.geometry.polygons import Polygons
 from shapewright.inference.registration.register import register
 from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.folders import find_model
+from shapewright.model.loading import load_model
 from shapewright.steps import run_to_end
 
 
@@ -18,6 +23,15 @@ def completed(model, mesh, decoder="vae"):
     polygons = Polygons.of(np.array(mesh.vertices), np.array(mesh.faces).reshape(-1, 3))
     added = missing(run_to_end(register(model, decoder, polygons, polygons.fans()))).mesh
     return trimesh.Trimesh(added.positions, added.corners[added.fans()], process=False)
+
+
+def table():
+    legs = [
+        trimesh.creation.box(bounds=[[x - 0.03, y - 0.03, 0], [x + 0.03, y + 0.03, 0.72]])
+        for x in (-0.72, 0.72)
+        for y in (-0.37, 0.37)
+    ]
+    return sum(legs, trimesh.creation.box(bounds=[[-0.8, -0.45, 0.72], [0.8, 0.45, 0.75]]))
 
 
 def tear(axis, side, place):
@@ -112,7 +126,9 @@ def test_two_deleted_legs_come_from_the_model(model):
 
 
 @pytest.mark.parametrize(
-    ("units", "tilt"), [(100, 0), (1 / 0.0254, 0), (1, -np.pi / 2)], ids=["cm", "inches", "y up"]
+    ("units", "tilt"),
+    [(100, 0), (1 / 0.0254, 0), (1e5, 0), (1, -np.pi / 2), (1, np.pi)],
+    ids=["cm", "inches", "no unit", "y up", "upside down"],
 )
 def test_other_units_and_y_up_give_the_same_legs_despite_stray_bits(model, units, tilt):
     frame = trimesh.transformations.euler_matrix(tilt, 0, 0) @ np.diag([units] * 3 + [1])
@@ -120,6 +136,93 @@ def test_other_units_and_y_up_give_the_same_legs_despite_stray_bits(model, units
     kept = cut(box_chair(), (0, 0, 0.25), (0, 0, 1)) + crumb
     added = completed(model, kept.apply_transform(frame)).apply_transform(np.linalg.inv(frame))
     assert coverage(cut(box_chair(), (0, 0, 0.25), (0, 0, -1)), added) > 0.9
+
+
+def test_a_mesh_that_is_centred_and_scaled_to_a_unit_gets_legs_of_a_likely_length(model):
+    kept = cut(box_chair(), (0, 0, 0.25), (0, 0, 1)).apply_translation([0, 0, -0.585])
+    added = completed(model, kept.apply_scale(2 / 0.67)).apply_scale(0.67 / 2)
+    assert added.extents[2] == pytest.approx(0.25, abs=0.08)
+
+
+@pytest.mark.parametrize("origin", [(0.04, 0, 0), (0, 0, -0.25)], ids=["side", "legs"])
+def test_faces_stored_twice_are_completed_as_if_stored_once(model, origin):
+    keep, twice = -np.sign(origin), box_chair()
+    twice.faces = np.vstack([twice.faces, twice.faces[:, ::-1]])
+    once, twice = (completed(model, cut(m, np.abs(origin), keep)) for m in (box_chair(), twice))
+    assert min(coverage(once, twice, 0.01), coverage(twice, once, 0.01)) > 0.98
+
+
+@pytest.mark.parametrize("origin", [(0.04, 0, 0), (0, 0, 0.7)], ids=["side", "top"])
+def test_a_capped_cut_is_completed(model, origin):
+    solids = (each.bounds for each in box_chair().split())
+    limit = np.where(origin, origin, 9)
+    kept = [
+        trimesh.creation.box(bounds=[a, np.minimum(b, limit)])
+        for a, b in solids
+        if (a < limit).all()
+    ]
+    added, lost = completed(model, sum(kept)), cut(box_chair(), origin, np.sign(origin))
+    assert min(coverage(lost, added), coverage(added, lost)) > (0.95 if origin[0] else 0.6)
+
+
+@pytest.mark.parametrize("centre", [(0.16, -0.15, 0.44), (0, 0, 0.45)], ids=["corner", "middle"])
+def test_a_hole_is_filled_up_to_its_whole_edge(model, centre):
+    whole = box_chair().subdivide_to_size(0.02)
+    gone = np.linalg.norm(whole.triangles_center - centre, axis=1) < 0.11
+    kept, lost = (
+        whole.submesh([np.flatnonzero(f)], append=True, repair=False) for f in (~gone, gone)
+    )
+    added = completed(model, kept)
+    assert min(coverage(lost, added), coverage(added, lost)) > 0.9
+    ends = np.intersect1d(whole.faces[gone], whole.faces[~gone])
+    assert np.mean(trimesh.proximity.closest_point(added, whole.vertices[ends])[1] < 0.002) > 0.9
+
+
+def test_what_one_view_does_not_see_is_added(model):
+    points = trimesh.sample.sample_surface(whole := box_chair(), 60_000, seed=0)[0]
+    view = points @ trimesh.transformations.euler_matrix(0.4, 0, 0.7, "rxyz")[:3, :3].T
+    order = view[:, 1].argsort()
+    seen = order[np.unique(view[order][:, ::2] // 0.01 @ [1, 1000], return_index=True)[1]]
+    added = completed(model, trimesh.Trimesh(points[seen], np.empty((0, 3)), process=False))
+    assert min(coverage(whole, added), coverage(added, whole)) > 0.85
+
+
+def test_half_a_sofa_gets_its_other_half(model):
+    request = Request(seed=3, style="club", detail="low", with_parts=("width=triple",))
+    (shape,) = Sampler(model, request).shapes([0])
+    sofa = trimesh.Trimesh(shape.positions, triangulate(shape.quads), process=False)
+    kept, lost = (cut(sofa, (0.2, 0, 0), (side, 0, 0)) for side in (-1, 1))
+    np.testing.assert_allclose(completed(model, kept).bounds, lost.bounds, atol=0.005)
+
+
+def test_a_rebuilt_chair_lies_on_the_original_and_stays_sound():
+    whole = box_chair().apply_scale([1.15, 1, 1])
+    whole.vertices[:, 1] += 0.2 * np.maximum(whole.vertices[:, 2] - 0.44, 0)
+    rebuilt = shapewright.rebuild((whole.vertices, whole.faces))
+    mesh = trimesh.Trimesh(rebuilt.positions, rebuilt.triangles, process=False)
+    assert min(coverage(whole, mesh, 0.012), coverage(mesh, whole, 0.012)) > 0.9
+    assert all(member.is_volume for member in mesh.split())
+
+
+@pytest.mark.parametrize("lost", ["side", "legs", "leg"])
+def test_a_model_with_no_recogniser_completes_by_a_plain_search(lost):
+    whole = table()
+    origin, keep = ((0.2, 0, 0), (-1, 0, 0)) if lost == "side" else ((0, 0, 0.3), (0, 0, 1))
+    kept, gone = (cut(whole, origin, np.multiply(keep, s)) for s in (1, -1))
+    if lost == "leg":
+        gone, *rest = sorted(whole.split(), key=lambda member: member.area)
+        kept = sum(rest)
+    added = completed(load_model("table", "cpu"), kept)
+    assert coverage(gone, added) > 0.9
+    np.testing.assert_allclose(added.bounds, gone.bounds, atol=0.02)
+
+
+def test_a_recogniser_of_another_model_is_refused(model, tmp_path):
+    shutil.copytree(find_model("table"), folder := tmp_path / "model")
+    for name in ("compass.onnx", "reader.onnx"):
+        shutil.copy(model.folder / name, folder)
+    with pytest.raises(ShapewrightError, match="another model's"):
+        completed(load_model(folder, "cpu"), table())
 
 
 def test_a_whole_chair_gets_nothing_added(model):
@@ -207,7 +310,7 @@ def test_a_whole_point_cloud_gets_nothing_added(model):
 @pytest.mark.parametrize(
     ("mesh", "message"),
     [
-        (box_chair().apply_scale(1e5), "life size"),
+        (table(), "like a table"),
         (box_chair().apply_scale([1, 1, 1e-6]), "flat"),
         (trimesh.creation.icosphere(2, 0.9), "does not look like"),
         (trimesh.creation.cone(0.3, 0.9), "does not look like"),

@@ -59,9 +59,9 @@ class SelectedMeshes:
     def marked_box(self, edited: Collection[Any]) -> tuple[Floats | None, str]:
         """The box [2, 3] that the user has marked, if any, and words for the report. It is around
         the selected vertices of the objects that are being `edited`, or else the selected cubes."""
-        shown = [~_vertex_flags(o.data, ".hide_vert") & (o in edited) for o in self.objects]
+        each = [~_vertex_flags(o.data, ".hide_vert") & (o in edited) for o in self.objects]
         chosen = np.concatenate([_vertex_flags(o.data, ".select_vert") for o in self.objects])
-        chosen &= (shown := np.concatenate(shown))
+        chosen &= (shown := np.concatenate(each))
         if 0 < chosen.sum() < shown.sum():
             points = self.as_one.contents.mesh.positions[chosen]
             return box_of(points), ". Looked only at the selected vertices"

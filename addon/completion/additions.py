@@ -11,6 +11,7 @@ from ..geometry.clouds import surface_points
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
 from ..geometry.planes import MIDDLE, Plane
+from ..inference.registration.damage import Damage
 from ..inference.registration.register import Registration
 from ..inference.registration.scan import Scan
 from ..inference.registration.symmetry import mirror_near
@@ -68,23 +69,31 @@ def _left_open(twin: Piece, edges: Boundary, mirror: Plane, reach: float) -> Bou
     return Boundary.joined(edges, images.only(gaps < reach / 100))
 
 
-def _lost(found: Registration, own: Piece, fitted: Piece) -> Piece:
-    damage, scan, spacing = found.damage, found.scan, found.scan.spacing
-    if scan.is_cloud:  # it has neither faces to mirror nor edges to meet
-        return members.from_the_fit(damage, fitted, None, damage.boundary)
-    twin = members.from_its_reflection(damage, own, mirror := _mirror(found, fitted))
-    twin, is_mirrored = seams.joined(twin, damage.boundary, MIRROR_REACH * spacing)
-    edges = _left_open(twin, damage.boundary.only(~is_mirrored), mirror, spacing)
-    new = seams.meeting(members.from_the_fit(damage, fitted, mirror, edges), edges, spacing)
-    new, is_met = seams.joined(new, edges, FIT_REACH * spacing)
+def _modelled(damage: Damage, fitted: Piece, twin: Piece, mirror: Plane, edges: Boundary) -> Piece:
+    """What the `twin` leaves for the fitted shape to supply, joined to the `edges` still open."""
+    scan, spacing = damage.scan, damage.scan.spacing
+    new = members.from_the_fit(damage, fitted, mirror, edges)
+    new, is_met = seams.joined(
+        seams.meeting(new, edges, damage.cut, spacing), edges, FIT_REACH * spacing
+    )
     points = surface_points(Piece.joined([twin, new]).mesh, spacing)[0]
     new = Piece.joined([new, *continued(edges.only(~is_met), damage.cut, points, scan.device)])
     present = np.concatenate([scan.cloud.points, surface_points(twin.mesh, spacing)[0]])
-    added = Piece.joined([twin, members.attached(new, present, spacing, 0.2)])
-    is_doubtful = (
-        not is_mirrored.any() and added.mesh.face_areas().sum() < damage.slight * scan.area
-    )
-    return added.faces(np.zeros(len(added.origins), bool)) if is_doubtful else added
+    return members.attached(new, present, spacing, 0.2)
+
+
+def _lost(found: Registration, own: Piece, fitted: Piece) -> Piece:
+    damage, scan, spacing = found.damage, found.scan, found.scan.spacing
+    if scan.is_cloud:  # it has neither faces to mirror nor edges to meet
+        added = members.from_the_fit(damage, fitted, None, damage.boundary)
+        return added.faces(np.full(len(added.origins), not damage.is_doubtful))
+    added = members.from_its_reflection(damage, own, mirror := _mirror(found, fitted))
+    added, is_met = seams.joined(added, damage.boundary, MIRROR_REACH * spacing)
+    if not damage.is_doubtful:
+        edges = _left_open(added, damage.boundary.only(~is_met), mirror, spacing)
+        added = Piece.joined([added, _modelled(damage, fitted, added, mirror, edges)])
+    is_slight = not is_met.any() and added.mesh.face_areas().sum() < damage.slight * scan.area
+    return added.faces(np.zeros(len(added.origins), bool)) if is_slight else added
 
 
 @one_thread()

@@ -25,7 +25,6 @@ from ..inference.registration.scan import Scan
 
 Vacancy = Callable[[Floats], tuple[Floats, Floats]]  # as `Damage.vacancy` gives it
 LIKELY = 0.4  # the mean chance of a loss, over a piece that comes
-UNSEEN = 0.12  # the same, for a member that a cloud shows only in part
 VACANT, PAST_A_CUT = 0.6, 0.85  # the share of a member that must be lost, for it to come whole
 # In the scan's spacings:
 THROUGH = 2.5  # a member this near an opened edge runs through it
@@ -51,7 +50,7 @@ def _chances(mesh: Polygons, member: Ints, spacing: float, vacancy: Vacancy) -> 
 
 
 def _signs(points: Floats, scan: Scan, vacancy: Vacancy, edges: Boundary) -> Floats:
-    """[3, N] whether each place is vacant, the chance that it is lost, and whether it is at an edge."""
+    """[3, N] whether each place is vacant, the chance that it is lost, and if it is at an edge."""
     heights, chances = vacancy(points)
     outline = points_along(edges.thinned(2000).edges, scan.spacing)[0]
     gaps = nearest(points, outline, scan.device)[1] if len(edges) else heights + np.inf
@@ -150,9 +149,9 @@ def from_the_fit(damage: Damage, fitted: Piece, mirror: Plane | None, edges: Bou
         return heights, chances
 
     member = fitted.mesh.face_members()
-    if scan.is_cloud and not damage.cut:  # points have no edge at which to trim
+    if scan.is_cloud and not damage.cut:  # with no edge at which to trim, it all comes
         chances = _chances(fitted.mesh, member, scan.spacing, vacancy)
-        return fitted.faces(np.maximum(chances, chances.mean() / 2) > UNSEEN)
+        return fitted.faces(np.full(len(member), chances.max() > LIKELY))
     spread = surface_points(fitted.mesh, 2 * scan.spacing)
     signs = _signs(spread[0], scan, vacancy, edges)
     is_whole, is_trimmed = _verdicts(damage, *_means(fitted.mesh, member, spread, signs))

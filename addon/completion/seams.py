@@ -15,6 +15,7 @@ from ..geometry.clouds import scatter
 from ..geometry.interpolation import extrapolate
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
+from ..geometry.planes import Plane
 from ..geometry.polygons import Polygons
 from ..inference.registration.conforming import Deformation, Probes
 from .members import SEAM
@@ -34,12 +35,13 @@ def open_edges(piece: Piece) -> Boundary:
 
 
 def _along(edges: Boundary, spacing: float) -> tuple[Floats, Ints]:
-    points, edge = points_along(edges.edges, max(STEP * spacing, edges.lengths.sum() / 1200))
+    points, edge = points_along(edges.edges, max(STEP * spacing, float(edges.lengths.sum()) / 1200))
     return points[:: len(points) // 2000 + 1], edge[:: len(points) // 2000 + 1]
 
 
-def meeting(piece: Piece, theirs: Boundary, spacing: float) -> Piece:
-    """Deformed so that its own open edges lie just past `theirs`, in their section."""
+def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -> Piece:
+    """Deformed so that its own open edges lie just past `theirs`, in their section. Nothing moves
+    towards a `cut` or away from it."""
     if not len(piece.origins) or not len(theirs) or not len(ours := open_edges(piece)):
         return piece
     (points, edge), (targets, their_edge) = _along(ours, spacing), _along(theirs, spacing)
@@ -66,6 +68,8 @@ def meeting(piece: Piece, theirs: Boundary, spacing: float) -> Piece:
         FREEDOM,
         "cpu",
     )
+    if cut:
+        moved = moved - (cut.height(moved) - cut.height(mesh.positions))[:, None] * cut.normal
     ends, member = np.unique(ours.triangles[:, :2]), piece.mesh.vertex_members()
     match, gap = nearest(moved[ends], targets)
     left = (targets[match] - moved[ends]) * (gap < SNAP * spacing)[:, None]

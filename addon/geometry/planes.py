@@ -17,10 +17,6 @@ class Plane:
     normal: Floats
     offset: float
 
-    @property
-    def is_upright(self) -> bool:
-        return bool(abs(self.normal[2]) < 0.5)
-
     def height(self, points: Floats) -> Floats:
         return np.asarray(points @ self.normal - self.offset)
 
@@ -40,8 +36,3 @@ class Plane:
 
 
 MIDDLE = Plane(np.array([1.0, 0, 0]), 0.0)  # in which a model's shapes mirror themselves
-
-
-def compass(angles: Floats) -> Floats:
-    """Level directions, anticlockwise from +X."""
-    return np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=-1)

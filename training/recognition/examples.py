@@ -128,7 +128,7 @@ def _places(whole: Specimen, harm: Harm, shown: Samples, other: Specimen, random
 
 def _askew(random: Random) -> tuple[int, Floats]:
     """One of the quarter turns, most often with Z or Y up, and what is left over."""
-    turn = random.integers(4) + 4 * random.choice(6, p=[0.45, 0.25, *[0.075] * 4])
+    turn = int(random.integers(4) + 4 * random.choice(6, p=[0.45, 0.25, *[0.075] * 4]))
     rest = random.normal(0, 0.03, 3) * random.random()
     rest[2] += random.uniform(-0.85, 0.85) * random.choice([0, 0.3, 1], p=[0.3, 0.25, 0.45])
     rest[:2] += random.uniform(-0.65, 0.65, 2) * random.choice([0, 0.3, 1], p=[0.75, 0.1, 0.15])
@@ -146,13 +146,13 @@ def _compass_example(shown: Samples, random: Random) -> Example:
 def example(
     description: Description, stock: Stock, others: Sequence[Specimen], random: Random
 ) -> Example:
-    whole = stock.specimens[random.integers(len(stock.specimens))]
+    whole = stock.specimens[int(random.integers(len(stock.specimens)))]
     whole = _deformed(whole, stock.deformation, random)
     number, harm = _harmed(whole, random)
     exists = ~(whole.is_hidden & (random.random() < 0.35)) | (whole.is_hidden.mean() > 0.8)
     is_cloud = inputs.HARMS[number] == "view" or (number != 2 and random.random() < 0.08)
     shown = _shown(whole, harm, exists & ~harm.is_lost, is_cloud, random)
-    places = _places(whole, harm, shown, others[random.integers(len(others))], random)
+    places = _places(whole, harm, shown, others[int(random.integers(len(others)))], random)
     truth = np.flatnonzero(exists)[:TRUTH]
     match, gap = nearest(places, whole.points.take(truth, axis=0))
     box, match = whole.box, truth[match]
@@ -170,7 +170,9 @@ def example(
     known = middle if random.random() < 0.65 else None
     # The file's numbers may be life size, or in any unit.
     metres = shown.radius if random.random() < 0.7 else np.exp(random.uniform(-1, 0.6))
-    styles = list(description.styles)
+    styles, latents = list(description.styles), whole.latents
+    if latents is None:
+        latents = np.full(np.asarray(others[0].latents).shape, np.nan)
     return {
         "patches": inputs.patches(shown, known),
         "facts": inputs.facts(shown, known, metres),
@@ -184,7 +186,7 @@ def example(
                 for group, own in description.groups.items()
             ]
         ),
-        "latents": np.full(1, np.nan, "f4") if whole.latents is None else whole.latents,
+        "latents": latents.astype(np.float32),
         # How much further than the input the whole shape goes each way, its middle, and its size.
         "measures": np.array(
             [
@@ -214,12 +216,6 @@ class Batches(IterableDataset[Example]):
         random = np.random.default_rng([self.seed, worker.id if worker else 0])
         shares = np.array([stock.share for stock in self.stocks])
         while True:
-            chosen = random.choice(len(shares), self.size, p=shares / shares.sum())
+            chosen = random.choice(len(shares), self.size, p=shares / shares.sum()).tolist()
             made = [example(self.description, self.stocks[i], own, random) for i in chosen]
-            yield {
-                name: np.stack(np.broadcast_arrays(own[0].latents, *rows)[1:], dtype=np.float32)
-                if name == "latents"
-                else np.stack(rows)
-                for name in made[0]
-                for rows in [[each[name] for each in made]]
-            }
+            yield {name: np.stack([each[name] for each in made]) for name in made[0]}

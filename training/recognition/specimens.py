@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import trimesh
@@ -16,6 +17,7 @@ from shapewright.geometry.axes import Y_UP
 from shapewright.geometry.boundaries import welded
 from shapewright.geometry.clouds import barycentric, cell_keys, random_on, thinned
 from shapewright.geometry.faces import area_normals, sides, triangulate
+from shapewright.geometry.planes import UP
 from shapewright.inference import warp
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.loading import load_model
@@ -134,6 +136,10 @@ def real(listed: Listed) -> Specimen:
     return replace(made, has_true_size=listed.true_size)
 
 
+def _joined(meshes: Sequence[trimesh.Trimesh]) -> trimesh.Trimesh:
+    return cast("trimesh.Trimesh", trimesh.util.concatenate(meshes))
+
+
 def _boxed(member: trimesh.Trimesh) -> trimesh.Trimesh:
     """As a low-poly modeller has it, unless no box is like it."""
     middle = member.vertices.mean(0)
@@ -167,7 +173,7 @@ def _clutter(positions: Floats, random: np.random.Generator) -> list[trimesh.Tri
         extra.vertices += random.choice(positions[positions[:, 2] > 0.4 * positions[:, 2].max()])
         return [extra]
     foot = np.array([positions[:, 0].max(), random.normal(-0.03, 0.06), random.uniform(0.35, 0.45)])
-    top, girth = foot + [0, 0, random.uniform(0.2, 0.33)], random.uniform(0.008, 0.018)
+    top, girth = foot + UP * random.uniform(0.2, 0.33), random.uniform(0.008, 0.018)
     middle = top + random.uniform([-0.1, -0.2, 0], [0.12, 0, 0])
     half = random.uniform([0.09, 0.11, 0.004], [0.17, 0.22, 0.012])
     boxes = ([foot - girth, top + girth], [middle - half, middle + half])
@@ -211,7 +217,7 @@ def _disguised(model: Model, shape: Shape, kind: str, random: np.random.Generato
         pieces += [
             (one, np.full(len(one.vertices), UNKNOWN)) for one in _clutter(positions, random)
         ]
-    whole = trimesh.util.concatenate([mesh for mesh, _ in pieces])
+    whole = _joined([mesh for mesh, _ in pieces])
     made = specimen(np.array(whole.vertices), np.array(whole.faces), kind, random)
     if random.random() < OPENED:
         made = with_open_ends(made, random)
@@ -270,7 +276,7 @@ def jumbles(seeds: Sequence[int]) -> list[Specimen]:
             extra.vertices = extra.vertices @ rotation_by(random.normal(0, 1 - is_stack, 3))
             extra.vertices += random.choice(host.vertices) * [1 - is_stack, 1 - is_stack, 1]
             pieces.append(extra)
-        whole = trimesh.util.concatenate(pieces)
+        whole = _joined(pieces)
         positions = whole.vertices - [*whole.bounds.mean(0)[:2], whole.bounds[0, 2]]
         made.append(specimen(np.array(positions), np.array(whole.faces), "neither", random))
     return made

@@ -63,16 +63,6 @@ class Deformation:
         self.points, chosen, weights, self.normals = scatter(positions, triangles, spacing)
         self.triangles, self.probes = triangles, Probes(triangles[chosen], weights)
         owners = self.member[triangles[chosen, 0]]
-        if len(carried := np.flatnonzero(~np.isin(self.member, owners))):
-            host = nearest(positions[carried], self.points)[0]
-            solid = np.flatnonzero(np.isin(self.member, owners))
-            normals[carried] = normals[solid[nearest(positions[carried], positions[solid])[0]]]
-            a, b = mesh.sides[np.isin(mesh.sides[:, 0], carried)].T
-            for _ in range(4):
-                normals[carried] = unit(sum_by(a, normals[b], len(normals))[carried])
-            for each in np.unique(own := self.member[carried]):
-                self.member[carried[own == each]] = np.bincount(owners[host[own == each]]).argmax()
-
         size = float(length(np.ptp(box_of(positions), axis=0)))
         # A swelling of the whole lets a member that is lost grow as those that are there do.
         bumps = OVERALL * _bumps(positions, self.points, size / 4)
@@ -90,6 +80,12 @@ class Deformation:
         column = 0
         for own, block in blocks:
             self.basis[own, column : (column := column + block.shape[1])] = block
+        if len(carried := np.flatnonzero(~np.isin(self.member, owners))):
+            solid = triangles[np.isin(self.member[triangles[:, 0]], owners)]
+            points, chosen, weights, _ = scatter(positions, solid, spacing / 2.5)
+            under = nearest(positions[carried], points)[0]
+            self.basis[carried] = Probes(solid[chosen[under]], weights[under]).of(self.basis)
+            self.member[carried] = self.member[solid[chosen[under], 0]]
         self.joints = self._joints(owners)
 
     @staticmethod
@@ -138,6 +134,10 @@ class Deformation:
                 < least_volumes
             )
         moves = moves + shares[self.member, None] * girths
+        # One that has folded flat is only shifted.
+        is_flat = self._volumes(positions + moves) < THINNEST**2 * self._volumes(positions)
+        means = sum_by(self.member, moves, 0) / np.bincount(self.member).clip(1)[:, None]
+        moves = np.where(is_flat[self.member, None], means[self.member], moves)
         moves[:, 2] *= np.clip(positions[:, 2] / ON_THE_FLOOR, 0, 1)
         is_sole = np.abs(positions[:, 2]) < 2 * FLUSH
         moves[is_sole, 2] = -positions[is_sole, 2]

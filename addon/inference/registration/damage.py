@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Floats, length, unit
+from ...arrays import Floats, unit
 from ...geometry.boundaries import Boundary, points_along
 from ...geometry.clouds import cell_keys, thinned
 from ...geometry.nearest import nearest
@@ -60,7 +60,7 @@ def open_cut(scan: Scan, lost: Field) -> Plane | None:
     if within[best] < max(0.85 * leaving[:, best].sum(), 0.2 * weights.sum()):
         return None
     cut = Plane(normals[best], float((scan.vertices @ normals[best]).max()))
-    places = np.random.default_rng(0).uniform(*scan.box, (400, 3))
+    places = np.random.default_rng(0).uniform(scan.box[0], scan.box[1], (400, 3))
     places = places[cut.height(places) < -4 * scan.spacing]
     return cut if chance(lost(places)).sum() <= BEHIND * len(places) else None
 
@@ -97,6 +97,7 @@ class Damage:
     lost: Field = nowhere
     cut: Plane | None = None  # if all past one plane is gone, and nothing else
     slight: float = 0.0  # the share of the surface below which only the mirror image is believed
+    is_doubtful: bool = False  # whether nothing else is believed at all
 
     @property
     def is_none(self) -> bool:
@@ -117,7 +118,7 @@ class Damage:
 
     @cached_property
     def _outline(self) -> tuple[Floats, Floats]:
-        step = max(0.004, self.boundary.lengths.sum() / 3000)
+        step = max(0.004, float(self.boundary.lengths.sum()) / 3000)
         points, edges = points_along(self.boundary.edges, step)
         every = len(points) // 6000 + 1
         return points[::every], self.boundary.outwards[edges[::every]]
@@ -148,8 +149,8 @@ class Damage:
         spacings may be the mesh's own surface, misplaced."""
         if self.cut:
             return self.cut.height(points), 1.0 * (self.cut.height(points) > 0)
-        size, found = self.scan.spacing, np.zeros((3, len(points)))
-        near = np.arange(len(points))
+        found: Floats = np.zeros((3, len(points)))
+        size, near = self.scan.spacing, np.arange(len(points))
         if len(points) > MANY:  # once for each cell, except beside the opened edges
             _, first, cell = np.unique(cell_keys(points, size), True, True)
             found = self._vacancy(points[first], slack)[:, cell]

@@ -72,7 +72,7 @@ def _opened(scan: Scan) -> Damage:
         is_beside = nearest(points, scan.outline[0], scan.device)[1] < 2 * scan.spacing
         return np.where(is_beside, free(points), -SURE)
 
-    return Damage(scan, free, open_cut(scan, beside) if len(scan.boundary) else None)
+    return Damage(scan, free, open_cut(scan, beside) if len(scan.outline[0]) else None)
 
 
 def frames(model: Model, scan: Scan, y_up: bool) -> list[Plain]:

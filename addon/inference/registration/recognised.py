@@ -18,7 +18,7 @@ from ...model.model import Model
 from ...recognition.inputs import HARMS, KINDS
 from ...recognition.recogniser import Reading, upright
 from .. import warp
-from .damage import Damage, Field, edge_chances, open_cut, uncapped
+from .damage import Damage, Field, open_cut, uncapped
 from .pose import RIGID, turn
 from .scan import Scan
 from .search import Fit
@@ -31,7 +31,9 @@ LEVEL = math.cos(math.radians(15))
 FURTHEST_TURN = math.radians(35)
 BELIEVED = 3.0  # deviations within which the file's own unit and floor are taken as true
 SEATING = 0.7  # the least chance of being that, since few of its examples were other things
-WHOLE = 0.2  # this chance that nothing is lost is enough, since a false repair costs more
+# The chances that nothing is lost, above which only a mirror image is added, and then nothing.
+DOUBTFUL, WHOLE = 0.18, 0.4
+UNCUT = 0.05  # below this chance of a cut, edges that lie in one plane do so by accident
 SLIGHT = 0.02  # of a mesh's surface: a deleted member or corner that is smaller may be none
 BEAM = 6
 TEXTBOOK = 0.3  # the weight of a style's own odds for its options, against the reader's
@@ -87,7 +89,8 @@ def _harm(reading: Reading) -> str:
 
 def _cut(scan: Scan, reading: Reading, lost: Field) -> Plane | None:
     if not scan.is_cloud:
-        return open_cut(scan, lost)
+        odds = reading.log_odds("harm")[[HARMS.index("cut"), HARMS.index("capped")]]
+        return open_cut(scan, lost) if np.exp(odds).sum() > UNCUT else None
     if _harm(reading) != "cut":
         return None
     end, axis = divmod(int(np.abs(reading.box[0] - reading.samples.box).argmax()), 3)
@@ -171,8 +174,11 @@ class Recognised:
             return frame.lost(points) + TOLD * ((where[0] < own) & (own < where[1])).all(1)
 
         cut = _cut(scan, reading, lost)
+        is_doubtful = where is None and bool(reading.log_odds("harm")[0] > math.log(DOUBTFUL))
         is_sure = cut or where is not None or _harm(reading) in ("hole", "view")
-        return Recognised(model, frame, Damage(scan, lost, cut, 0.0 if is_sure else SLIGHT))
+        return Recognised(
+            model, frame, Damage(scan, lost, cut, SLIGHT * (not is_sure), is_doubtful)
+        )
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:

@@ -89,7 +89,7 @@ class Registration:
         lies where the mesh is lost is left out."""
         ours = surface_points(shape.layout.polygons(shape.positions), self.scan.spacing)[0]
         presence, theirs = self.damage.presence(ours), self.scan.cloud.points
-        ours = ours[presence >= min(0.5, presence.max())]
+        ours = ours[presence >= min(0.5, float(presence.max()))]
         both = ((ours, theirs), (theirs, ours))
         gaps = (nearest(a[:: len(a) // 600 + 1], b, self.scan.device)[1] for a, b in both)
         return float(np.mean([each.mean() for each in gaps]))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, box_of, components, length, unit
+from ...arrays import Flags, Floats, Ints, box_of, components, length, sum_by, unit
 from ...errors import ShapewrightError
 from ...geometry.boundaries import Boundary, each_once, in_one_place
 from ...geometry.clouds import (
@@ -20,10 +20,12 @@ from ...geometry.clouds import (
     unsigned_normals,
 )
 from ...geometry.faces import area_normals, sides
+from ...geometry.nearest import nearest
 from ...geometry.polygons import Polygons, check_count
 from ...recognition.inputs import BOUNDARY_REFERENCE, FINENESS, Samples
 
 LEAST_POINTS, MOST_POINTS = 500, 7000
+TENON, MOST_TENONS = 25, 1000  # the longest way round one, in spacings
 
 
 @dataclass(frozen=True)
@@ -178,19 +180,37 @@ class Scan:
         return self.dense.thinned(self.spacing).only(slice(MOST_POINTS))
 
     @cached_property
+    def _shown_lengths(self) -> Floats:
+        """Of the open edges. A tenon that is left open runs straight into the member that hides
+        it, and counts for nothing."""
+        boundary, lengths = self.boundary, self.boundary.lengths
+        loops, loop = np.unique(boundary.loop, return_inverse=True)
+        totals = np.bincount(loop, lengths) + 1e-12
+        facing, middles = (
+            sum_by(loop, each * lengths[:, None], len(loops)) / totals[:, None]
+            for each in (boundary.outwards, boundary.edges.mean(1))
+        )
+        ends = np.flatnonzero((length(facing) > 0.9) & (totals < TENON * self.spacing))[
+            :MOST_TENONS
+        ]
+        ahead = middles[ends] + self.spacing * np.arange(1, 4)[:, None, None] * unit(facing[ends])
+        gaps = nearest(ahead.reshape(-1, 3), self.cloud.points, self.device)[1].reshape(3, -1)
+        return np.where(np.isin(loop, ends[gaps.min(0) < 0.8 * self.spacing]), 0, lengths)
+
+    @cached_property
     def outline(self) -> tuple[Floats, Ints]:
-        """Random points on its open edges, and the edge of each."""
-        total = self.boundary.lengths.sum()
+        """Random points on the open edges that show, and the edge of each."""
+        total = self._shown_lengths.sum()
         count = int(np.clip(4 * total / self.spacing, BOUNDARY_REFERENCE, 1500)) * bool(total)
         shares = np.random.default_rng(0).random((2, count))
-        edges = self.boundary.lengths.cumsum().searchsorted(0.99999 * total * shares[0])
+        edges = self._shown_lengths.cumsum().searchsorted(0.99999 * total * shares[0], "right")
         a, b = self.boundary.edges[edges].swapaxes(0, 1)
         return a + shares[1, :, None] * (b - a), edges
 
     @cached_property
     def samples(self) -> Samples:
         """For the recogniser."""
-        (points, edges), total = self.outline, float(self.boundary.lengths.sum())
+        (points, edges), total = self.outline, float(self._shown_lengths.sum())
         arrays = self.cloud.points, self.cloud.normals, points, self.boundary.outwards[edges]
         surface, normals, boundary, outwards = (each.astype(np.float32) for each in arrays)
         return Samples(surface, normals, boundary, outwards, total, self.is_cloud)

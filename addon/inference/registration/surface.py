@@ -131,7 +131,7 @@ class SurfaceObservation:
         if self.box:
             seen = np.maximum(seen, self.damage.presence(MIDDLE.mirror(placed)))
         # What lies where the mesh is lost must not explain it, or it would be drawn towards it.
-        chosen = np.flatnonzero(seen >= min(0.15, seen.max()))
+        chosen = np.flatnonzero(seen >= min(0.15, float(seen.max())))
         targets, facing = to_model(self.targets, pose), self.normals @ turn(pose[0])
         reach = FACING * self.spacing
         rows = factors(

@@ -12,12 +12,12 @@ from .scan import Scan
 TWIN = 0.003  # metres within which a vertex is another's reflection
 TWINLESS = 0.4  # the share of vertices that have none
 MOST_VERTICES = 100_000  # among more, any vertex has one by chance
-FURTHEST = 0.12  # that the true plane may be from the guess
+FURTHEST = 0.12  # that the true plane may be from the surest guess
 FEW = 4
 ALIKE = 0.001  # radians
 STEP = 0.004
-AT_THE_ORIGIN = 3.0  # nats for the plane through the file's origin, where modellers put it
-HALVED = 1.0  # nats for a cut along the middle itself, which is how people delete a half
+AT_THE_ORIGIN = 5.0  # nats for the plane through the file's origin, where modellers put it
+HALVED = 3.0  # nats for a cut along the middle itself, which is how people delete a half
 
 
 def _misses(scan: Scan, points: Floats, normals: Floats, tolerance: float) -> Floats:
@@ -36,7 +36,7 @@ def _twins(scan: Scan, cut: Plane | None, normal: Floats, offsets: Floats) -> tu
 
     Modellers mirror their meshes, so this is exact where the surface alone says little.
     """
-    vertices, lost, end = scan.vertices, scan.vertices[:0], offsets[0] + 4 * FURTHEST
+    vertices, lost, end = scan.vertices, scan.vertices[:0], offsets[0] + 2 * np.ptp(offsets[:-3])
     if cut:
         vertices, lost = vertices[cut.height(vertices) < -FLUSH], scan.boundary.lost_corners(cut)
         end = cut.offset
@@ -82,17 +82,26 @@ def _dips(scan: Scan, normal: Floats, offsets: Floats) -> Floats:
     return np.asarray(8 * np.tanh(np.nansum((aside[6:] + aside[:-6]) / 2 - misses, axis=1) / 16))
 
 
+def _is_at_its_origin(scan: Scan, normal: Floats) -> bool:
+    """Whether it is square to its file's axes, and stands over their origin."""
+    is_square = np.abs(unit(scan.matrix[:3] @ normal)).max() > np.cos(ALIKE * 10)
+    low, high = scan.box[:, :2] + scan.spacing * np.array([[-1], [1]])
+    return bool(is_square and ((low < scan.matrix[3, :2]) & (scan.matrix[3, :2] < high)).all())
+
+
 def mirror_near(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> Plane:
     """For a mesh that has lost much of the `guess`'s positive side, and so overlaps its reflection
     little: that plane, shifted to where the two match best."""
     end = cut.offset if cut else np.inf
     around, normal = min(guess.offset, end), guess.normal
     grid = around + STEP * np.arange(-20, 21)
-    near = around + np.arange(-FURTHEST, FURTHEST, TWIN / 2)
-    offsets = np.append(near, [guess.offset, 0, min(end, 2)])
+    # A sofa may have any number of seats.
+    reach = max(FURTHEST, 5 * deviation)
+    near = around + np.arange(-reach, reach, TWIN / 2)
+    offsets = np.append(near, [guess.offset, scan.matrix[3] @ normal, min(end, 2)])
     twins, middles = _twins(scan, cut, normal, offsets)
     evidence = twins + np.interp(offsets, grid, _dips(scan, normal, grid), 0, 0)
-    evidence[-2:] += AT_THE_ORIGIN, HALVED
+    evidence[-2:] += AT_THE_ORIGIN * _is_at_its_origin(scan, normal), HALVED
     doubt = np.minimum(2 * np.log1p(((offsets - guess.offset) / deviation) ** 2), 6)
     # Past the cut the middle itself is gone, and less would be left to go by.
     best = offsets[(evidence - doubt - 1.5 * (offsets > end)).argmax()]
@@ -137,7 +146,7 @@ def closest_mirror(scan: Scan, guess: Plane, deviation: float) -> Plane:
     has that standard deviation."""
     cloud, plane = scan.cloud, guess
     points = cloud.points[:300]
-    for scale in np.geomspace(max(2 * deviation, 0.02), 0.003, 10):
+    for scale in np.geomspace(max(2 * deviation, 0.02), 0.003, 10).tolist():
         match, gap = nearest(images := plane.mirror(points), cloud.points, scan.device)
         normals = cloud.normals[match]
         gaps = ((cloud.points[match] - images) * normals).sum(1)
