@@ -55,7 +55,9 @@ class Shape:
         faces = np.array([y * w - z * v, z * u - x * w, x * v - y * u], float)
         corners = self.layout.normal_quads.T.astype(np.intp).ravel()
         sums = np.array([np.bincount(corners, row) for row in np.tile(faces, 4)], np.float32)
-        return np.asarray(sums / np.maximum(np.sqrt((sums * sums).sum(0)), 1e-20)).T
+        lengths = np.sqrt((sums * sums).sum(0))
+        sums /= np.maximum(lengths, 1e-20)
+        return sums.T
 
 
 def build_shapes(

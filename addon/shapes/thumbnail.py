@@ -26,7 +26,8 @@ def _faces(shape: Shape, points: Floats, colours: Floats, side: int) -> Floats:
     triangles, shown = nearest_faces(lit, halves(layout.normal_quads[facing]), (side, side))
     light, own = shown[..., 3:], colours[shape.face_parts[facing[triangles // 2]]]
     shaded = np.dstack([(0.3 + light) * own + 0.03 * light**6, np.ones((side, side))])
-    return np.asarray(shaded * (triangles >= 0)[..., None])
+    shaded[triangles < 0] = 0
+    return shaded
 
 
 def _beads(points: Floats, colours: Floats, side: int) -> Floats:

@@ -70,7 +70,9 @@ def centres(labels: Ints, parts: int) -> Floats:
     own = labels[:, None] == np.arange(1, 1 + parts)[:, None, None]
     sums = [own.sum(axis) @ (np.arange(own.shape[5 - axis]) + 0.5) for axis in (2, 3)]
     areas = own.sum((2, 3))
-    return np.asarray(np.stack(sums, axis=-1) / np.where(areas, areas, np.nan)[..., None])
+    sizes = np.where(areas, areas, np.nan)[..., None]
+    middles: Floats = np.stack(sums, axis=-1) / sizes
+    return middles
 
 
 def spreads(labels: Ints, seeds: Floats) -> Floats:

@@ -81,7 +81,8 @@ def capped(whole: Specimen, random: Random) -> Harm:
     number = np.unique(member, return_inverse=True)[1]
     middles = np.stack([np.bincount(number, x) for x in starts.T], 1) / np.bincount(number)[:, None]
     fans = np.concatenate([harm.edges, middles[number, None]], axis=1)
-    areas = length(np.cross(fans[:, 0] - fans[:, 2], fans[:, 1] - fans[:, 2])) / 2 + 1e-12
+    a, b, c = fans.swapaxes(0, 1)
+    areas = length(np.cross(a - c, b - c)) / 2 + 1e-12
     spacing = whole.diagonal / FINENESS
     count = min(int(0.7 * areas.sum() / spacing**2), 1500)
     chosen = fans[areas.cumsum().searchsorted(areas.sum() * random.random(count) * 0.9999)]

@@ -108,7 +108,8 @@ class Deformation:
             _, first, cell = np.unique(cell_keys(self.points + shift, self.spacing), True, True)
             pairs.append(np.stack([np.arange(len(cell)), first[cell]], axis=1))
         touching = np.concatenate(pairs)
-        touching = touching[owners[touching[:, 0]] != owners[touching[:, 1]]]
+        first_owner, second_owner = owners[touching].T
+        touching = touching[first_owner != second_owner]
         _, joint, counts = np.unique(pair_keys(np.sort(owners[touching])), False, True, True)
         a, b = (Probes(self.probes.vertices[i], self.probes.weights[i]) for i in touching.T)
         rows = (a.of(self.basis) - b.of(self.basis)) * counts[joint, None].astype("f4") ** -0.25

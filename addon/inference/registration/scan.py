@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, box_of, components, length, sum_by, unit
-from ...errors import ShapewrightError
+from ...errors import ShapewrightError, rounded
 from ...geometry.boundaries import Boundary, each_once, in_one_place
 from ...geometry.clouds import (
     barycentric,
@@ -25,6 +25,7 @@ from ...geometry.polygons import Polygons, check_count
 from ...recognition.inputs import BOUNDARY_REFERENCE, FINENESS, Samples
 
 LEAST_POINTS, MOST_POINTS = 500, 7000
+SIZES = (1e-6, 1e9)  # that single precision can measure
 TENON, MOST_TENONS = 25, 1000  # the longest way round one, in spacings
 
 
@@ -110,6 +111,11 @@ class Scan:
         sizes = np.ptp(box_of(positions[is_main]), axis=0) if is_main.any() else np.zeros(3)
         if not sizes.min() > 0.01 * sizes.max():
             raise ShapewrightError("The mesh is flat or has no surface.")
+        if not SIZES[0] < (size := float(sizes.max())) < SIZES[1]:
+            raise ShapewrightError(
+                f"The mesh is {rounded(size)} units across, which is not life size in any unit. "
+                "Scale it."
+            )
         mesh, is_kept = mesh.moved(positions), is_main[triangles].all(1)
         vertex = in_one_place(np.where(is_main[:, None], positions, positions[is_main.argmax()]))
         triangles, kept = each_once(vertex[triangles[is_kept]], len(positions))

@@ -119,9 +119,9 @@ def mirrored_heading(scan: Scan, within: float) -> float | None:
     level = np.append(0, np.diff(vertices[:, 2]) > scan.spacing / 2000).cumsum()
     is_rare = np.bincount(level)[level] <= FEW
     vertices, level = vertices[is_rare], level[is_rare]
-    steps = np.concatenate(
-        [(vertices[n:] - vertices[:-n])[level[n:] == level[:-n]] for n in range(1, FEW)]
-    )
+    apart = np.concatenate([vertices[n:] - vertices[:-n] for n in range(1, FEW)])
+    is_level = np.concatenate([level[n:] == level[:-n] for n in range(1, FEW)])
+    steps = apart[is_level]
     angles = np.angle((steps[:, 0] + 1j * steps[:, 1]) ** 2) / 2
     angles = np.sort(angles[(np.abs(angles) < within) & (length(steps) > 2 * scan.spacing)])
     ends = angles.searchsorted(angles + ALIKE)
