@@ -18,7 +18,7 @@ from ..real.fits import LONG_KINDS, WORST_ERROR, fit_all
 from ..real.listing import Listed
 from .examples import Stock
 from .export import export
-from .specimens import Specimen, jumbles, real, sampled
+from .specimens import Specimen, benches, jumbles, real, sampled
 from .trainer import Recipe, train
 
 CHUNK = 100  # specimens for one worker at a time
@@ -49,7 +49,8 @@ def _stocks(folder: Path, listed: Sequence[Listed], count: int) -> list[Stock]:
     theirs = _with_fits(folder, listed)
     seats, tables, others = ([s for s in theirs if s.kind == i] for i in range(len(KINDS)))
     stocks = [
-        Stock(_drawn(folder, KINDS[0], count), 0.62, 0.7),
+        Stock(own := _drawn(folder, KINDS[0], count), 0.59, 0.7),
+        Stock(benches([*own[: count // 8], *seats], count // 40), 0.03, 1),
         Stock(seats, 0.27, 1.3),
         Stock(tables, 0.035, 1),
         Stock(_drawn(find_model("table"), KINDS[1], count // 25 + 1), 0.01, 1),

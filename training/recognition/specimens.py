@@ -264,6 +264,19 @@ def sampled(task: tuple[Path, str, int, int]) -> list[Specimen]:
     return made
 
 
+def benches(seats: Sequence[Specimen], count: int) -> list[Specimen]:
+    """Low seats with no back, drawn out to a bench's length. They are easily taken for tables."""
+    random, made = np.random.default_rng(0), []
+    low = [each for each in seats if 0.35 < each.box[1, 2] < 0.56]
+    for number in random.integers(len(low), size=count).tolist() if low else ():
+        positions, (width, depth, _) = low[number].positions.copy(), np.ptp(low[number].box, axis=0)
+        positions[:, 1] *= min(random.uniform(0.3, 0.5) / depth, 1)
+        more = max(random.uniform(0.9, 1.9) - width, 0) / 2
+        positions[:, 0] += more * np.clip(positions[:, 0] / (0.15 * width), -1, 1)
+        made.append(specimen(positions, low[number].triangles, KINDS[0], random))
+    return made
+
+
 def jumbles(seeds: Sequence[int]) -> list[Specimen]:
     """Heaps and stacks of primitives."""
     made = []

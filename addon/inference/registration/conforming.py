@@ -16,7 +16,6 @@ from ...geometry.clouds import barycentric, cell_keys, scatter, thinned
 from ...geometry.faces import area_normals
 from ...geometry.interpolation import squared_distances
 from ...geometry.nearest import factors, least, nearest
-from ...geometry.planes import FLUSH
 from ...geometry.polygons import Polygons
 from .. import icp
 from .surface import with_facing
@@ -25,6 +24,7 @@ from .surface import with_facing
 OVERALL, SHIFT, BEND, SWELL, JOINT = 0.012, 0.018, 0.008, 0.003, 0.007
 GIRTH = 0.35  # of a member's own half thickness
 THINNEST = 0.35  # the least share of its volume that a member keeps
+GLIDE = 0.0025  # metres; a foot this near the floor lacks only its trim
 ON_THE_FLOOR = 0.1  # metres; below this a point moves less and less up or down
 
 
@@ -140,7 +140,7 @@ class Deformation:
         means = sum_by(self.member, moves, 0) / np.bincount(self.member).clip(1)[:, None]
         moves = np.where(is_flat[self.member, None], means[self.member], moves)
         moves[:, 2] *= np.clip(positions[:, 2] / ON_THE_FLOOR, 0, 1)
-        is_sole = np.abs(positions[:, 2]) < 2 * FLUSH
+        is_sole = np.abs(positions[:, 2]) < GLIDE
         moves[is_sole, 2] = -positions[is_sole, 2]
         return np.asarray(positions + moves)
 
