@@ -177,8 +177,7 @@ def slab(
     axes = [_bevelled(t, 1 + soft) for t in (*lines, np.array([-1.0, 1.0]))]
     u, v, w = np.meshgrid(*(core for core, _ in axes), indexing="ij")
     du, dv, dw = np.meshgrid(*(lean for _, lean in axes), indexing="ij")
-    across: Floats = np.maximum(np.abs(du), np.abs(dv))
-    norm = np.maximum(np.hypot(across, dw), 1e-9)
+    norm = np.maximum(np.hypot(np.maximum(np.abs(du), np.abs(dv)), dw), 1e-9)
     u, v = u * (1 - inset[0]) + inset[0] * du / norm, v * (1 - inset[1]) + inset[1] * dv / norm
     dome = crown * (1 - np.abs(u) ** 2.4) * (1 - np.abs(v) ** 2.4) * (w > 0)
 
