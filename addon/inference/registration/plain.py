@@ -15,7 +15,7 @@ from ...geometry.planes import MIDDLE, Plane
 from ...model.description import Arrangement
 from ...model.model import Model
 from .. import warp
-from .damage import SURE, Damage, chance, edge_chances, open_cut
+from .damage import SURE, Damage, edge_chances, open_cut
 from .pose import turn
 from .recognised import UNITS
 from .scan import Scan
@@ -103,8 +103,7 @@ def settled(scan: Scan, pose: Floats, fitted: Floats) -> tuple[Damage, Floats]:
         plane = mirror_near(scan, cut, Plane(cut.normal, 0.0), DEVIATION)
     else:
         plane = closest_mirror(scan, MIDDLE, DEVIATION)
-    x, y, _ = plane.normal * (sign := np.sign(plane.normal[0]))
-    scan = scan.moved(turn(-np.arctan2(y, x)), origin=sign * plane.offset * MIDDLE.normal)
+    scan = scan.centred_on(plane)
     opened, reach = _opened(scan), FAR * scan.spacing
 
     def gaps(points: Floats, among: Floats) -> Floats:
@@ -112,7 +111,7 @@ def settled(scan: Scan, pose: Floats, fitted: Floats) -> tuple[Damage, Floats]:
             nearest(points, among, scan.device)[1] if len(among) else np.full(len(points), np.inf)
         )
 
-    edges = scan.outline[0][chance(SURE * (edge_chances(scan, opened.lost) - 0.5)) > 0.5]
+    edges = scan.outline[0][edge_chances(scan, opened.lost) > 0.5]
     edges = edges[gaps(MIDDLE.mirror(edges), edges) > scan.spacing]  # others are open on purpose
 
     def lost(points: Floats) -> Floats:

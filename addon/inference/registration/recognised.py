@@ -63,11 +63,6 @@ def _read(model: Model, scan: Scan, middle: float | None) -> Reading:
     return Reading(model, scan.samples, middle, metres / scan.samples.radius)
 
 
-def _facing(scan: Scan, side: Floats, middle: float = 0.0) -> Scan:
-    """With that level direction as its x, in which the `middle` becomes 0."""
-    return scan.moved(turn(-math.atan2(side[1], side[0])), origin=middle * MIDDLE.normal)
-
-
 def _stood(model: Model, scan: Scan, y_up: bool) -> Scan:
     """Upright, facing the front and at about life size. The file's origin stays where it is."""
     side, _, up = upright(model, scan.samples, y_up).T
@@ -114,8 +109,7 @@ def _centred(model: Model, scan: Scan) -> Scan:
         plane = mirror_near(scan, cut, Plane(normal, float(point @ normal)), deviation / 2)
     else:
         plane = closest_mirror(scan, plane, deviation)
-    sign = float(np.sign(plane.normal[0]))
-    return _facing(scan, sign * plane.normal, sign * plane.offset)
+    return scan.centred_on(plane)
 
 
 def _opened(model: Model, scan: Scan) -> Scan:

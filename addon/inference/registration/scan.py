@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,8 +22,10 @@ from ...geometry.clouds import (
 )
 from ...geometry.faces import area_normals, sides
 from ...geometry.nearest import nearest
+from ...geometry.planes import MIDDLE, Plane
 from ...geometry.polygons import Polygons, check_count
 from ...recognition.inputs import BOUNDARY_REFERENCE, FINENESS, Samples
+from .pose import turn
 
 LEAST_POINTS, MOST_POINTS = 500, 7000
 SIZES = (1e-6, 1e9)  # that single precision can measure
@@ -138,6 +141,12 @@ class Scan:
             boundary=self.boundary.moved(positions),
             matrix=scale * (self.matrix @ rotation - np.eye(4)[:, 3:] * origin),
         )
+
+    def centred_on(self, mirror: Plane) -> Scan:
+        """With that upright plane as x = 0, by the lesser turn."""
+        sign = float(np.sign(mirror.normal[0]))
+        x, y, _ = sign * mirror.normal
+        return self.moved(turn(-math.atan2(y, x)), origin=sign * mirror.offset * MIDDLE.normal)
 
     def without(self, is_gone: Flags) -> Scan:
         """Those triangles."""
