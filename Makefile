@@ -1,7 +1,10 @@
 VENV ?= .venv
 BPY ?= bpy
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet
+# Most of the libraries' modules are never imported, so each is compiled on first use, and kept.
+INSTALL := -m pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+PIP := $(BIN)/python $(INSTALL)
 # Each bpy wheel is built for its Blender's own Python.
 BLENDER_PYTHON ?= $(if $(findstring ==4.,$(BPY))$(findstring ==5.0,$(BPY)),3.11,3.13)
 # The newest Python that every library has a build for, with the package as pip installs it.
@@ -11,12 +14,16 @@ PLAIN_TESTS := $(patsubst %,tests/test_%.py,cli decoding sampling crossings kit_
 # With another Blender, those run on its Python too.
 TESTED_PLAIN := $(if $(filter bpy,$(BPY)),$(PLAIN_TESTS))
 TRAINING_TESTS := $(wildcard $(patsubst %,tests/test_%.py,kits *training own_* paper mask_* real completion_error docs))
+# The slowest files of Blender's tests, which are jobs of their own.
+SLOW_OPERATORS := blender_remodelled blender_awkward blender_edit
+OPERATOR_JOBS := $(SLOW_OPERATORS:%=test-%) test-other-operators
 FOR_TESTS := $(VENV)/.test $(VENV)/old-runtime .cache/vulkan .cache/node/node_modules
 # What Blender's module needs, then what its viewport renderers need without a screen.
 LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
 	libegl1 libegl-mesa0 libgl1-mesa-dri
 
 .PHONY: chairs room close test test-core test-training test-operators test-source test-plain test-blender test-windows test-install extension tutorial model benchmark libraries
+.PHONY: $(OPERATOR_JOBS)
 
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
@@ -25,9 +32,12 @@ room close: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/interior.py $@
 
 # Two at a time, on a thread each. The first needs few libraries, so it runs while the others are installed.
+# The rest go from long to short, so that both cores finish together.
+# Huge pages spare nine in ten of the page faults with which each process opens a model.
 test: $(BIN)/python $(PLAIN)/bin/python | libraries
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(MAKE) --no-print-directory --jobs=2 --output-sync \
-		test-plain test-core test-source test-operators test-training
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+		$(MAKE) --no-print-directory --jobs=2 --output-sync \
+		test-plain test-core test-training test-source test-operators
 
 test-core: $(FOR_TESTS) | libraries
 	$(BIN)/pytest --ignore-glob='tests/test_blender_*.py' $(addprefix --ignore=,$(TRAINING_TESTS) $(TESTED_PLAIN))
@@ -35,8 +45,16 @@ test-core: $(FOR_TESTS) | libraries
 test-training: $(FOR_TESTS) | libraries
 	$(BIN)/pytest $(TRAINING_TESTS)
 
-test-operators: $(FOR_TESTS) | libraries
-	$(BIN)/pytest tests/test_blender_*.py
+test-operators: $(OPERATOR_JOBS)
+
+$(SLOW_OPERATORS:%=test-%): test-%: $(FOR_TESTS) | libraries
+	$(BIN)/pytest tests/test_$*.py
+
+# It measures memory, which it should do with the pages that users have.
+test-blender_awkward: export GLIBC_TUNABLES :=
+
+test-other-operators: $(FOR_TESTS) | libraries
+	$(BIN)/pytest $(filter-out $(SLOW_OPERATORS:%=tests/test_%.py),$(wildcard tests/test_blender_*.py))
 
 test-source: $(VENV)/.test
 	$(BIN)/ruff check
@@ -82,15 +100,15 @@ $(VENV)/.blender: pyproject.toml | $(BIN)/python
 	$(PIP) --editable '.[blender]' '$(BPY)'
 	touch $@
 
-$(VENV)/.test: $(VENV)/.blender
+$(VENV)/.test: pyproject.toml | $(BIN)/python
 	$(PIP) --editable '.[blender,train,test]' '$(BPY)'
-	touch $@
+	touch $@ $(VENV)/.blender
 
 $(PLAIN)/bin/python:
 	scripts/make_venv.sh $(PLAIN) $(PLAIN_PYTHON)
 
 $(PLAIN)/.test: pyproject.toml | $(PLAIN)/bin/python
-	$(PLAIN)/bin/python -m pip install --quiet --editable . pytest hypothesis matplotlib networkx rtree scipy
+	$(PLAIN)/bin/python $(INSTALL) --editable . pytest hypothesis matplotlib networkx rtree scipy
 	touch $@
 
 # A software GPU, so that the WebGPU path is tested on any machine.

@@ -133,7 +133,7 @@ def python(*words, **environment):
 
 
 def test_batches_of_ever_new_sizes_take_no_more_memory():
-    early, late = map(int, python("-c", EVER_NEW).split())
+    early, late = map(int, python("-c", EVER_NEW, GLIBC_TUNABLES="").split())
     assert late - early < 8e6
 
 
