@@ -37,7 +37,7 @@ room close: $(VENV)/.blender | libraries
 test: $(BIN)/python $(PLAIN)/bin/python | libraries
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
 		$(MAKE) --no-print-directory --jobs=2 --output-sync \
-		test-plain test-core test-training test-source test-operators
+		test-plain test-core test-source test-training test-operators
 
 test-core: $(FOR_TESTS) | libraries
 	$(BIN)/pytest --ignore-glob='tests/test_blender_*.py' $(addprefix --ignore=,$(TRAINING_TESTS) $(TESTED_PLAIN))
