@@ -5,9 +5,14 @@ import bmesh
 import numpy as np
 
 
+def values(items, name, width, kind):
+    items.foreach_get(name, flat := np.empty(width * len(items), kind))
+    return flat.reshape(-1, width)
+
+
 def points(target):
     target.update_from_editmode()
-    return np.array([vertex.co for vertex in target.data.vertices])
+    return values(target.data.vertices, "co", 3, "f4")
 
 
 def faces(target):
@@ -15,7 +20,7 @@ def faces(target):
 
 
 def uvs(target, layer=0):
-    return np.array([corner.vector for corner in target.data.uv_layers[layer].uv]).reshape(-1, 4, 2)
+    return values(target.data.uv_layers[layer].uv, "vector", 2, "f4").reshape(-1, 4, 2)
 
 
 def group(target, name):

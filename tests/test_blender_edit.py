@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from joinery import faults, uv_overlap
 from mathutils import Matrix
-from scenes import delete, edit, faces, group, is_closed, points, uvs
+from scenes import delete, edit, faces, group, is_closed, points, uvs, values
 from scipy.spatial import KDTree
 
 from shapewright.blender import patching
@@ -22,8 +22,9 @@ def chair(blender, style="slat_back", **options):
 
 
 def by_part(target):
-    keys = np.array([item.value for item in target.data.attributes["shapewright_part"].data])
-    return {key: points(target)[keys == key] for key in set(keys)}
+    keys = values(target.data.attributes["shapewright_part"].data, "value", 1, "i4").ravel()
+    places = points(target)
+    return {key: places[keys == key] for key in np.unique(keys)}
 
 
 def independent(one, other):

@@ -5,7 +5,7 @@ import bmesh
 import numpy as np
 import pytest
 import trimesh
-from scenes import delete, edit, fingerprint, group, is_closed, points, uvs
+from scenes import delete, edit, fingerprint, group, is_closed, points, uvs, values
 from scipy.spatial import KDTree
 
 from shapewright.blender import panels
@@ -56,12 +56,13 @@ def chair(style="slat_back", change=None):
 
 def surface(target):
     target.data.calc_loop_triangles()
-    mesh = trimesh.Trimesh(points(target), [face.vertices for face in target.data.loop_triangles])
+    mesh = trimesh.Trimesh(points(target), values(target.data.loop_triangles, "vertices", 3, "i4"))
     return trimesh.sample.sample_surface(mesh, 60_000, seed=0)[0]
 
 
 def apart(a, b):
-    return max(KDTree(a).query(b[::10])[0].max(), KDTree(b).query(a[::10])[0].max())
+    trees = (KDTree(each, balanced_tree=False) for each in (a, b))
+    return max(tree.query(other[::10])[0].max() for tree, other in zip(trees, (b, a), strict=True))
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -76,7 +77,8 @@ def test_it_lacks_nothing_changes_as_its_plain_twin_does_and_meets_a_height(blen
     twin = chair(style)
     allowed = apart(remodelled, surface(twin)) + 0.012
     OPS.reroll(seed=2)
-    assert apart(surface(target), surface(twin)) < allowed < apart(remodelled, surface(twin))
+    rerolled = surface(twin)
+    assert apart(surface(target), rerolled) < allowed < apart(remodelled, rerolled)
     bpy.context.view_layer.objects.active, height = target, points(target)[:, 2].max() - 0.03
     twin.select_set(False)
     OPS.set_dimensions(height=height)
