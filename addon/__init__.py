@@ -19,9 +19,11 @@ if TYPE_CHECKING:
         toggle_part,
     )
     from .api.finishes import set_finish
+    from .api.games import export_game
     from .api.images import from_image, from_seeds
     from .api.meshes import add_part, complete, label_parts, rebuild
     from .api.sampling import generate, remake, sample, save
+    from .api.sets import make_set, seat_around
 
 __all__ = [
     "ShapewrightError",
@@ -29,11 +31,13 @@ __all__ = [
     "blend",
     "complete",
     "explore",
+    "export_game",
     "follow",
     "from_image",
     "from_seeds",
     "generate",
     "label_parts",
+    "make_set",
     "measure",
     "more_like_this",
     "rebuild",
@@ -41,6 +45,7 @@ __all__ = [
     "reroll",
     "sample",
     "save",
+    "seat_around",
     "set_detail",
     "set_dimensions",
     "set_finish",

@@ -12,7 +12,7 @@ from typing import Any
 
 from . import __version__, api
 from .batches.formats import FORMATS
-from .batches.job import Output
+from .batches.job import ARTICULATED, Output
 from .batches.progress import Progress
 from .errors import EXPECTED, ShapewrightError, explained, print_any_name
 from .files.paths import output_suffix
@@ -147,6 +147,9 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     add("--workers", type=int, metavar="N", help="by default, one for each core that is allowed")
     add("--dask", default="", metavar="ADDRESS", help="of a Dask scheduler, to work there instead")
     add("--shared-textures", action="store_true", help="in one folder, and not in each GLB file")
+    add("--articulated", action="store_true", help=f"with joints, in {', '.join(ARTICULATED)}")
+    add("--triangles", type=int, default=0, metavar="N", help="the most in a game file's LOD0")
+    add("--texture-size", type=int, default=Output.texture_size, metavar="N", help="of its maps")
     add("--points", type=int, default=Output.points, metavar="N", help="in each npz cloud")
     add("--views", type=int, default=Output.views, metavar="N", help="renders of each shape")
     add("--pixels", type=int, default=Output.pixels, metavar="N", help="along a render's side")

@@ -15,9 +15,11 @@ import numpy as np
 
 from shapewright import generate, sample
 from shapewright.batches.formats import FORMATS
+from shapewright.batches.job import ARTICULATED
 from shapewright.blender import meshes
 
 COMMAND = str(Path(sys.executable).with_name("shapewright"))
+JOINTED = "articulated "
 COUNTS = (1, 100, 10_000)
 SIZE = {"seat_height": 0.46}
 
@@ -121,6 +123,9 @@ def written(device: str, out: Path, name: str, count: int) -> list[Row]:
     """Python gets one core, and the command line all of them and a cold start."""
     options: dict[str, Any] = {"format": name, "seed": count, "device": device}
     words = [f"--{key}={value}" for key, value in (options | {"count": count}).items()]
+    if name.startswith(JOINTED):
+        options |= {"format": name.removeprefix(JOINTED), "articulated": True}
+        words += [f"--format={options['format']}", "--articulated"]
     ways: dict[str, Callable[[], object]] = {
         "Python, one core": partial(generate, out, count, workers=1, **options),
         "command line": partial(command, "generate", "--out", out, *words),
@@ -132,7 +137,7 @@ def written(device: str, out: Path, name: str, count: int) -> list[Row]:
 
 
 def files(device: str, folder: Path, patience: float) -> Iterator[Row]:
-    for name in FORMATS:
+    for name in (*FORMATS, *(JOINTED + name for name in ARTICULATED)):
         yield from scaled(f"To {name}", partial(written, device, folder / "out", name), patience)
 
 

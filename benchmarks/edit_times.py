@@ -64,6 +64,13 @@ def strip() -> None:
     edited(lambda mesh: bmesh.ops.delete(mesh, geom=mesh.edges[:], context="EDGES_FACES"))
 
 
+def add_table() -> None:
+    chair = bpy.context.object
+    OPS.sample(count=1, model="table", style="dining")
+    bpy.context.object.location = (-5, -5, 0)
+    chair.select_set(True)
+
+
 def timed(
     work: Callable[[], object], before: Callable[[], object] = str, chairs: int = 9, **options: Any
 ) -> float:
@@ -96,6 +103,11 @@ def one_among(device: str, image: Path, count: int) -> Iterator[Row]:
         "Change the base": timed(partial(OPS.toggle_part, part="base"), style="windsor"),
         "Make a bench": timed(partial(OPS.set_dimensions, seat_width=2), style="slat_back"),
         "Take the legs": timed(OPS.take_part, count=2, style="slat_back"),
+        "Make a set": timed(OPS.make_set, chairs=5, style="slat_back"),
+        "Seat around a table": timed(OPS.seat_around, add_table, 5, style="slat_back"),
+        "Export for games": timed(
+            partial(OPS.export_game, filepath=str(image.with_suffix(".glb")))
+        ),
         "Reroll": timed(OPS.reroll),
         "Blend": timed(OPS.blend, count=2),
         "Follow an edit": timed(OPS.follow, lift),
@@ -149,10 +161,14 @@ def edits(device: str, folder: Path, patience: float) -> Iterator[Row]:
 
 def in_python(device: str, mesh: Path, image: Path) -> Iterator[Row]:
     (chair,) = shapewright.sample(style="slat_back", device=device)
+    (table,) = shapewright.sample(model="table", style="dining", device=device)
     works: dict[str, Callable[[], object]] = {
         "Toggle the arms": lambda: shapewright.toggle_part(chair, "arms"),
         "Move a slider": lambda: shapewright.explore(chair, [1]),
         "Set a seat height": lambda: shapewright.set_dimensions(chair, seat_height=0.46),
+        "Make a set": lambda: shapewright.make_set(chair),
+        "Seat around a table": lambda: shapewright.seat_around(table, chair),
+        "Export for games": lambda: shapewright.export_game(chair, mesh.with_suffix(".glb")),
         "Complete a file of 100,000 triangles": lambda: shapewright.complete(mesh, device=device),
         "Rebuild it": lambda: shapewright.rebuild(mesh, device=device),
         "From a picture": lambda: shapewright.from_image(image, device=device),

@@ -18,7 +18,7 @@ from shapewright import generate, sample
 from shapewright.files import simulators
 from shapewright.geometry.faces import triangulate
 from shapewright.model.finishes import to_linear
-from shapewright.shapes.solids import convex_pieces, inertia
+from shapewright.shapes.solids import convex_pieces
 
 
 def solid(shape):
@@ -107,19 +107,12 @@ def test_a_clouds_points_lie_outside_on_their_own_part_and_face_outwards(tmp_pat
         assert inside.mean() == pytest.approx(share, abs=0.02)
 
 
-def test_mass_and_inertia_are_trimeshs(model):
-    (shape,), finish = sample(style="office_task"), model.description.finishes["oak_linen"]
-    ours, theirs = inertia(shape, dict.fromkeys(finish, finish["frame"])), solid(shape)
-    theirs.density = finish["frame"].density
-    assert ours.mass == pytest.approx(theirs.mass)
-    np.testing.assert_allclose(ours.centre, theirs.center_mass, atol=1e-6)
-    np.testing.assert_allclose(ours.tensor, theirs.moment_inertia, atol=1e-6)
-
-
 @pytest.mark.parametrize("style", ["cantilever", "tub", "bentwood"])
 def test_collision_pieces_are_convex_cover_the_chair_and_leave_room_to_sit(model, style):
     (shape,) = sample(style=style)
-    pieces = [trimesh.Trimesh(*piece[1:]) for piece in convex_pieces(model, shape)]
+    pieces = [
+        trimesh.Trimesh(piece.corners, piece.triangles) for piece in convex_pieces(model, shape)
+    ]
 
     def depths(points):
         offsets = [(points[:, None] - p.triangles[:, 0]) * p.face_normals for p in pieces]
@@ -150,7 +143,7 @@ def test_a_chair_that_mujoco_drops_stays_standing(file_format, tmp_path):
         data = mujoco.MjData(world := spec.compile())
         data.qpos[2] = 0.05
         mujoco.mj_step(world, data, 1000)
-        assert 1.5 < world.body_mass[1] < 60
+        assert 1.5 < world.body_mass[1] < 45
         assert data.xmat[1, 8] > 0.98
         assert abs(data.qpos[2]) < 0.005
 

@@ -9,7 +9,7 @@ from shapewright import generate
 from shapewright.batches.formats import FORMATS, WRITERS
 from shapewright.files.atomic import staging
 
-OPTIONS = {"detail": "low", "pixels": 16, "points": 64, "workers": 1}
+OPTIONS = {"detail": "low", "pixels": 16, "points": 64, "texture_size": 256, "workers": 1}
 
 
 def files_of(folder):

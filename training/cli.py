@@ -61,6 +61,14 @@ def _finishes(args: argparse.Namespace) -> None:
     print(f"Wrote the finishes and maps of {args.folder}.")
 
 
+def _annotate(args: argparse.Namespace) -> None:
+    from .uses.writing import annotate
+
+    if not (files := annotate(args.folder)):
+        raise ShapewrightError(f"Nothing is known of the class of {args.folder}.")
+    print(f"Wrote {', '.join(files)} in {args.folder}.")
+
+
 def _recogniser(args: argparse.Namespace) -> None:
     from shapewright.model.loading import load_description
 
@@ -251,6 +259,10 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(run=_finishes)
     command.add_argument("folder", type=Path, metavar="MODEL", help="a folder that `corpus` wrote")
     command.add_argument("--class", dest="kind", help="for your own kit, its module:NAME")
+
+    command = commands.add_parser("annotate", help="rewrite a model's joints, weights and sets")
+    command.set_defaults(run=_annotate)
+    command.add_argument("folder", type=Path, metavar="MODEL", help="a folder that `corpus` wrote")
 
     command = commands.add_parser("collect", help="list the seats in Sweet Home 3D's libraries")
     command.set_defaults(run=_collect)

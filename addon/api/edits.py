@@ -41,7 +41,7 @@ class Edit(Protocol[P, Plan_co]):
     def plan(self, shape: SavedShape, *args: P.args, **kwargs: P.kwargs) -> Plan_co: ...
 
 
-def _shape(shape: ShapeLike) -> Shape:
+def shape_of(shape: ShapeLike) -> Shape:
     if isinstance(shape, Shape):
         return shape
     if isinstance(shape, Iterator | Real | None):
@@ -50,10 +50,10 @@ def _shape(shape: ShapeLike) -> Shape:
     return (shape if isinstance(shape, Rebuilt | ImageFit) else rebuild(shape)).shape
 
 
-def _saved(shape: ShapeLike | SavedShape) -> SavedShape:
+def saved_of(shape: ShapeLike | SavedShape) -> SavedShape:
     if isinstance(shape, SavedShape):
         return shape
-    own = _shape(shape)
+    own = shape_of(shape)
     return as_saved(model_of(own.model, own.device), own, own.positions)
 
 
@@ -61,7 +61,7 @@ def _edit(
     plan: Callable[Concatenate[SavedShape, P], Plan], *, is_measured: bool = False
 ) -> Edit[P, Plan]:
     def run(shape: ShapeLike, *args: Any, **kwargs: Any) -> Shape:
-        saved = _saved(own := _shape(shape))
+        saved = saved_of(own := shape_of(shape))
         edited = applied(own, saved, made := plan(saved, *args, **kwargs))
         # Subdividing the new parts rounds them, which changes their dimensions a little.
         is_rounded = isinstance(made, Patch) and len(edited.quads) > len(made.layout.quads)
@@ -92,7 +92,7 @@ def measure(shape: ShapeLike | SavedShape) -> dict[str, float]:
     """Each dimension that the shape has, in metres or degrees."""
     if isinstance(shape, SavedShape):
         return LatentEditor(shape, "vae").measured()
-    own = _shape(shape)
+    own = shape_of(shape)
     return measure_shape(model_of(own.model, own.device).description, own)
 
 
@@ -134,7 +134,7 @@ def take_part(
     decoder: str = "vae",
 ) -> Move | Patch:
     """Give the shape the `other`'s "legs", "back" or "arms", in their form and their kind."""
-    part, donor = typed(str, "part", part).strip().lower(), _editor(_saved(other), decoder, ())
+    part, donor = typed(str, "part", part).strip().lower(), _editor(saved_of(other), decoder, ())
     return borrowing.with_part(_editor(shape, decoder, locked), donor, part)
 
 
@@ -184,7 +184,7 @@ def more_like_this(
     decoder: str = "vae",
 ) -> list[Shape]:
     """Variations that differ from the shape and from each other. With `parts`, in a part too."""
-    saved, count = _saved(own := _shape(shape)), within(int, "count", count, 0)
+    saved, count = saved_of(own := shape_of(shape)), within(int, "count", count, 0)
     plans = plan_variations(saved, seed, strength, parts, locked=locked, decoder=decoder)
     return [applied(own, saved, plan) for plan in islice(plans, count)]
 
@@ -201,7 +201,7 @@ def blend(
 ) -> Move | Patch:
     """Move the shape's form a `share` of the way to that of the `other`, of any style. With
     `parts`, it takes that share of the other's parts too."""
-    share, theirs = within(float, "share", share, 0, 1), _editor(_saved(other), decoder, ())
+    share, theirs = within(float, "share", share, 0, 1), _editor(saved_of(other), decoder, ())
     return borrowing.blended(_editor(shape, decoder, locked), theirs, share, parts=bool(parts))
 
 

@@ -52,6 +52,11 @@ def _textures(model: Model, job: Job) -> Files:
     return glb_materials.shared_files(materials, model.texture)
 
 
+def _package(job: Job) -> str:
+    """The ROS package that has a run's meshes. The files of manifest format 1 name none."""
+    return f"shapewright_{job.digest}" if job.format > 1 else ""
+
+
 @dataclass(frozen=True)
 class Format:
     suffix: str
@@ -60,16 +65,18 @@ class Format:
     options: tuple[str, ...] = ()  # those of `Output` that it heeds
 
 
+_JOINTS = ("articulated",)
 FORMATS = {
     "glb": Format("glb", 256, _textures, ("shared_textures",)),
+    "game": Format("glb", 2, options=(*_JOINTS, "triangles", "texture_size")),
     "obj": Format("obj", 128, _library),
     "ply": Format("ply", 256),
     "npz": Format("npz", 32, options=("points",)),
-    "urdf": Format("urdf", 32),
-    "mjcf": Format("xml", 32),
+    "urdf": Format("urdf", 16, lambda _, job: simulators.ros_package(_package(job)), _JOINTS),
+    "mjcf": Format("xml", 16, options=_JOINTS),
     "blend": Format("blend", 16, _catalogues),
     "fbx": Format("fbx", 16),
-    "usd": Format("usdz", 16),
+    "usd": Format("usdz", 16, options=_JOINTS),
     "render": Format("json", 1, options=("views", "pixels")),
 }
 
@@ -77,6 +84,14 @@ FORMATS = {
 def _glb(item: Item) -> Files:
     about, shared = (item.shape, item.name, item.finish), item.job.output.shared_textures
     return {f"{item.stem}.glb": glb_shapes.shape_bytes(*about, item.model.texture, shared=shared)}
+
+
+def _game(item: Item) -> Files:
+    from ..games import sampled, writing  # Pillow is slow to import
+
+    prop, output = sampled.prop_of(item.model, item.shape, item.name, item.rig), item.job.output
+    file = writing.game_file(prop, output.triangles, output.texture_size)
+    return {f"{item.stem}.glb": file.content}
 
 
 def _cloud(item: Item) -> Files:
@@ -89,11 +104,14 @@ def _cloud(item: Item) -> Files:
 # The other formats' writers need Blender.
 WRITERS: dict[str, Writer] = {
     "glb": _glb,
+    "game": _game,
     "obj": lambda i: {f"{i.stem}.obj": obj.shape_text(i.shape, i.name, i.finish, LIBRARY).encode()},
     "ply": lambda i: {
         f"{i.stem}.ply": ply.shape_bytes(i.shape, i.finish, i.model.description.labels)
     },
     "npz": _cloud,
-    "urdf": lambda i: simulators.urdf(i.model, i.shape, i.unique_name, i.stem),
-    "mjcf": lambda i: simulators.mjcf(i.model, i.shape, i.unique_name, i.stem),
+    "urdf": lambda i: simulators.urdf(
+        i.model, i.shape, i.unique_name, i.stem, i.rig, _package(i.job)
+    ),
+    "mjcf": lambda i: simulators.mjcf(i.model, i.shape, i.unique_name, i.stem, i.rig),
 }

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arrays import Ints
+from ..editing.rigging import shape_rig
 from ..errors import ShapewrightError
 from ..inference.dimensions import measure_shape
 from ..inference.sampling import FormatOneSampler, Request, Sampler
@@ -20,11 +21,14 @@ from ..model.finishes import Finish
 from ..model.loading import load_model
 from ..model.model import Model
 from ..runtime.cores import one_thread
+from ..shapes.rigs import Rig
 from ..shapes.shape import Shape
 from .damage import restore
 
 FORMAT = 2  # of the manifest and of run.json
 RECORD = "run.json"
+TEXTURE_SIZES = (256, 512, 1024, 2048, 4096)
+ARTICULATED = ("game", "urdf", "mjcf", "usd")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,9 @@ class Output:
     views: int = 1  # renders of each shape
     pixels: int = 512  # along a render's side
     shared_textures: bool = False  # in one folder, and not within each file
+    articulated: bool = False  # with its moving parts as links
+    triangles: int = 0  # the most in a game file's first level of detail, or 0 for any number
+    texture_size: int = 1024  # of its maps
 
     def check(self) -> None:
         for name, least, most in (("points", 1, 10**6), ("views", 1, 100), ("pixels", 16, 4096)):
@@ -41,6 +48,16 @@ class Output:
                 raise ShapewrightError(f"The {name} must be from {least} to {most:,}, not {value}.")
         if self.shared_textures and self.format not in ("glb", "obj"):
             raise ShapewrightError(f"Only glb and obj files share textures, not {self.format}.")
+        if self.triangles < 0:
+            raise ShapewrightError(f"The triangles must be 0 or more, not {self.triangles}.")
+        if self.texture_size not in TEXTURE_SIZES:
+            sizes = ", ".join(map(str, TEXTURE_SIZES))
+            raise ShapewrightError(f"No texture size {self.texture_size}. Choose from: {sizes}.")
+        if self.triangles and self.format != "game":
+            raise ShapewrightError(f"Only game files have a cap on triangles, not {self.format}.")
+        if self.articulated and self.format not in ARTICULATED:
+            formats = ", ".join(ARTICULATED)
+            raise ShapewrightError(f"{self.format} files have no joints. Choose from: {formats}.")
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,11 @@ class Job:
     output: Output
     folder: Path
     format: int = FORMAT  # of the lines whose shapes it makes
+
+    @property
+    def digest(self) -> str:
+        run = json.dumps([self.version, self.request.to_json()])
+        return hashlib.sha256(run.encode()).hexdigest()[:8]
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=str)
@@ -84,8 +106,11 @@ class Item:
     @property
     def unique_name(self) -> str:
         """For simulators, where shapes of several runs may meet and no name may come twice."""
-        run = json.dumps([self.job.version, self.job.request.to_json()])
-        return f"{self.name}_{hashlib.sha256(run.encode()).hexdigest()[:8]}"
+        return f"{self.name}_{self.job.digest}"
+
+    @property
+    def rig(self) -> Rig:
+        return shape_rig(self.model, self.shape) if self.job.output.articulated else Rig()
 
     @property
     def finish(self) -> Finish:
@@ -133,7 +158,7 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Ma
         for index, shape in zip(indices, shapes, strict=True):
             files = writers[job.output.format](Item(job, model, index, shape))
             for folder in {name.rpartition("/")[0] for name in files} - {""}:
-                (job.folder / folder).mkdir(exist_ok=True)
+                (job.folder / folder).mkdir(parents=True, exist_ok=True)
             written = [restore(job.folder / name, content) for name, content in files.items()]
             sizes = measure_shape(model.description, shape)
             entry = {

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from math import atan2
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,14 +23,7 @@ if TYPE_CHECKING:
 
 def _shapes(collection: Any) -> Iterator[tuple[str, Any, list[Any]]]:
     """Each shape's name, the object that places it, if any, and its meshes."""
-    # Blender looks through the whole file each time that it is asked for an object's children.
-    children = defaultdict(list)
-    for item in bpy.data.objects:
-        children[item.parent].append(item)
-
-    def family(item: Any) -> list[Any]:
-        return [item, *(member for child in children[item] for member in family(child))]
-
+    family = scene.families()
     for root in (item for item in collection.objects if not item.parent):
         yield root.name, root, family(root)
     for child in collection.children:
@@ -54,18 +45,8 @@ def _parts(target: Any, graph: Any, frame: Any, metres: float) -> Iterator[tuple
         yield name, piece.faces(of_faces == index)
 
 
-def _placement(root: Any) -> Any:
-    """Where it stands, and its turn about the vertical. Any other turn is what stands it up, as
-    importers leave it."""
-    matrix = root.matrix_world
-    side = matrix.col[0].xyz.normalized() * (-1 if matrix.is_negative else 1)
-    if abs(side.z) > 0.9:
-        side = matrix.col[1].xyz.cross((0, 0, 1))
-    return Matrix.Translation(matrix.translation) @ Matrix.Rotation(atan2(side.y, side.x), 4, "Z")
-
-
 def _text(context: Any, root: Any, members: list[Any]) -> str:
-    frame = _placement(root) if root else Matrix()
+    frame = scene.placement(root) if root else Matrix()
     graph, metres = context.evaluated_depsgraph_get(), 1 / scene.units_a_metre(context)
     groups = (
         (name, piece.mesh, piece.uvs)

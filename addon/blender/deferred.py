@@ -17,6 +17,8 @@ if TYPE_CHECKING:
         baking,
         detailing,
         external,
+        furnishing,
+        game_props,
         images,
         meshes,
         objects,
@@ -44,11 +46,14 @@ else:
     refinishing, swatch_pictures = _Deferred(".refinishing"), _Deferred("..files.swatch_pictures")
     detailing, layout = _Deferred(".detailing"), _Deferred("..shapes.layout")
     baking, scene, sizes = _Deferred(".baking"), _Deferred(".scene"), _Deferred(".sizes")
+    furnishing, game_props = _Deferred(".furnishing"), _Deferred(".game_props")
 
 __all__ = [
     "baking",
     "detailing",
     "external",
+    "furnishing",
+    "game_props",
     "identity",
     "images",
     "interpolation",

@@ -248,6 +248,18 @@ class FinishPanel(_Sidebar):
         row.operator_menu_enum("shapewright.set_detail", "detail")
 
 
+class UsePanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_use"
+    bl_label = "Furnish and Export"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        column = self.layout.column(align=True)
+        _button(column, context, "make_set", icon="DUPLICATE")
+        column.operator("shapewright.seat_around", icon="PIVOT_INDIVIDUAL")
+        self.layout.operator("shapewright.export_game", icon="EXPORT")
+
+
 class PicturePanel(_Sidebar):
     bl_idname = "SHAPEWRIGHT_PT_picture"
     bl_label = "Picture"

@@ -1,11 +1,14 @@
 """The scene's units, free places in it, and its selection."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
+import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..arrays import Floats
 from .materials import MARK
@@ -47,6 +50,42 @@ def place_in_row(context: Any, new: list[Any], width: float) -> None:
     for made in new:
         made.location = place
         place.x += width
+
+
+def placement(root: Any) -> Any:
+    """Where it stands, and its turn about the vertical. Any other turn is what stands it up, as
+    importers leave it."""
+    matrix = root.matrix_world
+    side = matrix.col[0].xyz.normalized() * (-1 if matrix.is_negative else 1)
+    if abs(side.z) > 0.9:
+        side = matrix.col[1].xyz.cross((0, 0, 1))
+    return Matrix.Translation(matrix.translation) @ Matrix.Rotation(
+        math.atan2(side.y, side.x), 4, "Z"
+    )
+
+
+def families() -> Callable[[Any], list[Any]]:
+    """Gives an object and all below it. Blender itself looks through the whole file each time that
+    it is asked for an object's children."""
+    children = defaultdict(list)
+    for item in bpy.data.objects:
+        children[item.parent].append(item)
+
+    def family(item: Any) -> list[Any]:
+        return [item, *(member for child in children[item] for member in family(child))]
+
+    return family
+
+
+def selected_families(context: Any) -> dict[Any, list[Any]]:
+    """The meshes that show, at and below each selected object that is below no other. One part of
+    a sampled shape stands for the whole."""
+    family, roots = families(), {}
+    for each in context.selected_objects:
+        root = each.parent if each.parent and not each.parent.data and MARK in each.parent else each
+        roots[root] = [m for m in family(root) if m.type == "MESH" and m.visible_get()]
+    below = {member for root in roots for member in family(root)[1:]}
+    return {root: members for root, members in roots.items() if members and root not in below}
 
 
 def select_only(context: Any, new: list[Any]) -> None:

@@ -7,10 +7,15 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
+from ..arrays import Ints
 from ..batches.formats import FORMATS, WRITERS, catalogue_id
 from ..batches.job import Files, Item, Writer
 from ..batches.workers import serve
+from ..files import usd_physics
+from ..shapes.bodies import bodies_of
+from ..shapes.rigs import Link
 from . import meshes, slots
 from .materials import portable_material
 from .objects import ObjectMaker
@@ -69,9 +74,28 @@ def _fbx(item: Item, path: str) -> None:
     bpy.ops.export_scene.fbx(filepath=path, **options)
 
 
+def _link_object(whole: Any, link: Link, others: Ints) -> None:
+    """A copy without the `others` among its vertices, whose origin is the link's pivot."""
+    made = bpy.data.objects.new(link.name, whole.data.copy())
+    meshes.append(made.data, bpy.data.meshes.new("nothing"), {}, others)
+    made.data.transform(Matrix.Translation(-link.pivot))
+    made.data.name, made.location = f"{link.name}_mesh", link.pivot
+    bpy.context.scene.collection.objects.link(made)
+
+
 def _usd(item: Item, path: str) -> None:
     _portable(item, Path(path).parent)
-    bpy.ops.wm.usd_export(filepath=path)
+    if not item.job.output.articulated:
+        bpy.ops.wm.usd_export(filepath=path)
+        return
+    (whole,), rig = bpy.data.objects, item.rig
+    owners = rig.of_vertices(item.shape.layout)
+    for number, link in enumerate(rig.links):
+        _link_object(whole, link, np.flatnonzero(owners != number))
+    bpy.data.objects.remove(whole)
+    bpy.ops.wm.usd_export(filepath=path, root_prim_path=f"/{usd_physics.ROOT}")
+    bodies = bodies_of(item.model, item.shape, rig)
+    Path(path).write_bytes(usd_physics.with_physics(Path(path).read_bytes(), bodies))
 
 
 def _render(item: Item) -> Files:

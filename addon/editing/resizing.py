@@ -32,9 +32,14 @@ def _arrangement(editor: LatentEditor, wanted: Values) -> Arrangement:
 
 def resized(editor: LatentEditor, values: Mapping[str, float]) -> Move | Patch:
     """The least change that gives these dimensions."""
+    model, wanted = editor.model, dimensions.wanted(editor.model.description, values)
+    target = _arrangement(editor, wanted)
+    return sized(editor, start(model, editor.decoder, [target], editor.estimate.latents), wanted)
+
+
+def sized(editor: LatentEditor, rearranged: Estimate, wanted: Values) -> Move | Patch:
+    """To that estimate, changed as little as will give it these dimensions."""
     model, decoder, detail = editor.model, editor.decoder, editor.saved.detail
-    target = _arrangement(editor, wanted := dimensions.wanted(model.description, values))
-    rearranged = start(model, decoder, [target], editor.estimate.latents)
 
     def stretched(aims: Values) -> Estimate:
         return stretching.stretched(model, decoder, rearranged, aims, detail)

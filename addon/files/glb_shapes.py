@@ -25,7 +25,7 @@ _JSON_BYTES = 900  # about, for each primitive or material
 
 
 @lru_cache(maxsize=512)
-def _split(mesh: PartMesh) -> tuple[Ints, Ints]:
+def split_vertices(mesh: PartMesh) -> tuple[Ints, Ints]:
     """glTF has one UV and one normal to a vertex. For each such vertex: the mesh's vertex, normal
     and UV point [3, N]; and the triangles between them."""
     if not len(mesh.quads):
@@ -38,7 +38,7 @@ def _split(mesh: PartMesh) -> tuple[Ints, Ints]:
 
 @lru_cache(maxsize=512)
 def _sides_and_ends(mesh: PartMesh) -> tuple[Ints, Ints]:
-    picks, triangles = _split(mesh)
+    picks, triangles = split_vertices(mesh)
     is_end = np.isin(picks[2, triangles[:, 0]], mesh.uv_quads[mesh.end_grain])
     return triangles[~is_end], triangles[is_end]
 
@@ -67,7 +67,7 @@ def _attributes(shape: Shape, *, tangents: bool) -> tuple[list[int], Floats, dic
     layout, positions = shape.layout, y_up(shape.positions)
     if not len(layout.quads) or any(not len(part.meshes[0].quads) for part in layout.parts):
         return np.diff(layout.vertex_starts).tolist(), positions, {}
-    picks = [_split(mesh)[0][:, : None if len(mesh.quads) else 0] for mesh in layout.meshes]
+    picks = [split_vertices(mesh)[0][:, : None if len(mesh.quads) else 0] for mesh in layout.meshes]
     sizes = np.array(
         [(len(m.template_indices), m.normal_count, len(m.uv_vertices)) for m in layout.meshes]
     )
@@ -94,7 +94,7 @@ def _pieces(mesh: PartMesh, material: Material, *, is_split: bool) -> list[tuple
     if material.end_grain and mesh.end_grain.any():
         pairs = zip((material, material.end_grain), _sides_and_ends(mesh), strict=True)
         return [(own, triangles) for own, triangles in pairs if len(triangles)]
-    return [(material, _split(mesh)[1])]
+    return [(material, split_vertices(mesh)[1])]
 
 
 def _shrink(attributes: dict[str, Any], images: dict[str, bytes], excess: int) -> bool:

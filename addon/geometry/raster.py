@@ -33,22 +33,40 @@ def windings(points: Floats, edges: Ints, layers: Ints, count: int, shape: tuple
     return steps.cumsum(2, dtype=np.int8)[..., :-1]
 
 
-def nearest_faces(points: Floats, triangles: Ints, shape: tuple[int, ...]) -> tuple[Ints, Floats]:
-    """The triangle that shows at each pixel, or -1, and the point that shows there.
-
-    `points` [V, 3 or more] are x, y, nearness to the camera, and anything else to interpolate.
-    """
+def _pixels(
+    points: Floats, triangles: Ints, shape: tuple[int, ...]
+) -> tuple[tuple[Ints, Ints, Floats, Floats], Ints, Ints]:
+    """Each span of a triangle along a row: the triangle, the row, and the points at its two ends.
+    Then for each pixel of those, its span and its column."""
     rows, columns = shape
     edge, row, at = _crossings(points, sides(triangles), rows)
     # A triangle's edges pass each of its rows twice.
     first, second = np.argsort(edge // 3 * rows + row, kind="stable").reshape(-1, 2).T
     start, end = _next_middle(at[first, 0], columns), _next_middle(at[second, 0], columns)
     span, column = runs(np.minimum(start, end), np.abs(end - start))
-    a, b = at.take(first[span], axis=0), at.take(second[span], axis=0)
+    return (edge[first] // 3, row[first], at[first], at[second]), span, column
+
+
+def covering_faces(points: Floats, triangles: Ints, shape: tuple[int, ...]) -> Ints:
+    """The triangle at each pixel, or -1, for triangles that do not overlap."""
+    (face, row, _, _), span, column = _pixels(points, triangles, shape)
+    faces = np.full(shape[0] * shape[1], -1, np.int32)
+    faces[(row * shape[1]).take(span) + column] = face.take(span)
+    return faces.reshape(shape)
+
+
+def nearest_faces(points: Floats, triangles: Ints, shape: tuple[int, ...]) -> tuple[Ints, Floats]:
+    """The triangle that shows at each pixel, or -1, and the point that shows there.
+
+    `points` [V, 3 or more] are x, y, nearness to the camera, and anything else to interpolate.
+    """
+    rows, columns = shape
+    (face, row, one, other), span, column = _pixels(points, triangles, shape)
+    a, b = one.take(span, axis=0), other.take(span, axis=0)
     found = a + (b - a) * ((column + 0.5 - a[:, 0]) / (b[:, 0] - a[:, 0]))[:, None]
-    pixel, nearest = row[first[span]] * columns + column, np.full(rows * columns, -np.inf)
+    pixel, nearest = row[span] * columns + column, np.full(rows * columns, -np.inf)
     np.maximum.at(nearest, pixel, np.ascontiguousarray(found[:, 2], float))
     shown = np.flatnonzero(found[:, 2] == nearest[pixel])
     faces, values = np.full(rows * columns, -1), np.zeros((rows * columns, points.shape[1]))
-    faces[pixel[shown]], values[pixel[shown]] = edge[first[span[shown]]] // 3, found[shown]
+    faces[pixel[shown]], values[pixel[shown]] = face[span[shown]], found[shown]
     return faces.reshape(shape), values.reshape(rows, columns, -1)

@@ -52,6 +52,9 @@ class Arrangement:
         """Whether it has that option, or with none named, any."""
         return self.option(group) == option if option else self.option(group) != NONE
 
+    def meets(self, condition: Mapping[str, Sequence[str]]) -> bool:
+        return all(self.option(group) in options for group, options in condition.items())
+
 
 @dataclass(frozen=True, eq=False)
 class Style:
@@ -164,6 +167,7 @@ class Description:
     finishes: Mapping[str, Finish]
     dimensions: Sequence[Dimension]
     assortment: Assortment | None = None  # in format 2
+    spares: Sequence[Finish] = ()  # further materials on offer for some roles
 
     def style(self, name: str) -> Style:
         if name not in self.styles:
@@ -193,7 +197,7 @@ class Description:
 
     @cached_property
     def materials(self) -> list[Material]:
-        return materials_of(self.finishes.values())
+        return materials_of([*self.finishes.values(), *self.spares])
 
     @property
     def textures(self) -> set[str]:
@@ -202,7 +206,7 @@ class Description:
 
     @cached_property
     def swatches(self) -> Swatches:
-        return Swatches.of(self.finishes)
+        return Swatches.of(self.finishes, self.spares)
 
     def finish(self, text: str) -> Finish:
         """By its name, which may be followed by changes, as in `oak_linen wood=walnut`."""
@@ -248,7 +252,10 @@ class Description:
         roles, ranks = ({name: part[i] for name, part in data["parts"].items()} for i in (0, 1))
         dimensions = [Dimension(**{**d, "parts": tuple(d["parts"])}) for d in data["dimensions"]]
         name, version = data["name"], data["version"]
-        return Description(name, version, roles, ranks, styles, finishes, dimensions, assortment)
+        spares = [{role: Material.from_json(own)} for role, own in data.get("spares", ())]
+        return Description(
+            name, version, roles, ranks, styles, finishes, dimensions, assortment, spares
+        )
 
 
 def _style_to_json(style: Style) -> dict[str, Any]:

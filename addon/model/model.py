@@ -9,12 +9,16 @@ from pathlib import Path
 from ..arrays import Floats
 from ..runtime.folder_files import read_model_file
 from ..runtime.sessions import Device, Runtime
+from . import mechanics, sets
+from .annotations import read_annotation
 from .bases import Bases, LinearPoints
 from .decoder import Decoder
 from .description import Arrangement, Description
 from .folders import SHIPPED
 from .kit_decoder import KitDecoder, PresetDecoder
+from .mechanics import Mechanics
 from .priors import Priors
+from .sets import SetRules
 from .style_decoder import StyleDecoder
 from .template import Part
 
@@ -47,6 +51,15 @@ class Model:
     def reference(self) -> str:
         """What `load_model` finds it by in another process."""
         return self.folder.name if self.folder.parent == SHIPPED else str(self.folder)
+
+    @cached_property
+    def mechanics(self) -> Mechanics:
+        about = mechanics.FILE, mechanics.FORMAT, Mechanics.from_json
+        return read_annotation(self.folder, *about) or Mechanics()
+
+    @cached_property
+    def set_rules(self) -> SetRules | None:
+        return read_annotation(self.folder, sets.FILE, sets.FORMAT, SetRules.from_json)
 
     @cached_property
     def on_the_cpu(self) -> Runtime:

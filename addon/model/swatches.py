@@ -3,11 +3,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..errors import ShapewrightError
-from .finishes import Finish, Material, from_hex, to_hex
+from .finishes import Colour, Finish, Material, from_hex, to_hex
 
 # The roles that each choice sets. A later choice overrides an earlier one.
 ROLES = {
@@ -16,7 +16,8 @@ ROLES = {
     "fabric": ("upholstery",),
     "metal": ("hardware",),
 }
-COLOUR = "colour"  # of the fabric
+COLOUR = "colour"
+COLOURS = {COLOUR: "fabric", "wood_colour": "wood", "metal_colour": "metal"}  # and what each dyes
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,11 @@ class Swatches:
     offered: Mapping[str, Mapping[str, Material]]
 
     @staticmethod
-    def of(finishes: Mapping[str, Finish]) -> Swatches:
+    def of(finishes: Mapping[str, Finish], spares: Sequence[Finish] = ()) -> Swatches:
         """Whatever any finish has in a role is on offer for it, with like beside like."""
-        offered = {}
+        offered, every = {}, [*finishes.values(), *spares]
         for choice, roles in ROLES.items():
-            found = [each[role] for each in finishes.values() for role in roles if role in each]
+            found = [each[role] for each in every for role in roles if role in each]
             kinds = dict.fromkeys(material.shading for material in found)
             if found:
                 offered[choice] = {m.key: m for kind in kinds for m in found if m.shading == kind}
@@ -45,21 +46,23 @@ class Swatches:
 
     def changes(self, name: str, choices: Mapping[str, str], now: Finish) -> dict[str, Material]:
         """The roles' new materials: those of the named finish, if any, and then the choices. A
-        colour alone dyes the fabric that the shape has `now`."""
+        colour alone dyes the material that the shape has `now`."""
         if name and name not in self.finishes:
             raise ShapewrightError(f"No finish {name!r}. Choose from: {', '.join(self.finishes)}.")
         new, roles = dict(self.finishes.get(name, {})), next(iter(self.finishes.values()))
         order = [*ROLES, *choices]
-        for choice in sorted(choices.keys() - {COLOUR}, key=order.index):
+        for choice in sorted(choices.keys() - COLOURS.keys(), key=order.index):
             material = self._chosen(choice, choices[choice])
             new |= {role: material for role in ROLES[choice] if role in roles}
-        if COLOUR in choices:
-            (role,) = ROLES["fabric"]
-            if role not in roles:
-                raise ShapewrightError(f"The model {_lacks('fabric', self.offered)}")
-            if not (fabric := new.get(role) or now.get(role)):
-                raise ShapewrightError("Its fabric is not one of the swatches. Choose one to dye.")
-            new[role] = fabric.dyed(from_hex(choices[COLOUR]))
+        for dye, choice in (each for each in COLOURS.items() if each[0] in choices):
+            if choice not in self.offered:
+                raise ShapewrightError(f"The model {_lacks(choice, self.offered)}")
+            for role in (role for role in ROLES[choice] if role in roles):
+                if not (material := new.get(role) or now.get(role)):
+                    raise ShapewrightError(
+                        f"Its {choice} is not one of the swatches. Choose one to dye."
+                    )
+                new[role] = _dyed(material, from_hex(choices[dye]))
         return new
 
     def finish(self, text: str) -> Finish:
@@ -71,13 +74,21 @@ class Swatches:
     def renamed(self, text: str, name: str, choices: Mapping[str, str]) -> str:
         """The text of a finish, after a change to the named one, if any, and those choices."""
         name, kept = (name, {}) if name else _parsed(text)
-        # A new wood is the top's too, and a new fabric comes in its own colour.
-        stale = [then for first, then in (("wood", "top"), ("fabric", COLOUR)) if first in choices]
+        # A new wood is the top's too, and a new material comes in its own colour.
+        stale = [then for then, first in ({"top": "wood"} | COLOURS).items() if first in choices]
         every = {key: value for key, value in kept.items() if key not in stale} | dict(choices)
         self.changes(name, every, {})
-        if COLOUR in every:
-            every[COLOUR] = to_hex(from_hex(every[COLOUR]))
-        return " ".join([name, *(f"{k}={every[k]}" for k in (*ROLES, COLOUR) if k in every)])
+        every |= {dye: to_hex(from_hex(every[dye])) for dye in COLOURS if dye in every}
+        return " ".join([name, *(f"{k}={every[k]}" for k in (*ROLES, *COLOURS) if k in every)])
+
+
+def _dyed(material: Material, colour: Colour) -> Material:
+    """Its end grain stays as much darker as it was."""
+    if not (ends := material.end_grain):
+        return material.dyed(colour)
+    shares = zip(colour, ends.colour, material.colour, strict=True)
+    red, green, blue = (round(min(new * end / max(side, 1e-4), 1), 4) for new, end, side in shares)
+    return replace(material.dyed(colour), end_grain=ends.dyed((red, green, blue)))
 
 
 def _lacks(choice: str, offered: Mapping[str, object]) -> str:

@@ -49,7 +49,7 @@ def nearest(
     """The arrangement that meets the wishes with the least other change, if any does."""
     if not (assortment := description.assortment):
         listed = description.styles[current.style].arrangements
-        fitting = (a for a in listed if all(a.option(g) in own for g, own in wishes.items()))
+        fitting = (a for a in listed if a.meets(wishes))
         return min(
             fitting, key=lambda a: (_distance(current, a, wishes), -a.probability), default=None
         )

@@ -20,10 +20,12 @@ def _shelved(widths: list[float], heights: list[float], side: float) -> tuple[fl
     return max(side, top), corners
 
 
-def pack(extents: Floats, allowances: Sequence[float] = (1.16,)) -> tuple[Floats, float]:
+def pack(
+    extents: Floats, allowances: Sequence[float] = (1.16,), margin: float = MARGIN
+) -> tuple[Floats, float]:
     """Shelve islands of those widths and heights [I, 2], tallest first. Returns their corners
     [I, 2] and the side of the square. It tries a square of each allowance times their area."""
-    widths, heights = extents.T + MARGIN
+    widths, heights = extents.T + margin
     order = (-heights).argsort(kind="stable")
     area, widest, sizes = (
         widths @ heights,
@@ -34,7 +36,7 @@ def pack(extents: Floats, allowances: Sequence[float] = (1.16,)) -> tuple[Floats
     side, corners = min(tries, key=lambda found: found[0])
     offsets = np.empty(len(order), np.complex64)
     offsets[order] = corners
-    return (offsets + MARGIN * (0.5 + 0.5j)).view(np.float32).reshape(-1, 2), side
+    return (offsets + margin * (0.5 + 0.5j)).view(np.float32).reshape(-1, 2), side
 
 
 def islands_at(corners: Floats, points: Floats) -> Ints:

@@ -2,32 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, components, length, unit
+from ..arrays import Floats, Ints, length, unit
 from ..errors import ShapewrightError
 from ..geometry.clouds import barycentric, by_area
-from ..geometry.faces import area_normals, halves, triangulate
+from ..geometry.faces import area_normals
 from ..geometry.planes import FLUSH
-from ..model.finishes import Finish
 from ..model.model import Model
-from ..model.template import DETAILS, Part, PartMesh
+from ..model.template import DETAILS, Part
 from ..runtime.library import manifold
+from .members import member_triangles
 from .shape import Shape
 
 HOLLOW = 0.015  # metres; a piece is split while its hull stands further than this off its faces
 SPLITS = 4  # deep, so a member has at most 16 pieces
-
-
-@lru_cache(maxsize=1024)
-def _members(mesh: PartMesh) -> list[Ints]:
-    """The triangles of each connected piece."""
-    triangles = triangulate(mesh.quads)
-    owners = components(mesh.edges, len(mesh.template_indices))[triangles[:, 0]]
-    return [triangles[owners == owner] for owner in np.unique(owners)]
 
 
 def hull(points: Floats) -> tuple[Floats, Ints]:
@@ -53,9 +45,11 @@ def _hull_volume(positions: Floats, triangles: Ints) -> float:
     return volume if volume > 1e-8 else np.inf
 
 
-def _split(positions: Floats, triangles: Ints, depth: int) -> list[Ints]:
-    """Halve across whichever axis leaves the least volume, until each half is nearly convex."""
-    if not depth or len(triangles) < 16 or _hollowness(positions, triangles) < HOLLOW:
+def nearly_convex(
+    positions: Floats, triangles: Ints, depth: int = SPLITS, hollow: float = HOLLOW
+) -> list[Ints]:
+    """The vertices of a member's pieces. Each cut is across whichever axis leaves least volume."""
+    if not depth or len(triangles) < 16 or _hollowness(positions, triangles) < hollow:
         return [np.unique(triangles)]
     middles = positions[triangles].mean(1)
     axes = np.vstack([np.eye(3), np.linalg.eigh(np.cov(middles.T))[1][:, -1]])
@@ -67,7 +61,7 @@ def _split(positions: Floats, triangles: Ints, depth: int) -> list[Ints]:
                 both = [triangles[low], triangles[~low]]
                 if (volume := sum(_hull_volume(positions, half) for half in both)) < best:
                     best, halves = volume, both
-    return [p for half in halves for p in _split(positions, half, depth - 1)] or [
+    return [p for half in halves for p in nearly_convex(positions, half, depth - 1, hollow)] or [
         np.unique(triangles)
     ]
 
@@ -81,43 +75,24 @@ def _pieces(model: Model, part: Part, detail: str) -> list[Ints]:
     matters = np.isin(mesh.template_indices, part.meshes[-1].template_indices) | (
         mean[:, 2] < FLUSH
     )
-    members = (triangles for triangles in _members(mesh) if matters[triangles].any())
-    return [piece for triangles in members for piece in _split(mean, triangles, SPLITS)]
+    members = (triangles for triangles in member_triangles(mesh) if matters[triangles].any())
+    return [piece for triangles in members for piece in nearly_convex(mean, triangles)]
 
 
-def convex_pieces(model: Model, shape: Shape) -> list[tuple[str, Floats, Ints]]:
-    """Each piece's part, corners and triangles."""
-    layout = shape.layout
-    hulls = [
-        (part.label, *hull(shape.positions[layout.vertex_range(index)][vertices]))
-        for index, part in enumerate(layout.parts)
-        for vertices in _pieces(model, part, layout.detail)
-    ]
-    return [piece for piece in hulls if len(piece[2])]
+class ConvexPiece(NamedTuple):
+    label: str
+    corners: Floats
+    triangles: Ints
+    vertex: int  # one of the shape's that it holds
 
 
-@dataclass(frozen=True)
-class Inertia:
-    mass: float
-    centre: Floats
-    tensor: Floats  # [3, 3] about the centre
-
-
-def inertia(shape: Shape, finish: Finish) -> Inertia:
-    """Each part is solid, at its material's density. Where members overlap, both count."""
-    layout = shape.layout
-    densities = np.array([finish[part.role].density for part in layout.parts])
-    corners = shape.positions[halves(layout.quads)].astype(float)
-    # Each triangle stands for the tetrahedron between it and the origin.
-    masses = np.einsum("ti,ti->t", corners[:, 0], np.cross(corners[:, 1], corners[:, 2])) / 6
-    masses *= densities[shape.face_parts].repeat(2)
-    if not (mass := float(masses.sum())) > 0:
-        raise ShapewrightError("That model's shapes enclose no volume, so they have no mass.")
-    sums = corners.sum(1)
-    centre, rows = masses @ sums / (4 * mass), np.concatenate([corners, sums[:, None]], axis=1)
-    moments = (rows * masses[:, None, None]).reshape(-1, 3).T @ rows.reshape(-1, 3) / 20
-    moments -= mass * np.outer(centre, centre)
-    return Inertia(mass, centre, moments.trace() * np.eye(3) - moments)
+def convex_pieces(model: Model, shape: Shape) -> list[ConvexPiece]:
+    layout, hulls = shape.layout, []
+    for index, part in enumerate(layout.parts):
+        for own in _pieces(model, part, layout.detail):
+            vertices = own + layout.vertex_starts[index]
+            hulls.append(ConvexPiece(part.label, *hull(shape.positions[vertices]), vertices[0]))
+    return [piece for piece in hulls if len(piece.triangles)]
 
 
 def _outside(shape: Shape) -> tuple[Floats, Ints]:
@@ -127,7 +102,7 @@ def _outside(shape: Shape) -> tuple[Floats, Ints]:
     for index, mesh in enumerate(layout.meshes):
         points = shape.positions[layout.vertex_range(index)]
         tagged = np.column_stack([points, np.full(len(points), index)]).astype(np.float32)
-        for triangles in _members(mesh):
+        for triangles in member_triangles(mesh):
             solid = library.Manifold(library.Mesh(tagged, triangles.astype(np.uint32)))
             if solid.is_empty():
                 corners.append(points[triangles])

@@ -87,7 +87,7 @@ def test_every_feature_of_the_zip_runs_beside_blenders_cpp_runtime(installed, tm
     record, python = json.loads((tmp_path / "record.json").read_text()), installed.windows.python
     assert "{}.{}".format(*record["c++"]) == RUNTIMES[python]
     assert record["operators"] == ["FINISHED"] * 7
-    assert [*record["commands"], *(record[name] for name in FORMATS)] == [0] * 13, done.stderr
+    assert [*record["commands"], *(record[name] for name in FORMATS)] == [0] * 14, done.stderr
     assert not re.search("Traceback|EP Error", done.stdout + done.stderr)
     (on_linux,) = shapewright.sample(seed=1, style="slat_back", device="cpu")
     np.testing.assert_allclose(np.load(tmp_path / "chair.npy"), on_linux.positions, atol=1e-5)

@@ -59,8 +59,10 @@ def write_networks(
 
 
 def write_description(folder: Path, data: Mapping[str, object]) -> None:
-    """With a version that is a digest of it and of the folder's weights."""
-    digest = hashlib.sha256(json.dumps({**data, "version": ""}).encode())
+    """With a version that is a digest of it and of the folder's weights. Spare materials are in no
+    sampled shape, so they do not count."""
+    counted = {key: value for key, value in data.items() if key != "spares"}
+    digest = hashlib.sha256(json.dumps({**counted, "version": ""}).encode())
     for name in WEIGHTS:
         digest.update((folder / name).read_bytes())
     write_json(folder / "model.json", {**data, "version": digest.hexdigest()[:12]})

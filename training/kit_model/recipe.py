@@ -25,6 +25,7 @@ from ..loss_curves import plot_curve
 from ..parallel import each, meanwhile
 from ..real.listing import Listed
 from ..real.teaching import teach
+from ..uses.writing import annotate
 from .bases import fit_basis
 from .designs import TRAINING, VALIDATION, Anchors, conditions, implied_options, usualness
 from .examples import Chunks, Coding, Examples, read_examples
@@ -173,4 +174,5 @@ class Recipe:
             if real:
                 teach(staged, self.source, real, self.run.folder / "fits.txt")
             write_thumbnails(staged)
+            annotate(staged)
         return summary

@@ -1,0 +1,1 @@
+"""Pieces that go with a chair, and chairs round a table."""
