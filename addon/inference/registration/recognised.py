@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Floats, unit
 from ...errors import ShapewrightError
-from ...geometry.planes import MIDDLE, UP, Plane
+from ...geometry.planes import MIDDLE, Plane
 from ...model.description import Arrangement
 from ...model.kit import Condition
 from ...model.model import Model
@@ -93,30 +93,33 @@ def _cut(scan: Scan, reading: Reading, lost: Field) -> Plane | None:
     return Plane(normal, float(np.quantile(scan.vertices @ normal, 0.999)))
 
 
-def _centred(model: Model, scan: Scan) -> Scan:
-    """Its mirror plane becomes x = 0."""
+def _facing(middle: float, is_positive: bool) -> Plane:
+    """Where x is the `middle`, with its normal that way along x."""
+    sign = 1 if is_positive else -1
+    return Plane(sign * MIDDLE.normal, sign * middle)
+
+
+def _surveyed(model: Model, scan: Scan) -> tuple[Reading, Reading]:
+    """A reading that finds the middle, and one that is told of it."""
     first = _read(model, scan, None)
+    return first, _read(model, scan, first.likely_middle[0])
+
+
+def _centred(model: Model, scan: Scan) -> Scan:
+    """Its mirror plane becomes x = 0. It loses any caps, as a cut tells far more without them."""
+    first, reading = _surveyed(model, scan)
+    is_harmed = not scan.is_cloud and _harm(reading) != "none"
+    if is_harmed and (opened := uncapped(scan, Frame(reading).lost)) is not scan:
+        scan, (first, reading) = opened, _surveyed(model, opened)
     (middle, deviation), beyond = first.likely_middle, np.abs(first.box[0] - scan.box)[:, 0]
-    reading = _read(model, scan, middle)
-    cut, plane = _cut(scan, reading, Frame(reading).lost), Plane(MIDDLE.normal, middle)
-    is_sideways = bool(cut and abs(cut.normal[0]) > SNAP)
-    if (cut and is_sideways) or (
-        beyond.max() > 0.25 * np.ptp(scan.box[:, 0]) and not scan.is_cloud
-    ):
-        cut = cut if is_sideways else None
-        normal = unit(cut.normal * (1 - UP)) if cut else plane.normal * (2 * beyond.argmax() - 1)
-        point = np.array([middle, *scan.box.mean(0)[1:]])
-        plane = mirror_near(scan, cut, Plane(normal, float(point @ normal)), deviation / 2)
+    cut = _cut(scan, reading, Frame(reading).lost)
+    if cut and abs(cut.normal[0]) > math.cos(FURTHEST_TURN):
+        plane = mirror_near(scan, cut, _facing(middle, cut.normal[0] > 0), deviation / 2)
+    elif beyond.max() > 0.25 * np.ptp(scan.box[:, 0]) and not scan.is_cloud:
+        plane = mirror_near(scan, None, _facing(middle, beyond[1] > beyond[0]), deviation / 2)
     else:
-        plane = closest_mirror(scan, plane, deviation)
+        plane = closest_mirror(scan, _facing(middle, True), deviation)
     return scan.centred_on(plane)
-
-
-def _opened(model: Model, scan: Scan) -> Scan:
-    """A cut tells far more without its caps."""
-    reading = _read(model, scan, _read(model, scan, None).likely_middle[0])
-    is_shut = not scan.is_cloud and _harm(reading) != "none"
-    return uncapped(scan, Frame(reading).lost) if is_shut else scan
 
 
 def _frame(scan: Scan, reading: Reading, is_whole: bool) -> Frame:
@@ -146,7 +149,7 @@ class Recognised:
     @staticmethod
     def of(model: Model, scan: Scan, y_up: bool, where: Floats | None) -> Recognised:
         """`where` is a box [2, 3] in the mesh's own frame, in which there is known to be a loss."""
-        scan = _centred(model, _opened(model, _stood(model, scan, y_up)))
+        scan = _centred(model, _stood(model, scan, y_up))
         reading = _read(model, scan, 0.0)
         if (odds := reading.log_odds("kind"))[0] < math.log(SEATING):
             kind = 1 + int(odds[1:].argmax())

@@ -7,6 +7,7 @@ from ...geometry.clouds import cell_keys, thinned
 from ...geometry.interpolation import squared_distances
 from ...geometry.nearest import nearest
 from ...geometry.planes import FLUSH, UP, Plane
+from .profiles import profile_evidence
 from .scan import Scan
 
 TWIN = 0.003  # metres within which a vertex is another's reflection
@@ -15,8 +16,12 @@ MOST_VERTICES = 100_000  # among more, any vertex has one by chance
 FURTHEST = 0.12  # that the true plane may be from the surest guess
 FEW = 4
 ALIKE = 0.001  # radians
+ASKEW = 0.08  # radians, by which a guess at the heading may be out
+TAIL = 8  # nats, past which the doubt of a middle far from the guess grows slowly
 STEP = 0.004
 AT_THE_ORIGIN = 5.0  # nats for the plane through the file's origin, where modellers put it
+SQUARE = 5.0  # nats for a middle that is parallel to the cut
+NEAR_ENOUGH = 0.012  # metres by which the middle may be out, and the reflection still look right
 HALVED = 3.0  # nats for a cut along the middle itself, which is how people delete a half
 
 
@@ -31,15 +36,16 @@ def _misses(scan: Scan, points: Floats, normals: Floats, tolerance: float) -> Fl
     return np.minimum(distances / tolerance, 1)
 
 
-def _twins(scan: Scan, cut: Plane | None, normal: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+def _twins(scan: Scan, cut: Plane | None, limit: Plane, offsets: Floats) -> tuple[Floats, Floats]:
     """For each offset, the evidence in nats that vertices pair up about it; and each pair's middle.
 
-    Modellers mirror their meshes, so this is exact where the surface alone says little.
+    Modellers mirror their meshes, so this is exact where the surface alone says little. The offsets
+    are along the normal of the `limit`, where the mesh ends.
     """
-    vertices, lost, end = scan.vertices, scan.vertices[:0], offsets[0] + 2 * np.ptp(offsets[:-3])
+    vertices, lost, normal = scan.vertices, scan.vertices[:0], limit.normal
+    end = limit.offset if cut else offsets[0] + 2 * np.ptp(offsets[:-3])
     if cut:
         vertices, lost = vertices[cut.height(vertices) < -FLUSH], scan.boundary.lost_corners(cut)
-        end = cut.offset
     vertices = vertices[thinned(cell_keys(vertices, TWIN / 4))]
     if not (len(scan.mesh.corners) and 0 < len(vertices) < MOST_VERTICES):
         return 0 * offsets, offsets[:0]
@@ -89,24 +95,53 @@ def _is_at_its_origin(scan: Scan, normal: Floats) -> bool:
     return bool(is_square and ((low < scan.matrix[3, :2]) & (scan.matrix[3, :2] < high)).all())
 
 
-def mirror_near(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> Plane:
-    """For a mesh that has lost much of the `guess`'s positive side, and so overlaps its reflection
-    little: that plane, shifted to where the two match best."""
-    end = cut.offset if cut else np.inf
-    around, normal = min(guess.offset, end), guess.normal
-    grid = around + STEP * np.arange(-20, 21)
+def _surface_evidence(scan: Scan, cut: Plane | None, around: Plane, offsets: Floats) -> Floats:
+    """In nats, that the middle is at each of those offsets."""
+    normal = around.normal
+    if cut and len(edges := scan.boundary.within(cut).edges):
+        return profile_evidence(scan, Plane(normal, float((edges @ normal).min())), offsets)
+    grid = around.offset + STEP * np.arange(-20, 21)
+    return np.interp(offsets, grid, _dips(scan, normal, grid), 0, 0)
+
+
+def _shifted(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> tuple[float, Plane]:
+    """Of the planes that are parallel to the guess: the log odds of the best, and that plane."""
+    normal = guess.normal
+    end = float(cut.flattened(scan.box.mean(0)) @ normal) if cut else np.inf
+    around = min(guess.offset, end)
     # A sofa may have any number of seats.
     reach = max(FURTHEST, 5 * deviation)
     near = around + np.arange(-reach, reach, TWIN / 2)
-    offsets = np.append(near, [guess.offset, scan.matrix[3] @ normal, min(end, 2)])
-    twins, middles = _twins(scan, cut, normal, offsets)
-    evidence = twins + np.interp(offsets, grid, _dips(scan, normal, grid), 0, 0)
-    evidence[-2:] += AT_THE_ORIGIN * _is_at_its_origin(scan, normal), HALVED
-    doubt = np.minimum(2 * np.log1p(((offsets - guess.offset) / deviation) ** 2), 6)
+    is_at_origin = _is_at_its_origin(scan, normal)
+    origin = scan.matrix[3] @ normal if is_at_origin else guess.offset
+    offsets = np.append(near, [guess.offset, origin, min(end, near[-1])])
+    twins, middles = _twins(scan, cut, Plane(normal, end), offsets)
+    evidence = twins + _surface_evidence(scan, cut, Plane(normal, around), offsets)
+    evidence[-2:] += AT_THE_ORIGIN * is_at_origin, HALVED * (end < near[-1])
+    doubt = TAIL * np.log1p(((offsets - guess.offset) / deviation) ** 2 / TAIL)
     # Past the cut the middle itself is gone, and less would be left to go by.
-    best = offsets[(evidence - doubt - 1.5 * (offsets > end)).argmax()]
+    odds = evidence - doubt - 1.5 * (offsets > end)
+    # A broad rise may be likelier than a higher spike.
+    nearness = np.exp(-(((offsets[:, None] - offsets) / NEAR_ENOUGH) ** 2))
+    masses = nearness @ np.exp(odds - odds.max())
+    best = offsets[np.where(nearness[masses.argmax()] > 0.5, odds, -np.inf).argmax()]
     exact = middles[np.abs(middles - best) < TWIN]
-    return Plane(normal, float(np.median(exact) if len(exact) > 1 else best))
+    offset = float(np.median(exact) if len(exact) > 1 else best)
+    return float(odds.max() + np.log(masses.max())), Plane(normal, offset)
+
+
+def mirror_near(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> Plane:
+    """For a mesh that has lost much of the `guess`'s positive side, and so overlaps its reflection
+    little: the plane where the two match best. It is parallel to the cut, or else to the guess."""
+    if not cut:
+        return _shifted(scan, cut, guess, deviation)[1]
+    normal = unit(cut.normal * (1 - UP))
+    square = Plane(normal, float(guess.flattened(scan.box.mean(0)) @ normal))
+    odds, plane = _shifted(scan, cut, square, deviation)
+    if normal @ guess.normal > np.cos(ASKEW):
+        return plane
+    other_odds, other = _shifted(scan, cut, guess, deviation)
+    return other if other_odds > odds + SQUARE else plane
 
 
 def mirrored_heading(scan: Scan, within: float) -> float | None:
