@@ -1,9 +1,12 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import trimesh
 from carpentry import BOXES, box_chair, coverage, cut
+from joinery import faults
+from scipy.spatial import Delaunay
 
 import shapewright
 from shapewright.completion.additions import missing
@@ -12,11 +15,19 @@ from shapewright.geometry.boundaries import Boundary
 from shapewright.geometry.faces import triangulate
 from shapewright.geometry.planes import Plane
 from shapewright.geometry.polygons import Polygons
+from shapewright.inference.registration.conforming import Deformation, Demands
+from shapewright.inference.registration.damage import Damage
+from shapewright.inference.registration.following import ROUGHLY, following
+from shapewright.inference.registration.mending import backed_off, mended
 from shapewright.inference.registration.register import register
+from shapewright.inference.registration.scan import Scan
+from shapewright.inference.registration.soundness import Assembly
+from shapewright.inference.registration.symmetry import mirror_near
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.folders import find_model
 from shapewright.model.loading import load_model
 from shapewright.steps import run_to_end
+from shapewright_training.experiments.piercing import piercings
 
 
 def completed(model, mesh, decoder="vae"):
@@ -202,6 +213,81 @@ def test_a_rebuilt_chair_lies_on_the_original_and_stays_sound():
     mesh = trimesh.Trimesh(rebuilt.positions, rebuilt.triangles, process=False)
     assert min(coverage(whole, mesh, 0.012), coverage(mesh, whole, 0.012)) > 0.9
     assert all(member.is_volume for member in mesh.split())
+    assert not faults(rebuilt.shape.positions, rebuilt.shape.quads)
+
+
+def sampled(model, style):
+    (shape,) = Sampler(model, Request(seed=2, style=style)).shapes([0])
+    return shape
+
+
+def of_part(shape, label):
+    return shape.layout.per_vertex([each == label for each in shape.parts]) > 0
+
+
+def first_leg(shape):
+    return shape.layout.members == shape.layout.members[of_part(shape, "front_legs").argmax()]
+
+
+def test_a_member_that_is_drawn_away_from_its_host_still_meets_it(model):
+    shape = sampled(model, "block")
+    deformation = Deformation(shape.layout.polygons(shape.positions.astype(float)), 0.03, 0.1)
+    count = deformation.basis.shape[1]
+    nothing, leg = Demands(np.eye(count), np.zeros((count, 3))), first_leg(shape)
+
+    def moved(demands):
+        return deformation.moved(demands) + leg[:, None] * [0, -0.1, 0]
+
+    assert "in pieces" in faults(free := moved(nothing), shape.quads)
+    kept = mended(deformation, nothing, moved, Assembly(shape.layout, shape.positions))
+    assert not faults(kept, shape.quads)
+    assert np.abs(kept - free)[leg].mean() < np.abs(kept - shape.positions)[leg].mean()
+
+
+def test_a_mount_that_the_original_lacks_stays_under_the_shell(model):
+    shape = sampled(model, "sled")
+    lower = shape.positions - of_part(shape, "seat")[:, None] * [0, 0, 0.02]
+    mesh = Polygons.of(lower, triangulate(shape.quads[~of_part(shape, "mount")[shape.quads[:, 0]]]))
+    damage, closeness = Damage(Scan.of(mesh, mesh.fans(), "cpu")), replace(ROUGHLY, freedom=3)
+    free = following(shape, damage, closeness)
+    kept = following(shape, damage, closeness, sound=Assembly(shape.layout, shape.positions))
+    assert any(host.startswith("seat") for _, host in piercings(free))
+    assert not any(host.startswith("seat") for _, host in piercings(kept))
+    assert not faults(kept.positions, shape.quads)
+    assert np.median(np.linalg.norm(kept.positions - free.positions, axis=1)) < 0.001
+
+
+@pytest.mark.parametrize("fault", ["loose", "inverted", "lifted", "sunk"])
+def test_a_member_at_fault_goes_back_and_the_rest_stay(model, fault):
+    shape = sampled(model, "block")
+    layout, wider = shape.layout, shape.positions * np.float32([1.01, 1, 1])
+    leg, broken = first_leg(shape), wider.copy()
+    broken[leg] += {
+        "loose": [0, -0.2, 0],
+        "inverted": (wider[leg].mean(0) - wider[leg]) * [2, 0, 0],
+        "lifted": [0, 0, 0.004],
+        "sunk": [0, 0, -0.004],
+    }[fault]
+    found = backed_off(Assembly(layout, broken), wider, Assembly(layout, shape.positions))
+    assert not faults(found, shape.quads)
+    assert found[leg, 2].min() == pytest.approx(wider[leg, 2].min(), abs=0.002)
+    np.testing.assert_allclose(found[~leg], wider[~leg], atol=1e-6)
+
+
+@pytest.mark.parametrize("past", [0.02, 0.07])
+def test_a_slight_curve_tells_the_middle_though_no_vertex_has_a_twin(past):
+    x, y = np.random.default_rng(0).uniform(-0.25, 0.25, (2, 4000))
+    dish = trimesh.Trimesh(np.column_stack([x, y, x**2 + y**2]), Delaunay(np.c_[x, y]).simplices)
+    kept = cut(dish.apply_translation([1, 2, 0]), (1 + past, 0, 0), (-1, 0, 0))
+    mesh, along = Polygons.of(np.array(kept.vertices), np.array(kept.faces)), np.eye(3)[0]
+    scan = Scan.of(mesh, mesh.fans(), "cpu")
+    found = mirror_near(scan, Plane(along, 1 + past), Plane(along, 0.97), 0.02)
+    assert found.offset == pytest.approx(1, abs=0.004)
+
+
+def test_a_side_that_is_cut_off_askew_is_mirrored_in_the_chairs_own_middle(model):
+    kept, lost = (cut(box_chair(), (0.08, 0, 0), (side, 0.12 * side, 0)) for side in (-1, 1))
+    np.testing.assert_allclose(completed(model, kept).bounds, lost.bounds, atol=0.005)
 
 
 @pytest.mark.parametrize("lost", ["side", "legs", "leg"])

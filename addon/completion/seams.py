@@ -58,7 +58,8 @@ def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -
     some = slice(None, None, 3)
     runs = spacing * np.arange(1, COURSE + 1)[:, None, None] * theirs.onwards[their_edge[some]]
     facing = theirs.normals[np.concatenate([their_edge, *[their_edge[some]] * COURSE])]
-    moved = Deformation(mesh, 3 * spacing, GRAIN * spacing).fitted(
+    deformation = Deformation(mesh, 3 * spacing, GRAIN * spacing)
+    demands = deformation.drawn(
         probes,
         np.concatenate([ours.normals[edge], normals[is_near]]),
         np.full(len(probes.vertices), 0.5),
@@ -68,6 +69,7 @@ def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -
         FREEDOM,
         "cpu",
     )
+    moved = deformation.moved(demands)
     if cut:
         moved = moved - (cut.height(moved) - cut.height(mesh.positions))[:, None] * cut.normal
     ends, member = np.unique(ours.triangles[:, :2]), piece.mesh.vertex_members()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,16 +31,44 @@ ON_THE_FLOOR = 0.1  # metres; below this a point moves less and less up or down
 
 @dataclass(frozen=True)
 class Probes:
-    """Points on a mesh, each a blend of three vertices."""
+    """Points on a mesh, each a blend of some vertices."""
 
-    vertices: Ints  # [N, 3]
+    vertices: Ints  # [N, 3], or [N, 1]
     weights: Floats
+
+    @staticmethod
+    def at(vertices: Ints) -> Probes:
+        return Probes(vertices[:, None], np.ones((len(vertices), 1)))
 
     def of(self, values: Floats) -> Floats:
         return barycentric(self.weights.astype(values.dtype), values[self.vertices])
 
-    def only(self, chosen: Flags) -> Probes:
+    def only(self, chosen: Flags | Ints) -> Probes:
         return Probes(self.vertices[chosen], self.weights[chosen])
+
+
+@dataclass(frozen=True)
+class Tie:
+    """Pairs of points, and how far each first one should move as seen from the other."""
+
+    ones: Probes
+    others: Probes
+    shifts: Floats  # [N, 3], or [3] for all
+
+
+@dataclass(frozen=True)
+class Demands:
+    """The normal equations of a deformation's weights. Those of several demands add up."""
+
+    hessian: Floats
+    gradient: Floats  # [terms, 3]
+
+    def __add__(self, other: Demands) -> Demands:
+        return Demands(self.hessian + other.hessian, self.gradient + other.gradient)
+
+    @cached_property
+    def solved(self) -> Floats:
+        return np.linalg.solve(self.hessian, self.gradient)
 
 
 def _bumps(points: Floats, among: Floats, size: float) -> Floats:
@@ -47,6 +76,11 @@ def _bumps(points: Floats, among: Floats, size: float) -> Floats:
     centres = among[thinned(cell_keys(among - among.min(0), size))]
     bumps = np.exp(-squared_distances(points, centres) / size**2)
     return np.asarray(bumps / np.maximum(length(bumps).max(), 1e-9))
+
+
+def _blurred(values: Floats, points: Floats, size: float) -> Floats:
+    weights = np.exp(-squared_distances(points, points) / size**2, dtype=np.float32)
+    return np.asarray(weights @ values / weights.sum(1, keepdims=True))
 
 
 class Deformation:
@@ -58,7 +92,9 @@ class Deformation:
         self.mesh, self.spacing = mesh, spacing
         positions, triangles = mesh.positions, mesh.corners[mesh.fans()]
         self.member, normals = mesh.vertex_members(), mesh.vertex_normals()
+        self.is_sole = np.abs(positions[:, 2]) < GLIDE
         if is_trim is not None:
+            self.is_sole &= not (self.is_sole & is_trim).any()  # glides must not be flattened
             triangles = triangles[~is_trim[triangles[:, 0]]]
         self.points, chosen, weights, self.normals = scatter(positions, triangles, spacing)
         self.triangles, self.probes = triangles, Probes(triangles[chosen], weights)
@@ -80,13 +116,24 @@ class Deformation:
         column = 0
         for own, block in blocks:
             self.basis[own, column : (column := column + block.shape[1])] = block
-        if len(carried := np.flatnonzero(~np.isin(self.member, owners))):
-            solid = triangles[np.isin(self.member[triangles[:, 0]], owners)]
-            points, chosen, weights, _ = scatter(positions, solid, spacing / 2.5)
-            under = nearest(positions[carried], points)[0]
-            self.basis[carried] = Probes(solid[chosen[under]], weights[under]).of(self.basis)
-            self.member[carried] = self.member[solid[chosen[under], 0]]
+        self.is_carried = ~np.isin(self.member, owners)
+        if self.is_carried.any():
+            self._carry(triangles[~self.is_carried[triangles[:, 0]]])
         self.joints = self._joints(owners)
+
+    def _carry(self, triangles: Ints) -> None:
+        """A member with no terms of its own goes with the one that most of it lies on."""
+        positions, carried = self.mesh.positions, np.flatnonzero(self.is_carried)
+        points, chosen, weights, _ = scatter(positions, triangles, self.spacing / 2.5)
+        probes, hosts = Probes(triangles[chosen], weights), self.member[triangles[chosen, 0]]
+        beneath, members = hosts[nearest(positions[carried], points)[0]], self.member[carried]
+        for each in np.unique(members):
+            own, host = carried[members == each], np.bincount(beneath[members == each]).argmax()
+            under = nearest(positions[own], points[hosts == host])[0]
+            basis = probes.only(hosts == host).only(under).of(self.basis)
+            # Each section of it moves as one, or a crease beneath could turn it inside out.
+            self.basis[own] = _blurred(basis, positions[own], self.spacing / 2)
+            self.member[own] = host
 
     @staticmethod
     def _terms(vertices: Floats, surface: Floats, grain: float) -> tuple[Floats, Floats]:
@@ -122,9 +169,9 @@ class Deformation:
         cones = (own * area_normals(positions, self.triangles)).sum(1)
         return np.bincount(owners, cones, len(middles))
 
-    def _moved(self, weights: Floats) -> Floats:
-        """No member is turned inside out, and what stands on the floor stays there."""
-        positions, weights = self.mesh.positions, weights.astype(np.float32)
+    def moved(self, demands: Demands) -> Floats:
+        """The vertices. Members keep some thickness, and what stands on the floor stays there."""
+        positions, weights = self.mesh.positions, demands.solved.astype(np.float32)
         girths = self.basis[:, self.thickens] @ weights[self.thickens]
         moves = self.basis @ weights - girths
         least_volumes = THINNEST * self._volumes(positions + moves)
@@ -140,11 +187,16 @@ class Deformation:
         means = sum_by(self.member, moves, 0) / np.bincount(self.member).clip(1)[:, None]
         moves = np.where(is_flat[self.member, None], means[self.member], moves)
         moves[:, 2] *= np.clip(positions[:, 2] / ON_THE_FLOOR, 0, 1)
-        is_sole = np.abs(positions[:, 2]) < GLIDE
-        moves[is_sole, 2] = -positions[is_sole, 2]
+        moves[self.is_sole, 2] = -positions[self.is_sole, 2]
         return np.asarray(positions + moves)
 
-    def fitted(
+    def tied(self, so_far: Demands, tie: Tie, slack: float) -> Demands:
+        """That the tie's shifts be added to what is demanded `so_far`, to within the `slack`."""
+        rows = tie.ones.of(self.basis).astype(float) - tie.others.of(self.basis)
+        weighted = rows.T / (len(rows) * slack**2)
+        return Demands(weighted @ rows, weighted @ (rows @ so_far.solved + tie.shifts))
+
+    def drawn(
         self,
         probes: Probes,
         own: Floats,
@@ -154,19 +206,20 @@ class Deformation:
         slack: float,
         freedom: float,
         device: str,
-    ) -> Floats:
-        """The vertices, once the `probes` lie on the `targets`, which are points with normals.
+    ) -> Demands:
+        """That the `probes` lie on the `targets`, which are points with normals.
 
         There is a round of closest points for each of the `scales`, beyond which a pair pulls
         little. Points may be `slack` apart along a surface. `weights` say how sure it is that each
         probe has a target. The prior's deviations are multiplied by the `freedom`.
         """
         basis, first = probes.of(self.basis), probes.of(self.mesh.positions)
-        found, (points, facing) = np.zeros((basis.shape[1], 3)), targets
-        prior = np.eye(len(found)) / freedom**2 + self.joints
+        points, facing = targets
+        prior = np.eye(basis.shape[1]) / freedom**2 + self.joints
         share = len(first) / len(points)
+        demands = None
         for scale in scales:
-            moves = basis @ found.astype(np.float32)
+            moves = basis @ demands.solved.astype(np.float32) if demands else 0 * first
             now, reach = first + moves, max(scale, slack)
             rows = factors(with_facing(points, facing, reach), with_facing(now, own, reach))
             ours, theirs = icp.both_ways(least(*rows, device), least(*rows[::-1], device))
@@ -180,5 +233,6 @@ class Deformation:
             totals = np.bincount(ours, pulls, len(now))
             wanted = sum_by(ours, gaps * pulls[:, None], len(now)) + totals[:, None] * moves
             weighted = basis * np.sqrt(totals, dtype=np.float32)[:, None]
-            found = np.linalg.solve(weighted.T @ weighted + prior, basis.T @ wanted.astype("f4"))
-        return self._moved(found)
+            demands = Demands(weighted.T @ weighted + prior, basis.T @ wanted.astype("f4"))
+        assert demands
+        return demands

@@ -13,9 +13,11 @@ from ...model.template import DETAILS
 from ...runtime.cores import one_thread
 from ...shapes.layout import Layout
 from ...shapes.shape import Shape
-from .conforming import Deformation
+from .conforming import Deformation, Demands
 from .damage import Damage
+from .mending import mended
 from .scan import Cloud
+from .soundness import Assembly
 
 LOPSIDED = 0.004  # metres; a member that differs less from its mirror image is made to match it
 
@@ -35,6 +37,7 @@ ROUGHLY = Closeness(2.8, 1.8, 14, 1.0, (4, 3, 2, 1.5, 1.2, 1, 0.8))
 CLOSELY = Closeness(
     1.5, 1.1, 7, 1.7, (5, 4, 3.3, 2.7, 2.2, 1.8, 1.5, 1.2, 1, 0.8, 0.7, 0.6, 0.5, 0.5)
 )
+FAITHFULLY = replace(CLOSELY, freedom=3.0)  # for a shape that is kept sound
 
 
 def _trim(layout: Layout) -> Flags:
@@ -64,13 +67,24 @@ def _with_its_reflection(damage: Damage) -> Cloud:
     return Cloud(*map(np.concatenate, zip(vars(cloud).values(), images, strict=True)))
 
 
+def can_follow(layout: Layout) -> bool:
+    """Parts that are only points cannot."""
+    return bool(len(layout.quads) and not layout.faceless.any())
+
+
 @one_thread()
 def following(
-    shape: Shape, damage: Damage, closeness: Closeness, is_new: Flags | None = None
+    shape: Shape,
+    damage: Damage,
+    closeness: Closeness,
+    is_new: Flags | None = None,
+    sound: Assembly | None = None,
 ) -> Shape:
-    """The `shape` stands in the scan's frame. Vertices that are new have no surface to follow."""
+    """The `shape` stands in the scan's frame. Vertices that are new have no surface to follow.
+    The result is kept as sound as the same members are in `sound`, if that is given.
+    """
     layout, scan = shape.layout, damage.scan
-    if not len(layout.quads) or layout.faceless.any():
+    if not can_follow(layout):
         return shape
     mesh, spacing = layout.polygons(shape.positions.astype(float)), scan.spacing
     deformation = Deformation(
@@ -80,10 +94,9 @@ def following(
     seen = np.maximum(damage.presence(points), damage.presence(MIDDLE.mirror(points)))
     if is_new is not None:
         seen *= ~is_new[probes.vertices[:, 0]]
-    if not (chosen := seen > 0.25).any():
-        return shape
+    chosen = seen >= min(0.25, float(seen.max()))
     cloud = _with_its_reflection(damage).thinned(closeness.targets * spacing)
-    moved = deformation.fitted(
+    demands = deformation.drawn(
         probes.only(chosen),
         deformation.normals[chosen],
         seen[chosen],
@@ -93,5 +106,9 @@ def following(
         closeness.freedom,
         scan.device,
     )
-    moved = _symmetric(layout, mesh.positions, moved).astype(np.float32)
-    return replace(shape, positions=moved, uvs=layout.unwrap(moved))
+
+    def moved(demands: Demands) -> Floats:
+        return _symmetric(layout, mesh.positions, deformation.moved(demands)).astype(np.float32)
+
+    positions = mended(deformation, demands, moved, sound) if sound else moved(demands)
+    return replace(shape, positions=positions, uvs=layout.unwrap(positions))

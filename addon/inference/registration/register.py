@@ -16,17 +16,19 @@ from ...model.description import Arrangement
 from ...model.model import Model
 from ...recognition.recogniser import has_recogniser
 from ...runtime.cores import one_thread
+from ...shapes.layout import Layout
 from ...shapes.shape import Shape
 from ...steps import Steps, scaled
 from ..solver import Estimate
 from ..warp import shape_of
 from . import plain
 from .damage import Damage
-from .following import CLOSELY, ROUGHLY, following
+from .following import CLOSELY, FAITHFULLY, ROUGHLY, can_follow, following
 from .pose import RIGID
 from .recognised import Frame, Recognised
 from .scan import Scan
 from .search import QUICK, Effort, finished, search
+from .soundness import Assembly
 
 WORST_FIT = 0.06  # metres; beyond this mean distance, the mesh is not of the model's class
 CLOSE_FIT = 0.012  # and within this, no other frame need be tried
@@ -78,10 +80,24 @@ class Registration:
         closeness = CLOSELY if self.scan.is_cloud else ROUGHLY  # a cloud gets whole members
         return following(self.placed(self.arrangement, "medium"), self.damage, closeness)
 
+    def _sound(self, layout: Layout) -> Assembly:
+        """The fit without its warp, in the scan's frame. Far latents may give a shape that is not
+        sound, so they are drawn in until one is. If the model has none, they stay as they are."""
+        decoder, tried = self.model.decoder(self.decoder), []
+        for share in (1.0, 0.75, 0.5, 0.0):
+            codes = decoder.decode([self.arrangement], share * self.estimate.latents).codes[0]
+            positions = self.model.positions(self.arrangement, layout.detail, codes)
+            tried.append(Assembly(layout, positions - self.shift))
+            if tried[-1].is_sound:
+                return tried[-1]
+        return tried[0]
+
     @cached_property
     def shape(self) -> Shape:
-        """In full detail and close to the surface, in the model's frame."""
-        shape = following(self.placed(self.arrangement, "high"), self.damage, CLOSELY)
+        """In full detail, close to the surface and sound, in the model's frame."""
+        shape = self.placed(self.arrangement, "high")
+        if can_follow(shape.layout):
+            shape = following(shape, self.damage, FAITHFULLY, sound=self._sound(shape.layout))
         return replace(shape, positions=shape.positions + self.shift)
 
     def error_of(self, shape: Shape) -> float:
