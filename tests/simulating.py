@@ -43,10 +43,12 @@ def pushed(world, data, heading=0.0):
 
 
 def spun(world, data):
-    """With 3 N m for a second. Returns the swivel's turn in degrees, half a second later."""
-    angle = data.joint(joints(world)["swivel"].id).qpos
-    start, data.xfrc_applied[-1, 5] = angle[0], 3
-    run(world, data, 1)
+    """With 3 N m for two seconds, whenever it is slower than half a turn a second. Returns the
+    swivel's turn in degrees."""
+    swivel = data.joint(joints(world)["swivel"].id)
+    start, data.qvel[:] = swivel.qpos[0], 0  # a push may have left it swinging
+    for _ in range(100):
+        data.xfrc_applied[-1, 5] = 3 * (swivel.qvel[0] < np.pi)
+        run(world, data, 0.02)
     data.xfrc_applied[:] = 0
-    run(world, data, 0.5)
-    return float(np.degrees(angle[0] - start))
+    return float(np.degrees(swivel.qpos[0] - start))

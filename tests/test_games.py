@@ -49,7 +49,7 @@ def test_each_level_shows_the_chairs_own_materials(file, chair, model):
 
 def test_occlusion_is_what_rays_find(file):
     (mesh,), (coarse,), random = file.level(0), file.level(2), np.random.default_rng(0)
-    faces = random.choice(len(mesh.faces), 60, p=mesh.area_faces / mesh.area)
+    faces = random.choice(len(mesh.faces), 120, p=mesh.area_faces / mesh.area)
     normals = mesh.face_normals[faces].repeat(40, axis=0)
     origins = mesh.triangles_center[faces].repeat(40, axis=0) + 0.015 * normals
     rays = unit(normals + 0.999 * unit(random.standard_normal(normals.shape)))
@@ -60,8 +60,11 @@ def test_occlusion_is_what_rays_find(file):
     hits = (u > 0) & (v > 0) & (u + v < 1) & ((offset * normal).sum(-1) / speed > 0)
     lit = 1 - hits.any(1).reshape(-1, 40).mean(1)
     ours = file.texel(mesh, "occlusion", faces)[:, 0] / 255
-    assert np.corrcoef(lit, ours)[0, 1] > 0.8
-    assert np.abs(lit - ours).mean() < 0.1
+    is_seen = lit > 0.1  # what is buried takes its neighbours' light
+    is_shaded = is_seen & (lit < 0.8)
+    assert np.abs(lit - ours)[is_seen].mean() < 0.07
+    assert is_shaded.sum() > 5
+    assert ours[is_shaded].mean() == pytest.approx(lit[is_shaded].mean(), abs=0.12)
 
 
 @pytest.mark.parametrize(("number", "gap"), [(0, 8 / 1024), (1, 2 / 128)])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
@@ -17,6 +18,7 @@ from .texels import Texels
 
 OCCLUSION_SIZE = 256  # texels a side, which are then enlarged
 DARKEST = 0.15  # of the occlusion, since light also bounces
+BURIED = 0.1  # of the light, below which a texel is taken to lie inside another member
 FINER = 2  # than the atlas, at which a layer is read
 LARGEST_LAYER = 4096
 LEAST_TILE = 18  # texels across a weave's tile; with fewer, its holes are left closed
@@ -87,6 +89,10 @@ def _occlusion(finest: GameMesh, atlas: Atlas, has_holes: NDArray[np.bool_], siz
     both = texels.interpolated(np.hstack([finest.positions, finest.normals]))
     spacing, is_solid = atlas.side / OCCLUSION_SIZE, ~has_holes[texels.faces]
     lit = openness(both[:, :3], unit(both[:, 3:]), is_solid, spacing)
+    # What is buried in a joint never shows, and must not darken its neighbours when it is filtered.
+    pixels = np.pad(texels.image(lit, 0), 1)
+    brightest = sliding_window_view(pixels, (3, 3)).max((2, 3)).ravel()[texels.used]
+    lit = np.where(lit < BURIED, brightest, lit)
     return _enlarged(texels.image(DARKEST + (1 - DARKEST) * lit, 1), size)
 
 

@@ -58,11 +58,11 @@ class Swatches:
             if choice not in self.offered:
                 raise ShapewrightError(f"The model {_lacks(choice, self.offered)}")
             for role in (role for role in ROLES[choice] if role in roles):
-                if not (material := new.get(role) or now.get(role)):
+                if not (own := new.get(role) or now.get(role)):
                     raise ShapewrightError(
                         f"Its {choice} is not one of the swatches. Choose one to dye."
                     )
-                new[role] = _dyed(material, from_hex(choices[dye]))
+                new[role] = _dyed(own, from_hex(choices[dye]))
         return new
 
     def finish(self, text: str) -> Finish:

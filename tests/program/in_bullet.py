@@ -47,8 +47,14 @@ def trial(path):
         run(1, push)
         run(0.5)
         found["rolled"], angle = math.dist(start, pose()[0]), bullet.getJointState(chair, seat)[0]
-        run(1, lambda s=seat, w=world: bullet.applyExternalTorque(chair, s, (0, 0, 3), w))
-        run(0.5)
+        bullet.resetBaseVelocity(chair, (0, 0, 0), (0, 0, 0))
+        bullet.resetJointState(chair, seat, angle)  # a push may have left it swinging
+
+        def twist(seat=seat, world=world):
+            torque = 3 * (bullet.getJointState(chair, seat)[1] < math.pi)
+            bullet.applyExternalTorque(chair, seat, (0, 0, torque), world)
+
+        run(2, twist)
         found["spun"] = math.degrees(bullet.getJointState(chair, seat)[0] - angle)
         found["last_tilt"] = tilt()
     return found
