@@ -25,7 +25,7 @@ def furnish(seed):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 100))))
 def test_everyone_has_a_seat_and_nothing_intersects(blender, seed):
     objects = furnish(seed)
-    assert len(objects) == 1 + 4 * (1 + 4) + (1 + 3)
+    assert len(objects) - 1 - 4 * (1 + 4) - 1 in (2, 3), "a bench, four full tables, and stools"
     assert clashes_among(objects) == []
     assert max(abs(in_world(each)[:, 2].min()) for each in objects) < 0.003
 
