@@ -31,7 +31,7 @@ def _about(shape: Assembly, member: int, box: Floats) -> Probes:
     triangles = shape.triangles[member]
     corners = shape.positions[triangles]
     gaps = np.maximum(corners.min(1) - box[1], box[0] - corners.max(1)).max(1)
-    triangles = triangles[gaps < max(gaps.min(), 0) + FINE]
+    triangles = triangles[gaps < max(float(gaps.min()), 0) + FINE]
     area = float(length(area_normals(shape.positions, triangles)).sum())
     spacing = max(FINE, (area / MOST_POINTS) ** 0.5)
     _, chosen, weights, _ = scatter(shape.positions, triangles, spacing)

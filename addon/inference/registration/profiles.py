@@ -53,7 +53,7 @@ def profile_evidence(scan: Scan, end: Plane, offsets: Floats) -> Floats:
     """In nats, that the middle is at each of these `offsets` along the normal of an upright plane,
     up to which the mesh is whole. One past that `end` is as likely as one at it."""
     wanted = (end.offset - offsets) / STEP - 0.5
-    count = BEYOND + int(max(wanted.max(), 0)) + 2
+    count = BEYOND + max(int(wanted.max()), 0) + 2
     depths = _carried_on(_depths(scan, end, count + SPAN))
     highest, lowest = depths[:, :count].copy(), depths[:, :count].copy()
     evidence = np.zeros(count)
@@ -67,7 +67,10 @@ def profile_evidence(scan: Scan, end: Plane, offsets: Floats) -> Floats:
         noise = NOISE + SLANT * STEP * steps
         twins, chance = noise + WARP * relief, noise + relief
         odds = chance / twins * np.exp(gaps / chance - gaps / twins)
+        mixed: Floats = LOPSIDED + (1 - LOPSIDED) * odds
         # Each doubling of the distance tells about as much again.
-        evidence[steps:] += np.log(LOPSIDED + (1 - LOPSIDED) * odds).mean(0) / steps
+        evidence[steps:] += np.log(mixed).mean(0) / steps
     nats = INDEPENDENT * np.interp(wanted, np.arange(count - BEYOND), evidence[BEYOND:])
-    return np.asarray(nats.max() - TAIL * np.log1p((nats.max() - nats) / TAIL))
+    peak = float(nats.max())
+    against: Floats = (peak - nats) / TAIL
+    return np.asarray(peak - TAIL * np.log1p(against))

@@ -118,11 +118,13 @@ def _shifted(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> t
     twins, middles = _twins(scan, cut, Plane(normal, end), offsets)
     evidence = twins + _surface_evidence(scan, cut, Plane(normal, around), offsets)
     evidence[-2:] += AT_THE_ORIGIN * is_at_origin, HALVED * (end < near[-1])
-    doubt = TAIL * np.log1p(((offsets - guess.offset) / deviation) ** 2 / TAIL)
+    errors: Floats = (offsets - guess.offset) / deviation
+    doubt = TAIL * np.log1p(errors**2 / TAIL)
     # Past the cut the middle itself is gone, and less would be left to go by.
     odds = evidence - doubt - 1.5 * (offsets > end)
     # A broad rise may be likelier than a higher spike.
-    nearness = np.exp(-(((offsets[:, None] - offsets) / NEAR_ENOUGH) ** 2))
+    apart: Floats = (offsets[:, None] - offsets) / NEAR_ENOUGH
+    nearness: Floats = np.exp(-(apart**2))
     masses = nearness @ np.exp(odds - odds.max())
     best = offsets[np.where(nearness[masses.argmax()] > 0.5, odds, -np.inf).argmax()]
     exact = middles[np.abs(middles - best) < TWIN]
