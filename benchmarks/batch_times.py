@@ -121,11 +121,12 @@ def file_baseline(folder: Path) -> float:
 
 def written(device: str, out: Path, name: str, count: int) -> list[Row]:
     """Python gets one core, and the command line all of them and a cold start."""
-    options: dict[str, Any] = {"format": name, "seed": count, "device": device}
+    options: dict[str, Any] = {"seed": count, "device": device}
+    options["format"] = name.removeprefix(JOINTED)
     words = [f"--{key}={value}" for key, value in (options | {"count": count}).items()]
     if name.startswith(JOINTED):
-        options |= {"format": name.removeprefix(JOINTED), "articulated": True}
-        words += [f"--format={options['format']}", "--articulated"]
+        options["articulated"] = True
+        words.append("--articulated")
     ways: dict[str, Callable[[], object]] = {
         "Python, one core": partial(generate, out, count, workers=1, **options),
         "command line": partial(command, "generate", "--out", out, *words),

@@ -83,7 +83,8 @@ def triangles_of(context: Any, members: Iterable[Any]) -> Floats:
 
 def obstacles(context: Any, table: Floats, members: Sequence[Any]) -> Floats:
     """The triangles of all else that shows near a table, instances too."""
-    units, found = scene.units_a_metre(context), [np.empty((0, 3, 3))]
+    units = scene.units_a_metre(context)
+    found: list[Floats] = [np.empty((0, 3, 3))]
     low, high = units * (box_of(table.reshape(-1, 3)) + np.array([[-NEARBY], [NEARBY]]))
     for each in context.evaluated_depsgraph_get().object_instances:
         own = each.object

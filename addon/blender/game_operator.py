@@ -60,7 +60,7 @@ class ExportGame(LongOperator):
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         name = bpy.path.clean_name(context.selected_objects[0].name)
-        self.filepath = self.filepath or f"{name}.glb"
+        self.properties.filepath = self.filepath or f"{name}.glb"
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -77,7 +77,7 @@ class ExportGame(LongOperator):
         if not shapes:
             raise ShapewrightError("Select some meshes.")
         chosen, size = list(shapes.values())[::-1], int(self.texture_size)
-        files, paths = {}, _paths(out, [root for root, _ in chosen])
+        files, paths = dict[Path, bytes](), _paths(out, [root for root, _ in chosen])
         for path, (root, members) in zip(paths, chosen, strict=True):
             yield len(files) / len(chosen)
             model = settings.running_model(context, patching.model_name(members[0].data, "chair"))

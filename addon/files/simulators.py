@@ -115,7 +115,7 @@ def urdf(
     model: Model, shape: Shape, name: str, stem: str, rig: Rig = RIGID, package: str = ""
 ) -> dict[str, bytes]:
     """The meshes are in the folder `stem`, which may lie in a ROS `package` beside the file."""
-    robot, files = Element("robot", name=name), {}
+    robot, files = Element("robot", name=name), dict[str, bytes]()
     folder = f"{package}/{stem}" if package else stem
     # MuJoCo alone reads this. It knows no packages, and would look for meshes beside the file.
     SubElement(SubElement(robot, "mujoco"), "compiler", strippath="true", meshdir=folder)

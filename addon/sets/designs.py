@@ -27,7 +27,8 @@ class Design:
 
     def keep_within(self, bounds: Bounds) -> None:
         for name in bounds.keys() & self.measurements.keys():
-            self.measurements[name] = float(np.clip(self.measurements[name], *bounds[name]))
+            low, high = bounds[name]
+            self.measurements[name] = min(max(self.measurements[name], low), high)
 
     @property
     def latents(self) -> Floats:

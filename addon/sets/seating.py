@@ -117,7 +117,7 @@ class Seating:
         choices = [[edge] for edge in self._edges[:2]] if counter else [self._edges]
         choices.sort(key=lambda own: -float(own[0].normals[0] @ (near[:2] - outline.centre)))
         depths = [[self._depths(edge, width) for edge in own] for own in choices]
-        deepest = [max(each.max() for each in own) for own in depths]
+        deepest = [max(float(each.max()) for each in own) for own in depths]
         # The far side of a counter, if only that has room for knees.
         side = int(min(deepest[-1], KNEES + DRAWN_OUT) > deepest[0] + 0.05) * (len(choices) - 1)
         self._edges, best = choices[side], deepest[side]
@@ -139,7 +139,7 @@ class Seating:
         if not edge.is_closed:
             is_open &= np.abs(edge.along) <= max(edge.length - width, 0) / 2
         steps = np.zeros(len(is_open))
-        for place in np.flatnonzero(is_open):
+        for place in np.flatnonzero(is_open).tolist():
             if self._free_steps(chair := self._chair(edge, place, np.zeros(3)), 0):
                 steps[place] = self._free_steps(chair, chair.left, is_whole=False)
         return PUSH * (steps - 1)

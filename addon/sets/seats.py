@@ -77,7 +77,7 @@ def seat_for(
     model, now = editor.model, editor.measured()
     design = Design(model, target.style, editor.estimate.latents[0])
     design.keep_within(rule.measurements)
-    values = {name: float(np.clip(now.get(name, 0), *own)) for name, own in rule.dimensions.items()}
+    values = {n: min(max(now.get(n, 0), low), high) for n, (low, high) in rule.dimensions.items()}
     wanted = dimensions.wanted(model.description, values)
 
     def attempt() -> tuple[Seat, float]:

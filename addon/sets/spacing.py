@@ -19,7 +19,8 @@ Choice = tuple[float, list[int]]  # a cost, and places along an edge
 
 def _nearest(along: Floats, costs: Floats, ideal: Floats, pitch: float) -> Choice:
     """One place for each ideal, at least a `pitch` after the last, by dynamic programming."""
-    before, totals = along.searchsorted(along - pitch + 1e-6, "right"), []
+    before = along.searchsorted(along - pitch + 1e-6, "right")
+    totals: list[Floats] = []
     for aim in ideal:
         earlier = np.append(np.inf, np.minimum.accumulate(totals[-1]))[before] if totals else 0
         totals.append(costs + (along - aim) ** 2 + earlier)

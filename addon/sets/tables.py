@@ -28,7 +28,7 @@ GROWTH = (0, 0.12, 0.24)  # tried in turn, until the chairs fit
 
 def table_finish(table: Model, chair: Finish) -> str:
     """The text of the table's finish that has the chair's materials, as far as it can."""
-    swatches, choices = table.description.swatches, {}
+    swatches, choices = table.description.swatches, dict[str, str]()
     for dye, choice in COLOURS.items():
         if material := chair.get(ROLES[choice][0]):
             key, _, colour = material.key.partition("_#")

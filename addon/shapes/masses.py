@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,8 @@ def _unshared(shape: Shape, densities: Floats) -> Floats:
     medium level, which is several times quicker than the highest."""
     library, layout = manifold(), shape.layout
     level, shares = max(DETAILS.index(layout.detail), 1), np.ones(len(shape.positions))
-    solids, boxes = [], np.empty((0, 2, 3))
+    solids: list[Any] = []
+    boxes = np.empty((0, 2, 3))
     for index in np.argsort(-densities, kind="stable").tolist():
         part, own, span = layout.parts[index], layout.meshes[index], layout.vertex_range(index)
         vertices = shared_vertices(part, own, part.meshes[level])

@@ -83,7 +83,7 @@ def _crossed(*backs: str) -> Mechanism:
     # The seat closes against the back, or with none, in line with the outer bars.
     line, gap = ((crossing, hip), 0) if "none" in backs else ((hip, Anchor("back.*")), 10)
     joints = [
-        _fold("legs", "frame", legs, crossing, knee, crossing, hip, gap=9),  # type: ignore[arg-type]
+        _fold("legs", "frame", legs, crossing, knee, crossing, hip, gap=9),
         _fold("seat", "frame", {"seat.*": (), "aprons.*": ()}, hip, knee, *line, gap=gap),
     ]
     return Mechanism({"base": ["crossed"], "back": backs}, "frame", joints)
