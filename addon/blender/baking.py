@@ -87,7 +87,7 @@ def _outwards(normals: Floats) -> Floats:
     vectors = 2 * normals[..., :3] - 1
     vectors *= np.sign(vectors[..., 2:])
     is_hit = (normals[..., 3:] > 0.5) & (vectors[..., 2:] > GRAZING)
-    return np.where(is_hit, (vectors + 1) / 2, np.float32(baked.FLAT))
+    return np.where(is_hit, (vectors + 1) / 2, np.array(baked.FLAT, "f4"))
 
 
 def bake(context: Any, originals: list[Any], target: Any, side: int) -> None:

@@ -54,7 +54,8 @@ def refusal(
         usual, gradient = typical(model, dimension, arrangement)
         pull = covariance @ gradient
         middle, variance = float(usual + gradient @ mean), float(gradient @ pull) + 1e-12
-        ranges, direction = [_reach(middle, variance)], pull / variance
+        ranges = [_reach(middle, variance)]
+        direction: Floats = pull / variance
         if assortment and dimension.name in along:
             span, direction = (
                 assortment.spans_of(arrangement)[dimension.name],

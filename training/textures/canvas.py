@@ -29,7 +29,7 @@ def bell(values: Any, width: Any) -> Floats:
 def tones(*layers: tuple[Floats, tuple[float, float, float]]) -> Floats:
     """A colour [H, W, 3] from fields, each with how much it darkens red, green and blue. Stains
     absorb, so their effects multiply."""
-    return np.asarray(np.exp(-sum(field[..., None] * np.float32(rgb) for field, rgb in layers)))
+    return np.asarray(np.exp(-sum(field[..., None] * np.array(rgb, "f4") for field, rgb in layers)))
 
 
 class Canvas:

@@ -167,7 +167,7 @@ class Deformation:
         middles = sum_by(self.member, positions, 0) / np.bincount(self.member).clip(1)[:, None]
         own = positions[self.triangles[:, 0]] - middles[owners]
         cones = (own * area_normals(positions, self.triangles)).sum(1)
-        return np.bincount(owners, cones, len(middles))
+        return np.bincount(owners, cones, len(middles)).astype(float)
 
     def moved(self, demands: Demands) -> Floats:
         """The vertices. Members keep some thickness, and what stands on the floor stays there."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,8 @@ def _with_its_reflection(damage: Damage) -> Cloud:
         return cloud
     twin = cloud.only(damage.presence(MIDDLE.mirror(cloud.points)) < 0.7)
     images = MIDDLE.mirror(twin.points), MIDDLE.mirror(twin.normals), twin.faces
-    return Cloud(*map(np.concatenate, zip(vars(cloud).values(), images, strict=True)))
+    both: list[Any] = [*map(np.concatenate, zip(vars(cloud).values(), images, strict=True))]
+    return Cloud(*both)
 
 
 def can_follow(layout: Layout) -> bool:

@@ -49,7 +49,7 @@ def _closing(now: Assembly, member: int, host: int) -> Tie:
     ours, theirs = _about(now, member, now.boxes[host]), _about(now, host, now.boxes[member])
     points, others = ours.of(now.positions), theirs.of(now.positions)
     match, gap = nearest(points, others)
-    closest = gap.argmin(keepdims=True)
+    closest = np.array([gap.argmin()])
     way = others[match[closest]] - points[closest]
     return Tie(ours.only(closest), theirs.only(match[closest]), way + SUNK * unit(way))
 

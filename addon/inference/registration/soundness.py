@@ -61,8 +61,8 @@ class Assembly:
     @cached_property
     def _is_near(self) -> Flags:
         """[members, members]"""
-        is_near = (self.boxes[:, None, 0] < self.boxes[:, 1] + TOUCHING).all(2)
-        return np.asarray(is_near & is_near.T & ~np.eye(len(is_near), dtype=bool))
+        is_near = np.asarray((self.boxes[:, None, 0] < self.boxes[:, 1] + TOUCHING).all(2))
+        return np.asarray(is_near & is_near.T & ~np.eye(len(is_near), dtype=np.bool_))
 
     def _touch(self, one: int, other: int) -> bool:
         a, b = self.solids[one], self.solids[other]

@@ -55,7 +55,8 @@ def _twins(scan: Scan, cut: Plane | None, limit: Plane, offsets: Floats) -> tupl
     across = squared_distances(*(flat(points).astype(np.float32) for points in (tried, vertices)))
     one, other = np.nonzero(across < (1.5 * TWIN) ** 2)
     halves = (along[one] - vertices[other] @ normal) / 2
-    one, middles = (a[np.abs(halves) > TWIN] for a in (one, along[one] - halves))
+    is_pair = np.abs(halves) > TWIN
+    one, middles = one[is_pair], (along[one] - halves)[is_pair]
     matches = np.zeros((len(tried), len(offsets)))
     np.maximum.at(matches, one, np.exp(-(((middles[:, None] - offsets) / TWIN) ** 2)))
     # A vertex ought to have a twin wherever the plane would put that on the mesh's side of the cut.
