@@ -17,13 +17,14 @@ TRAINING_TESTS := $(wildcard $(patsubst %,tests/test_%.py,kits *training own_* p
 # The slowest files of Blender's tests, which are jobs of their own.
 SLOW_OPERATORS := blender_remodelled blender_awkward blender_edit
 OPERATOR_JOBS := $(SLOW_OPERATORS:%=test-%) test-other-operators
-FOR_TESTS := $(VENV)/.test $(VENV)/old-runtime .cache/vulkan .cache/node/node_modules
+export SHAPEWRIGHT_WEIGHTS ?= $(CURDIR)/.cache/weights
+FOR_TESTS := $(VENV)/.test .cache/weights $(VENV)/old-runtime .cache/vulkan .cache/node/node_modules
 # What Blender's module needs, then what its viewport renderers need without a screen.
 LIBRARIES := libgl1 libsm6 libice6 libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 \
 	libegl1 libegl-mesa0 libgl1-mesa-dri
 
 .PHONY: chairs room close test test-core test-training test-operators test-source test-plain test-blender test-windows test-install extension tutorial model benchmark libraries
-.PHONY: $(OPERATOR_JOBS)
+.PHONY: $(OPERATOR_JOBS) test-engines test-simulators test-cafe
 
 chairs: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/chairs.py
@@ -76,6 +77,11 @@ test-windows: $(VENV)/.test
 test-install: $(VENV)/.test
 	$(BIN)/pytest tests/program/test_install.py
 
+# In other programs. Godot needs root.
+test-engines test-simulators test-cafe: test-%: $(FOR_TESTS) | libraries
+	scripts/apt_install.sh xvfb xauth
+	mkdir -p out && $(BIN)/pytest tests/program/test_$*.py
+
 extension: $(VENV)/.blender
 	$(BIN)/python scripts/build_extension.py
 
@@ -114,6 +120,9 @@ $(PLAIN)/.test: pyproject.toml | $(PLAIN)/bin/python
 # A software GPU, so that the WebGPU path is tested on any machine.
 .cache/vulkan:
 	scripts/conda_env.sh $(CURDIR)/$@ mesa-lavapipe libvulkan-loader
+
+.cache/weights: | $(VENV)/.test
+	SHAPEWRIGHT_WEIGHTS=$@ $(BIN)/shapewright download
 
 .cache/node/node_modules:
 	scripts/gltf_validator.sh $(CURDIR)/.cache/node

@@ -14,7 +14,7 @@ from . import __version__, api
 from .batches.formats import FORMATS
 from .batches.job import ARTICULATED, Output
 from .batches.progress import Progress
-from .errors import EXPECTED, ShapewrightError, explained, print_any_name
+from .errors import EXPECTED, IN_ZIP, ShapewrightError, explained, print_any_name
 from .files.paths import output_suffix
 from .inference.sampling import Request, Sampler
 from .model.decoder import DECODERS
@@ -74,8 +74,26 @@ def _rebuild(model: Model, args: argparse.Namespace) -> None:
 
 
 def _from_image(model: Model, args: argparse.Namespace) -> None:
-    found = api.from_image(args.image, style=args.style, model=model, decoder=args.decoder)
+    names = (each.name for each in model.description.dimensions)
+    known = {name: value for name in names if (value := getattr(args, name, None)) is not None}
+    found = api.from_image(
+        args.images,
+        box=args.box,
+        point=args.point,
+        style=args.style,
+        alternative=args.alternative,
+        model=model,
+        decoder=args.decoder,
+        **known,
+    )
     print(found.save(args.out, args.labels))
+
+
+def _download(_model: Model, args: argparse.Namespace) -> None:
+    from .pictures.backbone import weights_folder
+    from .pictures.downloading import download
+
+    print(f"Wrote {download(weights_folder(), args.source)}")
 
 
 def _check(_model: Model, args: argparse.Namespace) -> None:
@@ -177,10 +195,23 @@ def _parser(description: Description) -> argparse.ArgumentParser:
     command = commands.add_parser("from-image", parents=[decoding], help="fit a shape to a picture")
     command.set_defaults(run=_from_image)
     add = command.add_argument
-    add("image", type=Path, help="one object on a plain ground; paint any occluder magenta")
+    add("images", type=Path, nargs="+", metavar="IMAGE", help="up to three, of one object")
     add("--out", type=_mesh_path, required=True, metavar="MESH", help="OBJ or GLB")
+    for name, terms in (("--box", ("X0", "Y0", "X1", "Y1")), ("--point", ("X", "Y"))):
+        purpose = "the object that is meant, in pixels from the top left; once for each picture"
+        add(name, type=float, nargs=len(terms), action="append", metavar=terms, help=purpose)
     add("--style", metavar="NAME", help="by default, the one that fits best")
+    add("--alternative", type=int, default=0, metavar="N", help="0 is the best fit")
+    for dimension in (each for each in description.dimensions if not each.is_angle):
+        flag = f"--{dimension.name.replace('_', '-')}"
+        add(flag, type=float, metavar="METRES", help="one known length sets the size")
     add("--labels", type=Path, metavar="PNG", help="also write the mask, coloured by part")
+
+    if not IN_ZIP:
+        command = commands.add_parser("download", help="fetch the image model that photos need")
+        command.set_defaults(run=_download, model="chair", device="cpu")
+        purpose = "a folder that has its model.safetensors, in place of the Hugging Face Hub"
+        command.add_argument("--source", type=Path, metavar="DIR", help=purpose)
 
     command = commands.add_parser("check", parents=[common], help="test and time each GPU")
     command.set_defaults(run=_check)

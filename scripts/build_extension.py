@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from shapewright.pictures import backbone, downloading
+
 ROOT = Path(__file__).resolve().parent.parent
 PLATFORMS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64"),
@@ -27,7 +29,7 @@ PLATFORMS = {
 BLENDERS = {"3.11": ("4.2.0", "5.1.0"), "3.13": ("5.1.0", "")}
 WITH_CUDA = ("linux-x64", "windows-x64")
 VARIANTS = ("standard", "cuda")
-MOST_BYTES = 100_000_000  # of a standard zip
+MOST_BYTES = 150_000_000  # of a standard zip
 # Blender brings numpy. The last three are what onnxruntime needs of all that it declares.
 WHEELS = (
     "filelock",
@@ -77,6 +79,14 @@ def download(kind: Zip, folder: Path) -> None:
     subprocess.run([*command, *kind.runtime, *WHEELS], check=True)
 
 
+def add_image_model(source: Path) -> None:
+    """Its weights and their licence, in place of the code that fetches them."""
+    downloading.download(graphs := source / "addon" / "runtime" / "graphs")
+    licence = (graphs / backbone.FILE).with_suffix(".LICENSE.txt")
+    shutil.copy(ROOT / "licences" / "Apache-2.0.txt", licence)
+    (source / "addon" / "pictures" / "downloading.py").unlink()
+
+
 def check(target: Path, most_bytes: float) -> None:
     """What Blender's validator does not notice."""
     with zipfile.ZipFile(target) as packed:
@@ -100,6 +110,7 @@ def build(kind: Zip, out: Path) -> Path:
             shutil.copytree(ROOT / item, source / item)
         for item in ("__init__.py", "LICENSE"):
             shutil.copy(ROOT / item, source)
+        add_image_model(source)
         download(kind, source / "wheels")
         wheels = sorted(f"./wheels/{path.name}" for path in (source / "wheels").iterdir())
         head = (

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import tempfile
@@ -8,6 +9,7 @@ from hypothesis import settings
 
 from shapewright.model.loading import load_model
 
+os.environ.setdefault("SHAPEWRIGHT_WEIGHTS", str(Path(__file__).parent.parent / ".cache/weights"))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

@@ -79,8 +79,8 @@ def test_a_damaged_mesh_is_read_or_refused(suffix, splices):
 def test_a_damaged_picture_is_read_or_refused(kind, splices):
     image_of(drawn(side=40)).save(file := io.BytesIO(), kind)
     with suppress(ShapewrightError):
-        pixels = decode(io.BytesIO(spliced(file.getvalue(), splices)), "a")
-        assert silhouette(pixels, painted(pixels)).any()
+        pixels = decode(io.BytesIO(spliced(file.getvalue(), splices)), "a").pixels
+        assert (mask := silhouette(pixels, painted(pixels))) is None or mask.any()
 
 
 @settings(max_examples=150)
@@ -90,7 +90,7 @@ def test_any_small_picture_gives_a_silhouette_or_a_message(rows, columns, seed):
     colours = random.choice([0, 0.9, 1], (3, 4)).astype("f4")
     pixels = colours[random.choice(3, (rows, columns), p=random.dirichlet([1, 0.3, 0.3]))]
     with suppress(ShapewrightError):
-        assert silhouette(pixels, painted(pixels)).any()
+        assert (mask := silhouette(pixels, painted(pixels))) is None or mask.any()
 
 
 @settings(max_examples=150)

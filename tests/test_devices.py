@@ -14,6 +14,7 @@ from shapewright.errors import ShapewrightError
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.folders import SHIPPED
 from shapewright.model.loading import load_model
+from shapewright.pictures.answers import OUTLINE, PHOTO
 from shapewright.recognition import recogniser
 from shapewright.runtime.providers import PROVIDERS
 from shapewright.runtime.sessions import PLAIN_GRAPHS
@@ -21,13 +22,14 @@ from shapewright.runtime.sessions import PLAIN_GRAPHS
 VULKAN = Path(__file__).parent.parent / ".cache" / "vulkan"
 HAS_NVIDIA = Path("/proc/driver/nvidia").exists()
 INFO = [Path(sys.executable).with_name("shapewright"), "info"]
-# The recogniser's always run on the CPU.
+# The recogniser's and the readers of pictures always run on the CPU.
 GRAPHS = [*PLAIN_GRAPHS.glob("*.onnx"), *SHIPPED.glob("*/*.onnx")]
-GRAPHS = [path for path in GRAPHS if path.stem not in recogniser.GRAPHS]
+GRAPHS = [path for path in GRAPHS if path.stem not in (*recogniser.GRAPHS, PHOTO, OUTLINE)]
 # Add to these only what ONNX Runtime's table of kernels lists for DirectML.
 DIRECTML_OPERATORS = {"Add", "ArgMin", "Cast", "Conv", "ConvTranspose", "Exp", "Flatten", "Gather"}
 DIRECTML_OPERATORS |= {"Gemm", "MatMul", "Mul", "Pad", "Reshape", "Sigmoid", "Slice", "Softmax"}
 DIRECTML_OPERATORS |= {"ReduceSum", "Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze", "Concat"}
+DIRECTML_OPERATORS |= {"Div", "Erf", "Expand", "LayerNormalization"}
 # A fast GPU that opens every graph, and has that fault when it runs ShapeVAE.
 FAULTY = """
 import json, onnxruntime as ort, shapewright

@@ -27,7 +27,8 @@ SMALLER = {
     "masks": "--steps 12",
 }
 # These take a quarter of an hour, or data that we cannot ship. Other tests run their code.
-ONLY_PARSED = ("corpus", "evaluate", "views", "paper", "mask-paper", "collect", "recogniser")
+ONLY_PARSED = ("corpus", "evaluate", "views", "paper", "mask-paper", "collect")
+ONLY_PARSED += ("recogniser", "pictures")
 
 
 def prepare(page):

@@ -16,7 +16,7 @@ from shapewright.inference.registration.surface import SurfaceObservation
 from shapewright.inference.solver import start
 from shapewright.model.decoder import DECODERS
 from shapewright.pictures import camera
-from shapewright.pictures.outline import Outline
+from shapewright.pictures.outline import Candidate, Outline
 from shapewright.pictures.target import SIDE, Target
 from shapewright.shapes.layout import layout_of
 from shapewright.shapes.shape import Shape
@@ -115,16 +115,17 @@ def test_an_external_meshs_surface(model, decoder):
 def test_a_pictures_outline(model):
     chair, mask = Chair(model, "fa", "slat_back", "medium"), drawn().astype(np.float32)
     outline = Outline(model, Target(mask, np.ones_like(mask), np.empty((0, *mask.shape))), 3.0)
-    view = camera.framing(chair.positions(chair.latents), np.array([0.6, 0.2, 0.3]), SIDE / 2, 90)
-    at = np.concatenate([chair.latents, view, np.full(warp.TERMS, 0.1)])
-    match = outline._match(estimate := chair.estimate(at), 0, chair.usual)
-    middles = outline.positions(estimate, 0, chair.usual)[match.ends].mean(1)
+    angles = np.array([0.6, 0.2, 0.3, 0.1])
+    view = camera.framing(chair.positions(chair.latents), angles, SIDE / 2, 90)
+    at = np.concatenate([chair.latents, np.zeros(warp.TERMS), view])
+    match = outline._match(estimate := chair.estimate(at))
+    middles = match.candidate.positions[match.ends].mean(1)
 
     def across(unknowns):
-        points = outline.positions(moved := chair.estimate(unknowns), 0, chair.usual)
+        points = Candidate.of(model, moved := chair.estimate(unknowns)).positions
         points = match.spots + points[match.ends].mean(1) - middles
-        return (camera.project(points, moved.pose[0])[:, :2] * match.normals).sum(1)
+        return (camera.project(points, moved.pose[0, outline.view])[:, :2] * match.normals).sum(1)
 
-    jacobian = outline._jacobian(match, chair.usual, estimate.pose[0])
+    jacobian = outline._jacobian(match, estimate)
     for column, expected in zip(jacobian.T, differences(across, at, 0.01).T, strict=True):
         assert np.abs(column - expected).max() < 0.003 + 0.01 * np.abs(expected).max()

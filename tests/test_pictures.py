@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -6,9 +7,10 @@ import pytest
 import trimesh
 from carpentry import box_chair
 from photos import FORMS, drawn, image_of, iou
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 
+from shapewright import from_image, from_seeds
 from shapewright.cli import main
 from shapewright.errors import ShapewrightError
 from shapewright.geometry.faces import triangulate
@@ -18,20 +20,26 @@ from shapewright.model.loading import load_model
 from shapewright.pictures import camera
 from shapewright.pictures.contours import contours
 from shapewright.pictures.filters import regions
-from shapewright.pictures.fitting import from_picture, from_seeds
 from shapewright.pictures.mask_model import MaskModel, labels_of, mask_model_of
 from shapewright.pictures.paint import painted
 from shapewright.pictures.reading import read_picture, reduced
+from shapewright.pictures.sightings import mask_of
 from shapewright.pictures.silhouettes import silhouette
-from shapewright.steps import run_to_end
 from shapewright_training.cli import main as train
 from shapewright_training.sheets import picture as thumbnail
 
-VIEW = np.array([0.6, 0.3, 0.4, 4.3, 50, 55])
+VIEW = np.array([0.6, 0.3, 0.4, 0.1, 4.3, 50, 55])
 
 
-def fitted(model, image, **options):
-    return run_to_end(from_picture(model, mask_model_of(model), reduced(image), **options))
+def fitted(model, image):
+    return from_image(np.array(image), model=model)
+
+
+def seen(found):
+    """The fit, through its camera, in its picture's own pixels."""
+    pinhole, shape = found.cameras[0], found.shape
+    points = pinhole.project(shape.positions)
+    return nearest_faces(points, triangulate(shape.quads), pinhole.size[::-1])[0] >= 0
 
 
 def test_the_cameras_slopes_are_its_finite_differences():
@@ -41,7 +49,7 @@ def test_the_cameras_slopes_are_its_finite_differences():
     def along(step):
         return (camera.project(points + step[:3], VIEW + step[3:])[:, :2] * directions).sum(1)
 
-    differences = [(along(step) - along(-step)) / 2e-2 for step in 1e-2 * np.eye(9)]
+    differences = [(along(step) - along(-step)) / 2e-2 for step in 1e-2 * np.eye(10)]
     jacobians = np.hstack(camera.jacobians(points, directions, VIEW))
     np.testing.assert_allclose(jacobians, np.transpose(differences), atol=0.05)
 
@@ -69,10 +77,20 @@ def test_regions_are_scipys():
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_a_picture_as_people_save_it_gives_the_clean_silhouette(name, tmp_path):
+def test_a_picture_as_people_save_it_gives_the_clean_silhouette(model, name, tmp_path):
     FORMS[name](mask := drawn(), tmp_path / name)
     pixels = read_picture(tmp_path / name)
-    assert iou(silhouette(pixels, painted(pixels)), mask) > 0.95
+    assert iou(mask_of(model, pixels), mask) > 0.95
+    assert name == "studio.jpg" or iou(silhouette(pixels, painted(pixels)), mask) > 0.95
+    assert (silhouette(pixels) is None) == (name == "studio.jpg"), "only a photo needs the download"
+
+
+@pytest.mark.parametrize("bars", [(0, 90), (70, 0), (25, 25)])
+@pytest.mark.parametrize("colour", ["black", "white", "teal"])
+def test_borders_and_their_captions_change_no_silhouette(bars, colour):
+    framed = ImageOps.expand(image_of(mask := drawn(), paper=(200, 205, 200)), bars, colour)
+    ImageDraw.Draw(framed).text((6, 6), "Lot 14", "grey")
+    assert iou(silhouette(reduced(framed)), np.pad(mask, [[bars[1]], [bars[0]]])) > 0.99
 
 
 def test_a_mask_cropped_tight_or_enormous_gives_the_same_silhouette():
@@ -89,8 +107,8 @@ def test_a_mask_cropped_tight_or_enormous_gives_the_same_silhouette():
 @pytest.mark.parametrize("heading", [0, 35, -35, 90, -90])
 def test_a_silhouette_gives_a_chair_of_that_outline_seen_from_there(model, heading):
     found = fitted(model, image_of(mask := drawn(heading)))
-    assert iou(found.silhouette(), mask) > 0.75
-    assert np.degrees(found.view[camera.HEADING]) == pytest.approx(heading, abs=15)
+    assert iou(seen(found), mask) > 0.75
+    assert np.degrees(found.views[0][camera.HEADING]) == pytest.approx(heading, abs=15)
     assert not found.shape.arrangement.has("arms")
     ours, theirs = (np.ptp(p, axis=0) for p in (found.shape.positions, box_chair().vertices))
     np.testing.assert_allclose(ours / ours[2], theirs / theirs[2], atol=0.13)
@@ -119,32 +137,54 @@ def test_a_chair_gets_the_arms_that_its_picture_shows(model):
 def test_an_occluder_that_is_painted_out_is_seen_through(model):
     image = image_of(mask := drawn())
     ImageDraw.Draw(image).ellipse([140, 130, 299, 230], fill=(255, 0, 255))
-    assert iou(fitted(model, image).silhouette(), mask) > 0.7
+    assert iou(seen(fitted(model, image)), mask) > 0.7
 
 
 def test_seeds_choose_the_parts_and_where_they_lie(model):
     seeds = {"legs": (0.5, 0.76), "seat": (0.46, 0.54), "back": (0.68, 0.24)}
-    chair = run_to_end(from_seeds(model, seeds))
-    mirrored = run_to_end(from_seeds(model, {name: (1 - x, y) for name, (x, y) in seeds.items()}))
-    assert chair.view[camera.HEADING] > 0.2 > -0.2 > mirrored.view[camera.HEADING]
+    chair = from_seeds(seeds, model=model)
+    mirrored = from_seeds({name: (1 - x, y) for name, (x, y) in seeds.items()}, model=model)
+    assert chair.views[0][camera.HEADING] > 0.2 > -0.2 > mirrored.views[0][camera.HEADING]
     assert not chair.shape.arrangement.has("arms")
-    stool = run_to_end(from_seeds(model, {"legs": (0.5, 0.58), "seat": (0.5, 0.14)}))
+    stool = from_seeds({"legs": (0.5, 0.58), "seat": (0.5, 0.14)}, model=model)
     assert not stool.shape.arrangement.has("back")
     with pytest.raises(ShapewrightError, match="with arms and without back"):
-        run_to_end(from_seeds(model, {"arms": (0.47, 0.45)}))
+        from_seeds({"arms": (0.47, 0.45)}, model=model)
     with pytest.raises(ShapewrightError, match="within the frame"):
-        run_to_end(from_seeds(model, {"seat": (2, 0.5)}))
+        from_seeds({"seat": (2, 0.5)}, model=model)
+
+
+def test_a_box_or_a_point_chooses_among_silhouettes(model):
+    both = image_of(np.hstack([drawn(35), drawn(-35)]))
+    for prompt, side in (({"box": (310, 10, 590, 290)}, -1), ({"point": (150, 160)}, 1)):
+        found = from_image(np.array(both), model=model, **prompt)
+        assert np.degrees(found.views[0][camera.HEADING]) == pytest.approx(35 * side, abs=15)
 
 
 def test_a_model_without_a_mask_model_fits_the_silhouette_alone():
     tables, mask = load_model("table", "cpu"), np.zeros((200, 300), bool)
     mask[40:56, 30:270] = mask[40:170, 42:54] = mask[40:170, 246:258] = True
-    assert iou(fitted(tables, image_of(mask)).silhouette(), mask) > 0.7
+    assert iou(seen(fitted(tables, image_of(mask))), mask) > 0.7
 
 
 def scribble():
     image = Image.new("RGB", (300, 300), "white")
     ImageDraw.Draw(image).line(np.random.default_rng(0).uniform(30, 270, 40).tolist(), "black", 5)
+    return image
+
+
+def jug():
+    pen = ImageDraw.Draw(image := Image.new("L", (300, 300), 255))
+    pen.polygon([(90, 260), (70, 170), (110, 80), (85, 40), (185, 50), (210, 180), (190, 260)], 0)
+    pen.arc((150, 70, 260, 200), -120, 100, 0, 12)
+    return image
+
+
+def house():
+    pen = ImageDraw.Draw(image := Image.new("L", (300, 300), 255))
+    pen.polygon([(60, 260), (60, 140), (35, 140), (150, 40), (265, 140), (240, 140), (240, 260)], 0)
+    pen.rectangle((195, 50, 220, 110), 0)
+    pen.rectangle((130, 190, 170, 260), 255)
     return image
 
 
@@ -159,10 +199,12 @@ def room():
         (lambda path: Image.new("RGB", (99, 99), "white").save(path), "is blank. It needs one"),
         (lambda path: Image.new("RGBA", (99, 99)).save(path), "is blank. It needs one"),
         (lambda path: Image.new("L", (1, 1)).save(path), "is blank. It needs one"),
-        (lambda path: room().save(path), "cluttered. It needs one"),
+        (lambda path: room().save(path), "photo. .*[Mm]ark"),
         (lambda path: image_of(np.hstack([drawn()] * 2)).save(path), "several things"),
         (lambda path: image_of(drawn(side=14)).save(path), "under 16 pixels"),
         (lambda path: scribble().save(path), "No chair has that outline"),
+        (lambda path: jug().save(path), "No chair has that outline"),
+        (lambda path: house().save(path), "No chair has that outline"),
         (lambda path: image_of(np.pad(np.ones((1, 220), bool), 99)).save(path), "too thin"),
         (lambda path: path.write_text("<html>"), "is not a picture. Save it as"),
         (lambda path: Image.new("1", (11_000, 11_000)).save(path), "110 megapixels"),
@@ -173,7 +215,7 @@ def room():
 def test_a_picture_that_will_not_do_gets_a_message_and_no_file(save, message, tmp_path, capsys):
     save(picture := tmp_path / "picture.png")
     assert main(["from-image", str(picture), "--out", str(tmp_path / "out" / "chair.glb")]) == 1
-    assert message in capsys.readouterr().err
+    assert re.search(message, capsys.readouterr().err)
     assert not (tmp_path / "out").exists()
 
 

@@ -91,7 +91,9 @@ def test_exported_decoders_agree_with_pytorch(trained, decoder, batch):
 
 def test_the_add_ons_own_graphs_are_what_their_source_builds():
     built = {name: graph.SerializeToString() for name, graph in plain_graphs().items()}
-    assert {path.name: path.read_bytes() for path in PLAIN_GRAPHS.iterdir()} == built
+    shipped = {path.name: path.read_bytes() for path in PLAIN_GRAPHS.iterdir()}
+    del shipped["dinov2.onnx"]  # it is traced, and test_picture_training.py compares its results
+    assert shipped == built
 
 
 def test_shape_fas_likelihood_is_the_dense_gaussians(trained):

@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any
 from shapewright.errors import EXPECTED, ShapewrightError, explained, print_any_name
 
 if TYPE_CHECKING:
+    from .checkpoints import Checkpoints
     from .kit_model.recipe import Recipe
+    from .real.listing import Listed
 
 
 def _recipe(args: argparse.Namespace, kind: str, presets: Iterable[str]) -> Recipe:
@@ -69,24 +71,40 @@ def _annotate(args: argparse.Namespace) -> None:
     print(f"Wrote {', '.join(files)} in {args.folder}.")
 
 
-def _recogniser(args: argparse.Namespace) -> None:
+def _reading_run(
+    args: argparse.Namespace, package: str, *settings: object
+) -> tuple[Sequence[Listed], Checkpoints]:
+    """The real meshes and the checkpoints, for networks that read things for a chair model."""
     from shapewright.model.loading import load_description
 
     from .checkpoints import Checkpoints
     from .digests import source_digest
     from .kits.chairs import CHAIRS
     from .real.listing import OTHER_KINDS, read_listing
-    from .recognition.recipe import build
-    from .recognition.trainer import Recipe
 
     kinds = (*CHAIRS.kinds, "table", *OTHER_KINDS)
     real = read_listing(args.real, kinds, args.leave_out) if args.real else ()
-    recipe, names = Recipe(args.examples), [each.path.name for each in real]
-    about = load_description(args.folder).version, names, args.shapes, recipe
-    digest = hashlib.sha256(repr(about).encode() + source_digest("recognition")).hexdigest()
-    run = args.runs / f"recogniser-{digest[:10]}"
-    build(args.folder, real, args.shapes, recipe, Checkpoints(run))
-    print(f"Wrote the recogniser in {args.folder}. Checkpoints are in {run}.")
+    about = load_description(args.folder).version, [each.path.name for each in real], settings
+    digest = hashlib.sha256(repr(about).encode() + source_digest(package)).hexdigest()
+    return real, Checkpoints(args.runs / f"{package}-{digest[:10]}")
+
+
+def _recogniser(args: argparse.Namespace) -> None:
+    from .recognition.recipe import build
+    from .recognition.trainer import Recipe
+
+    real, run = _reading_run(args, "recognition", args.shapes, recipe := Recipe(args.examples))
+    build(args.folder, real, args.shapes, recipe, run)
+    print(f"Wrote the recogniser in {args.folder}. Checkpoints are in {run.folder}.")
+
+
+def _pictures(args: argparse.Namespace) -> None:
+    from .pictures.recipe import Recipe, build
+
+    recipe = Recipe(args.photos, args.steps, args.silhouettes, args.silhouette_steps)
+    real, run = _reading_run(args, "pictures", recipe)
+    build(args.folder, real, recipe, run)
+    print(f"Wrote the readers of pictures in {args.folder}. Checkpoints are in {run.folder}.")
 
 
 def _fit(args: argparse.Namespace) -> None:
@@ -244,14 +262,27 @@ def _parser() -> argparse.ArgumentParser:
     add("--count", type=_positive, default=200, help="the shapes to complete")
     add("--figure", type=Path, metavar="PNG", help="samples and their nearest")
 
-    command = commands.add_parser(
-        "recogniser", parents=[resuming], help="train a chair model to read external meshes"
-    )
-    command.set_defaults(run=_recogniser)
-    add = command.add_argument
+    reading = argparse.ArgumentParser(add_help=False, parents=[resuming])
+    add = reading.add_argument
     add("folder", type=Path, metavar="MODEL", help="a folder that `corpus` wrote")
     add("--real", type=Path, metavar="CSV", help="a listing of real seats, and of other things")
     add("--leave-out", nargs="+", default=[], metavar="PATTERN", help="of those meshes' file names")
+
+    command = commands.add_parser(
+        "pictures", parents=[reading], help="train a chair model to read photos and silhouettes"
+    )
+    command.set_defaults(run=_pictures)
+    add = command.add_argument
+    add("--photos", type=_positive, default=7500, help="how many to render; each takes 0.6 MB")
+    add("--steps", type=_positive, default=1900, help="of training on those")
+    add("--silhouettes", type=_positive, default=40_000, help="how many to draw")
+    add("--silhouette-steps", type=_positive, default=3000)
+
+    command = commands.add_parser(
+        "recogniser", parents=[reading], help="train a chair model to read external meshes"
+    )
+    command.set_defaults(run=_recogniser)
+    add = command.add_argument
     add("--shapes", type=_positive, default=8500, help="how many of the model's own")
     add("--examples", type=_positive, default=570_000, help="harmed shapes to train on")
 

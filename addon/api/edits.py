@@ -62,7 +62,12 @@ def _edit(
 ) -> Edit[P, Plan]:
     def run(shape: ShapeLike, *args: Any, **kwargs: Any) -> Shape:
         saved = saved_of(own := shape_of(shape))
-        edited = applied(own, saved, made := plan(saved, *args, **kwargs))
+        unscaled = {
+            each.name: kwargs[each.name] / own.scale
+            for each in saved.model.description.dimensions
+            if is_measured and not each.is_angle and isinstance(kwargs.get(each.name), Real)
+        }
+        edited = applied(own, saved, made := plan(saved, *args, **kwargs | unscaled))
         # Subdividing the new parts rounds them, which changes their dimensions a little.
         is_rounded = isinstance(made, Patch) and len(edited.quads) > len(made.layout.quads)
         return run(edited, *args, **kwargs) if is_measured and is_rounded else edited

@@ -10,10 +10,12 @@ from PIL import Image
 
 from ..arrays import Floats
 from ..errors import ShapewrightError
-from ..pictures.reading import decode, read_picture, reduced
+from ..pictures.reading import SIDE, decode, open_picture, reduced
+
+__all__ = ["new_image", "open_picture", "read_image"]
 
 
-def read_image(image: Any) -> Floats:
+def read_image(image: Any, side: int = SIDE) -> Floats:
     """From its file where that is up to date, since Blender ignores a photo's orientation."""
     if (
         image.source == "FILE"
@@ -21,8 +23,9 @@ def read_image(image: Any) -> Floats:
         and image.file_format not in ("OPEN_EXR", "HDR")
     ):
         if image.packed_file:
-            return decode(io.BytesIO(image.packed_file.data), image.name)
-        return read_picture(Path(bpy.path.abspath(image.filepath, library=image.library)))
+            return decode(io.BytesIO(image.packed_file.data), image.name, side).pixels
+        path = Path(bpy.path.abspath(image.filepath, library=image.library))
+        return open_picture(path, side).pixels
     wide, tall = image.size
     if not wide or image.channels != 4:
         raise ShapewrightError(f"{image.name} has no pixels that can be read. Save it as a PNG.")
@@ -31,7 +34,7 @@ def read_image(image: Any) -> Floats:
     pixels = np.nan_to_num(pixels[::-1]).clip(0, 1)
     if image.is_float:
         pixels[..., :3] **= 1 / 2.2
-    return reduced(Image.fromarray((255 * pixels + 0.5).astype(np.uint8)))
+    return reduced(Image.fromarray((255 * pixels + 0.5).astype(np.uint8)), side)
 
 
 def new_image(name: str, pixels: Floats) -> Any:

@@ -74,8 +74,8 @@ class ObjectMaker(Draft):
         about = self.model.description
         roles, title = list(about.finish(shape.finish)), about.styles[shape.arrangement.style].title
         numbered = slots.for_faces(about, layout, [roles.index(part.role) for part in layout.parts])
-        scaled = positions * np.float32(self.scale)
-        mesh = self.keep(tagged_mesh(title, shape, layout, positions, scaled, numbered))
+        rest, scaled = positions / np.float32(shape.scale), positions * np.float32(self.scale)
+        mesh = self.keep(tagged_mesh(title, shape, layout, rest, scaled, numbered))
         mesh[MARK] = record_of(self.model_name, shape.arrangement)
         made, bounds = self.add(bpy.data.objects.new(name, mesh)), layout.vertex_starts.tolist()
         numbers = _numbers(bounds[-1].bit_length())
@@ -90,7 +90,7 @@ class ObjectMaker(Draft):
         or changing a material makes Blender visit every object, so neither is done needlessly."""
         mesh, scaled = self.keep(alike.copy()), shape.positions * np.float32(self.scale)
         meshes.write(mesh, "position", "FLOAT_VECTOR", "POINT", scaled)
-        meshes.write(mesh, "shapewright_rest", "FLOAT_VECTOR", "POINT", shape.positions)
+        meshes.write(mesh, "shapewright_rest", "FLOAT_VECTOR", "POINT", shape.rest)
         for slot, material in enumerate(self._materials(shape.finish)):
             if mesh.materials[slot] != material:
                 mesh.materials[slot] = material

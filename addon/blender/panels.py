@@ -2,6 +2,7 @@
 
 import textwrap
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -267,9 +268,13 @@ class PicturePanel(_Sidebar):
     def draw(self, context: Any) -> None:
         chosen, layout = context.scene.shapewright, self.layout
         layout.template_ID(chosen, "picture", open="image.open")
-        pictures, seeds = layout.row(align=True), layout.row(align=True)
-        pictures.enabled = chosen.picture is not None
-        pictures.operator("shapewright.paint_out")
+        for before, name in pairwise(settings.PICTURES):
+            if getattr(chosen, before) or getattr(chosen, name):
+                layout.template_ID(chosen, name, open="image.open", text="Also")
+        marks, pictures, seeds = (layout.row(align=True) for _ in range(3))
+        marks.enabled = pictures.enabled = chosen.picture is not None
+        marks.operator("shapewright.mark_object")
+        marks.operator("shapewright.paint_out")
         seeds.operator("shapewright.place_seeds").model = chosen.model
         for row, name in ((pictures, "from_picture"), (seeds, "from_seeds")):
             # Blender would remember a style that was chosen for the last picture.

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from .. import api
 from ..errors import ShapewrightError
 from ..steps import Steps
 from . import settings
 from .base import LongOperator, Operator, object_mode
-from .deferred import images, mask_model, np, objects, paint, scene
+from .deferred import images, mask_model, np, objects, scene
 from .draft import Draft
 from .materials import MARK
+from .picture_cameras import add_camera
+from .picture_marking import SIDE, prompt_of
 
 if TYPE_CHECKING:
     from ..arrays import Floats
-    from ..pictures.fitting import ImageFit
+    from ..pictures.results import ImageFit
 
 SEED, BOARD = "shapewright_seed", "shapewright_seeds"
-PAINTED = "shapewright_painted"
+_LENGTHS = [name for name, own in settings.DIMENSIONS.items() if own.keywords["subtype"] != "ANGLE"]
 _FITTING = {name: settings.SAMPLING[name] for name in ("model", "style", "decoder")}
 
 
@@ -36,10 +39,11 @@ def _upright(name: str, size: float, image: Any = None) -> Any:
     return made
 
 
-def _chosen_picture(context: Any) -> tuple[str, Floats]:
-    if not (image := context.scene.shapewright.picture):
+def _chosen_pictures(context: Any) -> list[Any]:
+    chosen = context.scene.shapewright
+    if not chosen.picture:
         raise ShapewrightError("Open a picture first.")
-    return Path(image.name).stem, images.read_image(image)
+    return [*filter(None, (getattr(chosen, name) for name in settings.PICTURES))]
 
 
 class _ImageFitting(LongOperator):
@@ -51,63 +55,77 @@ class _ImageFitting(LongOperator):
         model = settings.running_model(context, self.model)
         return {"model": model, "style": style, "decoder": self.decoder}
 
-    def add(self, context: Any, found: ImageFit, name: str) -> str:
+    def add(self, context: Any, found: ImageFit, name: str, photos: Sequence[Floats] = ()) -> str:
         with object_mode(context), objects.ObjectMaker(context, found.model, self.model) as maker:
-            made = [maker.make(found.shape, name)]
+            made = maker.make(found.shape, name)
             size = 1.1 * maker.scale * float(np.ptp(found.shape.positions, axis=0).max())
             image = images.new_image(f"{name} parts", found.labelled())
-            made.insert(0, maker.add(_upright(image.name, size, image)))
-            made[0].use_empty_image_alpha = True
+            board = maker.add(_upright(image.name, size, image))
+            board.use_empty_image_alpha = True
+            cameras = [
+                add_camera(
+                    context, maker, own, images.new_image(f"{name} photo", photo), maker.scale
+                )
+                for own, photo in zip(found.cameras, photos, strict=False)
+            ]
             maker.link()
-            scene.place_in_row(context, made, size)
-            scene.select_only(context, made[1:])
+            scene.place_in_row(context, [board, made], size)
+            for camera in cameras:
+                camera.location += made.location
+                context.scene.camera = context.scene.camera or camera
+            scene.select_only(context, [made])
         return found.report
 
 
 class FromPicture(_ImageFitting):
-    """Add the shape that best matches the picture, with the picture's labelled mask beside it"""
+    """Add the shape that the picture shows, with its camera and its labelled mask"""
 
     bl_idname = "shapewright.from_picture"
     bl_label = "From Picture"
     __annotations__ = _FITTING | {
+        "alternative": IntProperty(
+            name="Alternative",
+            description="0 is the best fit, and the others follow in turn",
+            min=0,
+            options={"SKIP_SAVE"},
+        ),
+        "known": EnumProperty(
+            name="Known",
+            description="The dimension that Size gives",
+            items=[(name, settings.titled(name), "") for name in _LENGTHS],
+            default="seat_height",
+        ),
+        "size": FloatProperty(
+            name="Size",
+            description="The known dimension; 0 gives the size that is usual for its style",
+            min=0,
+            step=1,
+            precision=3,
+            subtype="DISTANCE",
+            options={"SKIP_SAVE"},
+        ),
         "filepath": StringProperty(
             name="File",
-            description="A picture file to use instead of the panel's picture",
+            description="A picture file to use instead of the panel's pictures",
             subtype="FILE_PATH",
             options={"HIDDEN", "SKIP_SAVE"},
         ),
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        path = Path(bpy.path.abspath(self.filepath)).expanduser()
-        name, image = (path.stem, path) if self.filepath else _chosen_picture(context)
-        found = yield from api.from_image.steps(image, **self.arguments(context))
-        return self.add(context, found, name)
-
-
-class PaintOut(Operator):
-    """Open a copy of the picture, in which to paint over whatever hides the object"""
-
-    bl_idname = "shapewright.paint_out"
-    bl_label = "Paint Out"
-
-    def run(self, context: Any) -> str:
-        chosen, (name, pixels) = context.scene.shapewright, _chosen_picture(context)
-        if PAINTED not in chosen.picture:
-            chosen.picture = images.new_image(f"{name} painted", pixels)
-            chosen.picture[PAINTED] = True
-        if not bpy.app.background:
-            bpy.ops.wm.window_new()
-            window = context.window_manager.windows[-1]
-            area = window.screen.areas[0]
-            area.type = "IMAGE_EDITOR"
-            area.spaces.active.image, area.spaces.active.ui_mode = chosen.picture, "PAINT"
-            brushes = context.tool_settings.image_paint
-            # Blender 5 moved the colour that all brushes share.
-            owner = brushes if hasattr(brushes, "unified_paint_settings") else context.tool_settings
-            owner.unified_paint_settings.use_unified_color = True
-            owner.unified_paint_settings.color = paint.PAINT
-        return "Paint magenta over whatever hides it, close the window, and click From Picture"
+        arguments = self.arguments(context)
+        if self.filepath:
+            path = Path(bpy.path.abspath(self.filepath)).expanduser()
+            photos = [images.open_picture(path, SIDE).pixels]
+        else:
+            chosen = _chosen_pictures(context)
+            path, photos = Path(chosen[0].name), [images.read_image(each, SIDE) for each in chosen]
+            prompts = (prompt_of(i, *p.shape[1::-1]) for i, p in zip(chosen, photos, strict=True))
+            arguments["box"], arguments["point"] = zip(*prompts, strict=True)
+        if self.size:
+            arguments[self.known] = self.size / scene.units_a_metre(context)
+        found = yield from api.from_image.steps(photos, alternative=self.alternative, **arguments)
+        return self.add(context, found, path.stem, photos)
 
 
 class PlaceSeeds(Operator):

@@ -258,10 +258,15 @@ class SceneSettings(bpy.types.PropertyGroup):
     callbacks crash the bpy 4.2 module as Python exits."""
 
 
-_PICTURE = PointerProperty(
-    name="Picture", description="One object on a plain ground", type=bpy.types.Image
-)
-_IN_THE_SCENE = SAMPLING | DIMENSIONS | {"picture": _PICTURE}
+PICTURES = {
+    name: PointerProperty(name=title, description=tip, type=bpy.types.Image)
+    for name, title, tip in (
+        ("picture", "Picture", "A photo, a cut-out or a silhouette"),
+        ("second_picture", "Second View", "Another picture of the same object"),
+        ("third_picture", "Third View", "Another picture of the same object"),
+    )
+}
+_IN_THE_SCENE = SAMPLING | DIMENSIONS | PICTURES
 
 
 def attach() -> None:

@@ -19,9 +19,9 @@ from .saved import SavedShape, Tags
 
 def as_saved(model: Model, shape: Shape, positions: Floats) -> SavedShape:
     """With its vertices at `positions`, as if they had been moved there by hand."""
-    tags = Tags.of(shape.arrangement, shape.layout, shape.positions)
+    tags = Tags.of(shape.arrangement, shape.layout, shape.rest)
     return SavedShape(
-        model, shape.arrangement, shape.layout.polygons(positions), tags, np.eye(4, 3)
+        model, shape.arrangement, shape.layout.polygons(positions), tags, shape.scale * np.eye(4, 3)
     )
 
 
@@ -57,7 +57,7 @@ def applied(shape: Shape, saved: SavedShape, plan: Move | Patch | Redetailing) -
     else:
         patch, arrays = (
             plan.patch,
-            (plan.patch.rest, redetailed_uvs(plan, saved, _corner_uvs(shape))),
+            (saved.from_model(plan.patch.rest), redetailed_uvs(plan, saved, _corner_uvs(shape))),
         )
     positions, uvs = (each.astype(np.float32) for each in arrays)
     new = replace(

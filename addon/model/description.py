@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -119,17 +119,6 @@ class Style:
             found = sorted({int(i) for first in firsts for i in order[first]})
             self._neighbours[arrangement] = [self.arrangements[i] for i in found]
         return self._neighbours[arrangement]
-
-    def cheapest(
-        self, first: Arrangement, cost: Callable[[Arrangement], float]
-    ) -> tuple[Arrangement, float]:
-        """Change one option at a time, for as long as that helps."""
-        best, costs = first, {first: cost(first)}
-        while True:
-            costs |= {near: cost(near) for near in self.neighbours(best) if near not in costs}
-            before, best = best, min(costs, key=costs.__getitem__)
-            if best is before:
-                return best, costs[best]
 
     @cached_property
     def _neighbours(self) -> dict[Arrangement, list[Arrangement]]:

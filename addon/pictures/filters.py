@@ -42,10 +42,3 @@ def blurred(values: Floats | Flags, reach: int) -> Floats:
         sums = np.pad(means, ((reach + 1, reach), (0, 0)), mode="edge").cumsum(0)
         means = ((sums[width:] - sums[:-width]) / width).T
     return means
-
-
-def carried(values: Floats, known: Flags, reach: int) -> Floats:
-    """The local mean of the known values, from further off where few are near."""
-    weights = ((reach, 1.0), (4 * reach, 0.03), (16 * reach, 0.001))
-    total, weight = (sum(w * blurred(v, r) for r, w in weights) for v in (values * known, known))
-    return np.asarray(total / np.maximum(weight, 1e-9))

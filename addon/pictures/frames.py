@@ -34,8 +34,8 @@ class Frame:
     side: float
 
     @staticmethod
-    def round(box: Floats) -> Frame:
-        side = float(np.ptp(box, axis=0).max()) / FILLED
+    def round(box: Floats, filled: float = FILLED) -> Frame:
+        side = float(np.ptp(box, axis=0).max()) / filled
         return Frame(box.mean(0) - side / 2, side)
 
     def cut(self, image: Floats | Flags, pixels: int) -> Floats:

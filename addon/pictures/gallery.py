@@ -16,14 +16,14 @@ from ..model.description import Arrangement, Style
 from ..model.model import Model
 from ..shapes.layout import layout_of
 from . import camera
+from .beliefs import USUAL_VIEW
 from .contours import contours
-from .outline import USUAL_VIEW
 from .target import Target
 
 # Only views from one side are drawn. The other's are taken to be their mirror images.
 ANGLES = np.array(
     [
-        (np.radians(heading), elevation, USUAL_VIEW[0, camera.CLOSENESS])
+        (np.radians(heading), elevation, USUAL_VIEW[0, camera.CLOSENESS], 0)
         for heading in (0, 18, 36, 54, 72, 90)
         for elevation in (0.08, 0.33)
     ]
@@ -37,7 +37,7 @@ _BLUR = (_BLUR / _BLUR.sum(1, keepdims=True)).astype(np.float32)
 
 
 @dataclass(frozen=True)
-class Start:
+class Likeness:
     arrangement: Arrangement
     angles: Floats
     cost: float
@@ -86,15 +86,15 @@ class Gallery:
         self.cells = _cells(both[:, 0] * both[:, 1]) / np.sqrt(weights)
         self.weights = weights / weights.sum(1, keepdims=True)
 
-    def starts(self, style: Style) -> list[Start]:
+    def likenesses(self, style: Style) -> list[Likeness]:
         """For each heading, the best of the style's arrangements and elevations."""
         kinds, cells, aspects = _style(self.model, style)
         costs = np.einsum("kamc,mc->kam", (cells[:, :, None] - self.cells) ** 2, self.weights)
         costs += (STRETCH * (aspects - self.aspect) ** 2)[..., None]
-        best: dict[float, Start] = {}
+        best: dict[float, Likeness] = {}
         for kind, angle, mirrored in zip(
             *np.unravel_index(costs.argsort(None), costs.shape), strict=True
         ):
-            angles = ANGLES[angle] * [1 - 2 * mirrored, 1, 1]
-            best.setdefault(angles[0], Start(kinds[kind], angles, costs[kind, angle, mirrored]))
+            angles = ANGLES[angle] * [1 - 2 * mirrored, 1, 1, 1]
+            best.setdefault(angles[0], Likeness(kinds[kind], angles, costs[kind, angle, mirrored]))
         return list(best.values())

@@ -1,6 +1,7 @@
-"""A picture's outline as an observation: iterated closest points, both ways.
+"""A picture's outlines as an observation: iterated closest points, both ways.
 
-A candidate's pose is its view, and then the weights of a warp.
+The object has one, and so may each of its regions. A candidate's pose is the weights of a warp, and
+then a view for each picture.
 """
 
 from __future__ import annotations
@@ -14,16 +15,18 @@ from ..arrays import Flags, Floats, Ints, length, unit
 from ..geometry.nearest import factors, least
 from ..geometry.raster import windings
 from ..inference import icp, warp
-from ..inference.solver import Estimate, typical_estimate
+from ..inference.solver import Estimate
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..shapes.layout import Layout, layout_of
 from . import camera
 from .contours import contours
-from .target import SIDE, WAYS, Target, at
+from .regions import face_regions
+from .target import SIDE, SPARSER, WAYS, Target, at
 
 DETAIL = "medium"
 MEASUREMENTS = 250  # how many independent ones a whole outline counts as, against the prior
+REGIONAL = 0.7  # the weight of a point round a region, against one round the whole
 OVERLAP = 120  # the cost of a silhouette that misses the object altogether
 LACKING = 25  # and of a shape without a part that the mask model sees
 FACING = 2.0  # in spacings: what it costs to match edges that face different ways
@@ -31,34 +34,42 @@ MISLABELLED = 1.5  # and edges of different parts
 SLIDING = 0.1  # the weight of a residual along the outline, against one across it
 SCALE = 0.6  # in spacings: that of the robust loss
 EXTENT, EXTENT_REACH = 40, 8.0  # the cost of a side of the bounding box that is out by far more
-RARITY, STYLE_RARITY = 1.5, 1.5
-STIFFNESS = 2.0  # the precision of the warp's prior: a picture leaves one direction unseen
-# The mean and deviation of the heading, the elevation and the closeness in pictures of furniture.
-USUAL_VIEW = np.array([[0, 0.2, 0.3], [0.8, 0.15, 0.15]])
-FURTHEST_ROUND = np.radians(100)  # past this a silhouette is better explained from the front
+
+
+def view_terms(number: int) -> slice:
+    """Where that picture's view is in a pose."""
+    return slice(first := warp.TERMS + number * camera.TERMS, first + camera.TERMS)
+
+
+@lru_cache(maxsize=1024)
+def _normals(model: Model, name: str) -> Floats:
+    """Of the part's mean shape."""
+    mean = model.bases.form(model.parts[name], DETAIL)[..., -1]
+    return layout_of(model, [name], DETAIL).polygons(mean).vertex_normals().astype(np.float32)
 
 
 @dataclass(frozen=True)
-class _Member:
+class Candidate:
+    """The first shape of an estimate, warped."""
+
+    layout: Layout
+    positions: Floats
     by_warp: Floats  # [V, 3, terms]
-    jacobian: Floats  # [V, 3, L + terms]; ShapeFA's, which is near enough to ShapeVAE's
 
-
-@lru_cache(maxsize=512)
-def _member(model: Model, style: str, name: str) -> _Member:
-    decoded, vertices = (
-        typical_estimate(model, style).decoded,
-        model.presets.vertices(style, [name], DETAIL),
-    )
-    points = vertices.positions(decoded.codes[0])
-    normals = layout_of(model, [name], DETAIL).polygons(points).vertex_normals()
-    by_warp = warp.terms(points, normals, warp.typical(model, style)[0])
-    by_latents = vertices.jacobian(decoded.jacobian[0])
-    return _Member(by_warp, np.concatenate([by_latents, by_warp], axis=2))
+    @staticmethod
+    def of(model: Model, estimate: Estimate) -> Candidate:
+        arrangement = estimate.arrangements[0]
+        plain = model.positions(arrangement, DETAIL, estimate.decoded.codes[0])
+        normals = np.concatenate([_normals(model, name) for name in arrangement.parts])
+        by_warp = warp.terms(plain, normals, warp.typical(model, arrangement.style)[0])
+        moves = by_warp.reshape(-1, warp.TERMS) @ estimate.pose[0, : warp.TERMS].astype(np.float32)
+        layout = layout_of(model, arrangement.parts, DETAIL)
+        return Candidate(layout, plain + moves.reshape(-1, 3), by_warp)
 
 
 @dataclass(frozen=True)
 class _Match:
+    candidate: Candidate
     silhouette: Flags
     ends: Ints  # [M, 2] for each point of the shape's outline, the vertices that it lies between
     spots: Floats  # [M, 3] and where it is on the shape
@@ -67,20 +78,31 @@ class _Match:
 
 
 class Outline:
-    """Compares candidates with a target, as points along their outlines at one spacing."""
+    """Compares one candidate with a target, as points along their outlines at one spacing."""
 
-    def __init__(self, model: Model, target: Target, spacing: float) -> None:
+    def __init__(self, model: Model, target: Target, spacing: float, number: int = 0) -> None:
         self.model, self.target, self.spacing = model, target, spacing
-        self.edge = target.edge(spacing)
-        self.weight = MEASUREMENTS / 2 / len(self.edge.points)
-        self._theirs = np.hstack([self.edge.points, FACING * spacing * self.edge.normals])
+        self.edge, self.view = target.edge(spacing), view_terms(number)
+        self.weight = MEASUREMENTS / 2 / (self.edge.layers == 0).sum()
+        self._theirs = self._keys(self.edge.points, self.edge.normals, self.edge.layers)
+        self._layers = np.unique(self.edge.layers)  # a region that is not seen may yet be there
+        self._among: dict[Arrangement, Flags] = {}
 
-    def positions(self, estimate: Estimate, row: int, arrangement: Arrangement) -> Floats:
-        weights = estimate.pose[row, camera.TERMS :].astype(np.float32)
-        members = (_member(self.model, arrangement.style, name) for name in arrangement.parts)
-        moves = np.concatenate([m.by_warp.reshape(-1, warp.TERMS) @ weights for m in members])
-        unwarped = self.model.positions(arrangement, DETAIL, estimate.decoded.codes[row])
-        return unwarped + moves.reshape(-1, 3)
+    def _keys(self, points: Floats, normals: Floats, layers: Ints) -> Floats:
+        """Points that are near only if they face alike, on the same outline."""
+        columns = [points, FACING * self.spacing * normals, SIDE * layers[:, None]]
+        return np.hstack(columns, dtype=np.float32)
+
+    def _faces(self, arrangement: Arrangement, candidate: Candidate) -> Flags:
+        """[layers, F]"""
+        if arrangement not in self._among:
+            layout = candidate.layout
+            among = np.ones((len(self._layers), len(layout.quads)), bool)
+            if len(self._layers) > 1:
+                regions = face_regions(self.target.rules, layout, candidate.positions)
+                among[1:] = regions == self._layers[1:, None]
+            self._among[arrangement] = among
+        return self._among[arrangement]
 
     def _pairs(self, layout: Layout, vertices: Ints, ours: Floats) -> tuple[Ints, Ints, Floats]:
         """Each of the target's points with the nearest of ours, and then the reverse: our index,
@@ -96,36 +118,33 @@ class Outline:
         mine, theirs = icp.both_ways(least(left, right, device), least(right, left, device))
         return mine, theirs, np.einsum("pi,pi->p", left.take(theirs, 0), right.take(mine, 0))
 
-    def _match(self, estimate: Estimate, row: int, arrangement: Arrangement) -> _Match:
-        layout, edge = layout_of(self.model, arrangement.parts, DETAIL), self.edge
-        positions = self.positions(estimate, row, arrangement)
-        flat = camera.project(positions, estimate.pose[row])[:, :2]
-        layers, ends = contours(layout, flat[None])
-        silhouette = windings(flat, ends, layers, 1, (SIDE, SIDE))[0] > 0
+    def _match(self, estimate: Estimate) -> _Match:
+        candidate, edge = Candidate.of(self.model, estimate), self.edge
+        layout, positions = candidate.layout, candidate.positions
+        flat = camera.project(positions, estimate.pose[0, self.view])[:, :2]
+        rows, ends = contours(layout, flat[None], self._faces(estimate.arrangements[0], candidate))
+        covers = windings(flat, ends, rows, len(self._layers), (SIDE, SIDE)) > 0
 
         strides = flat[ends[:, 1]] - flat[ends[:, 0]]
-        run = np.cumsum(lengths := length(strides))
-        marks = np.arange(0.5 * self.spacing, np.minimum(run[-1], 100 * SIDE), 0.8 * self.spacing)
+        run = np.cumsum(lengths := length(strides) / np.where(rows, SPARSER, 1))
+        marks = np.arange(0.5 * self.spacing, np.minimum(run[-1], 200 * SIDE), 0.8 * self.spacing)
         chosen = run.searchsorted(marks).clip(max=len(run) - 1)
         shares = (1 - (run[chosen] - marks) / lengths[chosen]).astype(np.float32)[:, None]
         points = flat[ends[chosen, 0]] + shares * strides[chosen]
         normals = unit(strides[chosen, ::-1]) * np.array([-1, 1], np.float32)
-        outer = np.flatnonzero(at(silhouette, points + 0.8 * normals) == 0)
-        if not len(outer):
-            outer = np.arange(len(points))
-        ends, shares, points, normals = (
-            ends[chosen[outer]],
-            shares[outer],
-            points[outer],
-            normals[outer],
-        )
+        is_covered = at(covers, points + 0.8 * normals)[rows[chosen], np.arange(len(chosen))]
+        outer = np.flatnonzero(is_covered == is_covered.min())
+        ends, layers = ends[chosen[outer]], self._layers[rows[chosen[outer]]]
+        shares, points, normals = shares[outer], points[outer], normals[outer]
 
-        facing = np.hstack([points, FACING * self.spacing * normals])
-        ours, theirs, squares = self._pairs(layout, ends[:, 0], facing)
+        ours, theirs, squares = self._pairs(layout, ends[:, 0], self._keys(points, normals, layers))
         gaps = np.einsum("pi,pi->p", edge.points[theirs] - points[ours], normals[ours])
-        excess, scale = squares - gaps**2 - self.spacing**2 / 2, SCALE * self.spacing
-        squared = icp.squared_residuals(gaps, excess, SLIDING, scale)
-        weights = self.weight * np.concatenate([edge.weights, at(self.target.framed[1], points)])
+        is_regional = np.concatenate([edge.layers, layers]) > 0
+        spacings = self.spacing * np.where(is_regional, SPARSER, 1)
+        excess, scales = squares - gaps**2 - spacings**2 / 2, SCALE * spacings
+        squared = icp.squared_residuals(gaps, excess, SLIDING, 1.0) / scales**2
+        weights = np.concatenate([edge.weights, at(self.target.framed[1], points)])
+        weights = self.weight * weights * np.where(is_regional, REGIONAL, 1)
         spots = positions[ends[:, 0]] * (1 - shares) + positions[ends[:, 1]] * shares
 
         # Along a leg every point finds a partner, so only its extent shows one that is too short.
@@ -136,53 +155,34 @@ class Outline:
             np.concatenate([gaps, short])[:, None],
             np.concatenate([squared, (short / EXTENT_REACH) ** 2]),
             np.concatenate([weights, EXTENT * pixel_weights]),
-            np.repeat([scale, EXTENT_REACH], [len(gaps), len(WAYS)]),
+            np.append(scales, [EXTENT_REACH] * len(WAYS)),
         )
         return _Match(
-            silhouette,
+            candidate,
+            covers[0],
             np.concatenate([ends, np.column_stack([tips, tips])]),
             np.concatenate([spots, positions[tips]]),
             np.concatenate([normals, WAYS]),
             pairs,
         )
 
-    def _prior(self, pose: Floats) -> tuple[Floats, Floats]:
-        """The precision of each of the pose's terms, and how far it is from its mean."""
-        precision, offsets = np.full(len(pose), STIFFNESS), pose.copy()
-        precision[: camera.TERMS] = [*USUAL_VIEW[1] ** -2, 0, 0, 0]
-        offsets[:3] -= USUAL_VIEW[0]
-        for term, low, high in (
-            (camera.HEADING, -FURTHEST_ROUND, FURTHEST_ROUND),
-            (camera.ELEVATION, -0.1, 1.0),
-            (camera.CLOSENESS, 0, 0.9),
-            (-1, warp.THINNEST, np.inf),
-        ):
-            if excess := pose[term] - min(max(pose[term], low), high):
-                # A wall, which begins at the cost that the Gaussian has there.
-                inside = precision[term] * (offsets[term] - excess) ** 2
-                precision[term], offsets[term] = 400 + inside / excess**2, excess
-        return precision, offsets
-
-    def _jacobian(self, match: _Match, arrangement: Arrangement, pose: Floats) -> Floats:
+    def _jacobian(self, match: _Match, estimate: Estimate) -> Floats:
         """[M, unknowns] of the contour's points, along their normals."""
-        by_point, by_view = camera.jacobians(match.spots, match.normals, pose)
-        jacobian = _shape_jacobian(self.model, arrangement)
-        between = jacobian.take(match.ends[:, 0], axis=0) + jacobian.take(match.ends[:, 1], axis=0)
-        by_shape = np.einsum("pi,pil->pl", by_point.astype(np.float32) / 2, between)
-        return np.hstack([by_shape[:, : -warp.TERMS], by_view, by_shape[:, -warp.TERMS :]])
+        (arrangement,), (pose,) = estimate.arrangements, estimate.pose
+        by_point, by_view = camera.jacobians(match.spots, match.normals, pose[self.view])
+        vertices = self.model.vertices(arrangement.style, arrangement.parts, DETAIL)
+        by_latents, by_warp = (
+            np.einsum("pi,pil->pl", by_point.astype(np.float32) / 2, each[match.ends].sum(1))
+            for each in (vertices.jacobian(estimate.decoded.jacobian[0]), match.candidate.by_warp)
+        )
+        by_pose = np.zeros((len(by_view), len(pose)), np.float32)
+        by_pose[:, : warp.TERMS], by_pose[:, self.view] = by_warp, by_view
+        return np.hstack([by_latents, by_pose])
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
-        hessians, gradients, size = [], [], estimate.latents.shape[1]
-        for row, arrangement in enumerate(estimate.arrangements):
-            match, pose = self._match(estimate, row, arrangement), estimate.pose[row]
-            jacobian = self._jacobian(match, arrangement, pose)
-            hessian, gradient = match.pairs.linearise(jacobian[:, None])
-            precision, offsets = self._prior(pose)
-            hessian[size:, size:] += np.diag(precision.clip(max=1e3))
-            gradient[size:] -= precision.clip(max=1e3) * offsets
-            hessians.append(hessian)
-            gradients.append(gradient)
-        return np.array(hessians), np.array(gradients)
+        match = self._match(estimate)
+        hessian, gradient = match.pairs.linearise(self._jacobian(match, estimate)[:, None])
+        return hessian[None], gradient[None]
 
     def overlap(self, silhouette: Flags) -> float:
         """Intersection over union, with each pixel's weight."""
@@ -192,21 +192,10 @@ class Outline:
             float(pixel_weights[silhouette].sum() + np.vdot(pixel_weights, cover)) - shared
         )
 
-    def cost(self, estimate: Estimate, row: int, arrangement: Arrangement) -> float:
-        """Minus the log posterior of one candidate's unknowns, in any arrangement of its style."""
-        match, latents = self._match(estimate, row, arrangement), estimate.latents[row]
-        total = match.pairs.cost()
-        total += OVERLAP * float(self.target.framed[1].max()) * (1 - self.overlap(match.silhouette))
+    def cost(self, estimate: Estimate) -> float:
+        """Minus the log likelihood."""
+        match, (arrangement,) = self._match(estimate), estimate.arrangements
+        missed = float(self.target.framed[1].max()) * (1 - self.overlap(match.silhouette))
         expected = self.target.expected.items()
-        total += LACKING * sum(sure for group, sure in expected if not arrangement.has(group))
-        precision, offsets = self._prior(estimate.pose[row])
-        share = self.model.description.styles[arrangement.style].share
-        rarity = -RARITY * np.log(arrangement.probability) - STYLE_RARITY * np.log(share)
-        return float(total + (latents @ latents + precision @ offsets**2) / 2 + rarity)
-
-
-@lru_cache(maxsize=16)
-def _shape_jacobian(model: Model, arrangement: Arrangement) -> Floats:
-    return np.concatenate(
-        [_member(model, arrangement.style, n).jacobian for n in arrangement.parts]
-    )
+        lacking = sum(sure for group, sure in expected if not arrangement.has(group))
+        return float(match.pairs.cost() + OVERLAP * missed + LACKING * lacking)

@@ -1,79 +1,95 @@
-"""Find the style, arrangement, view and latents that best explain a picture's outline."""
+"""Find the style, arrangement, views and latents that best explain some pictures' outlines."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from ..inference import warp
+from ..inference.proposals import rearranged
 from ..inference.registration.search import Fit
 from ..inference.solver import Estimate, solve, start
-from ..model.description import Style
+from ..model.description import Arrangement
 from ..model.model import Model
 from ..runtime.cores import one_thread
 from ..steps import Steps
 from . import camera
+from .beliefs import Beliefs
 from .frames import FILLED
-from .gallery import Gallery, Start
-from .outline import Outline
-from .target import SIDE, Target
+from .guides import Guide, Start
+from .outline import Candidate, Outline
+from .sightings import Sighting
+from .target import SIDE
 
-EACH_STYLE = 3  # starts at most, so that one style does not take every place
-# For each round: the outline's spacing in pixels, how many candidates enter, and the steps.
-ROUNDS = ((6.0, 56, 4), (3.5, 16, 4), (2.0, 5, 5))
-LAST = (1.2, 8)
-
-
-@one_thread()
-def _first_fit(outline: Outline, first: Start, steps: int) -> Fit:
-    model, arrangement = outline.model, first.arrangement
-    estimate = start(model, "fa", [arrangement], pose=np.zeros((1, camera.TERMS + warp.TERMS)))
-    points = outline.positions(estimate, 0, arrangement)
-    estimate.pose[0, : camera.TERMS] = camera.framing(
-        points, first.angles, np.full(2, SIDE / 2), FILLED * SIDE
-    )
-    estimate = solve(model, "fa", estimate, [outline], steps)
-    return Fit(
-        arrangement, estimate.latents[0], estimate.pose[0], outline.cost(estimate, 0, arrangement)
-    )
+# For each round: the outline's spacing in pixels; the share of the starts that enter; how many of
+# those first try other parts; and the steps.
+ROUNDS = ((5.0, 1.0, 0, 5), (3.0, 0.45, 4, 6), (2.0, 0.1, 0, 4))
+FINALISTS = 3  # at least
+LAST = (1.2, 6)
 
 
-@one_thread()
-def _refined(outline: Outline, style: Style, fit: Fit, steps: int) -> Fit:
-    model = outline.model
-    estimate = solve(model, "fa", fit.estimate(model, "fa"), [outline], steps - 2)
-    best, _ = style.cheapest(fit.arrangement, partial(outline.cost, estimate, 0))
-    estimate = solve(
-        model, "fa", start(model, "fa", [best], estimate.latents, estimate.pose), [outline], 2
-    )
-    return Fit(best, estimate.latents[0], estimate.pose[0], outline.cost(estimate, 0, best))
+class Comparison:
+    """With all the pictures, at one spacing."""
+
+    def __init__(self, model: Model, sightings: Sequence[Sighting], spacing: float) -> None:
+        self.model, self.beliefs = model, Beliefs(model, [each.guess for each in sightings])
+        outlines = [Outline(model, s.target, spacing, i) for i, s in enumerate(sightings)]
+        self.observations: list[Beliefs | Outline] = [self.beliefs, *outlines]
+
+    @one_thread()
+    def solved(self, decoder: str, fit: Fit, steps: int) -> Estimate:
+        return solve(
+            self.model, decoder, fit.estimate(self.model, decoder), self.observations, steps
+        )
+
+    @one_thread()
+    def improved(self, guide: Guide, fit: Fit, steps: int) -> Fit:
+        estimate = self.solved("fa", fit, steps)
+        cost = guide.rarity(fit.arrangement) + sum(
+            each.cost(estimate) for each in self.observations
+        )
+        return Fit(fit.arrangement, estimate.latents[0], estimate.pose[0], cost)
+
+    def framed(self, first: Start) -> Fit:
+        size = self.model.decoder("fa").sizes.latents
+        hessian, pulls = self.beliefs.latents(first.arrangement.style, size)
+        latents, pose = np.linalg.solve(hessian + np.eye(size), pulls), np.zeros((1, warp.TERMS))
+        estimate = start(self.model, "fa", [first.arrangement], latents[None], pose)
+        points, middle = Candidate.of(self.model, estimate).positions, np.full(2, SIDE / 2)
+        views = [camera.framing(points, angles, middle, FILLED * SIDE) for angles in first.angles]
+        return Fit(first.arrangement, latents, np.concatenate([*pose, *views]), 0.0)
+
+    def rearranged(self, guide: Guide, fit: Fit) -> Fit:
+        def tried(arrangement: Arrangement) -> Fit:
+            return self.improved(guide, replace(fit, arrangement=arrangement), 0)
+
+        others = guide.alternatives(fit.arrangement)
+        return rearranged(self.model.description, tried(fit.arrangement), others, tried)
 
 
-def search(
-    model: Model, decoder: str, target: Target, styles: Sequence[Style]
-) -> Steps[tuple[Estimate, float]]:
-    """The best fit among those styles, and its cost."""
-    gallery, starts = Gallery(model, target), []
-    progress = iter(np.linspace(0, 1, len(styles) + sum(count for _, count, _ in ROUNDS)))
-    for style in styles:
-        yield next(progress)
-        with one_thread():
-            found = gallery.starts(style)
-        starts += found[: max(EACH_STYLE, ROUNDS[0][1] // len(styles))]
-    (spacing, count, steps), fits = ROUNDS[0], []
-    outline = Outline(model.presets, target, spacing)
-    for first in sorted(starts, key=lambda each: each.cost)[:count]:
-        yield next(progress)
-        fits.append(_first_fit(outline, first, steps))
-    named = {style.name: style for style in styles}
-    for spacing, count, steps in ROUNDS[1:]:
-        outline = Outline(model.presets, target, spacing)
-        entrants, fits = sorted(fits, key=lambda fit: fit.cost)[:count], []
-        for fit in entrants:
-            yield next(progress)
-            fits.append(_refined(outline, named[fit.arrangement.style], fit, steps))
+def search(guide: Guide, sightings: Sequence[Sighting]) -> Steps[list[Fit]]:
+    """The finalists, the best first. No two have the same parts."""
     with one_thread():
-        last, best = Outline(model, target, LAST[0]), min(fits, key=lambda fit: fit.cost)
-        return solve(model, decoder, best.estimate(model, decoder), [last], LAST[1]), best.cost
+        starts, fits = guide.starts(), list[Fit]()
+    for number, (spacing, share, rearranging, steps) in enumerate(ROUNDS):
+        comparison = Comparison(guide.model, sightings, spacing)
+        count = max(math.ceil(share * len(starts)), FINALISTS)
+        entrants, fits = fits[:count] if number else map(comparison.framed, starts), []
+        for place, fit in enumerate(entrants):
+            yield (number + place / count) / len(ROUNDS)
+            if place < rearranging:
+                fit = comparison.rearranged(guide, comparison.improved(guide, fit, steps // 2))
+            fits.append(comparison.improved(guide, fit, steps // (1 + (place < rearranging))))
+        best: dict[tuple[str, ...], Fit] = {}
+        for fit in sorted(fits, key=lambda each: each.cost):
+            best.setdefault(fit.arrangement.parts, fit)
+        fits = [*best.values()]
+    return fits
+
+
+def finished(model: Model, decoder: str, sightings: Sequence[Sighting], fit: Fit) -> Estimate:
+    """The decoder that was asked for has the last word."""
+    return Comparison(model, sightings, LAST[0]).solved(decoder, fit, LAST[1])

@@ -1,4 +1,4 @@
-"""Tell the one object in a picture from its plain ground."""
+"""The one object in a cut-out, or in a picture of two tones: a silhouette or a filled sketch."""
 
 from __future__ import annotations
 
@@ -6,147 +6,99 @@ import numpy as np
 
 from ..arrays import Flags, Floats, length
 from ..errors import ShapewrightError
-from .filters import blurred, carried, dilated, margin, regions
+from .borders import inside_borders
+from .filters import blurred, dilated, margin, regions
 from .frames import bounds
+from .prompts import Prompt
 
-NEEDED = "It needs one whole object, on a plain or transparent ground."
-FAINTEST = 0.035  # the least difference in colour that counts, from 0 to 1
-SOFT = 0.45  # the steepest that a shadow is, against the edges of the object
-SHADOW = 0.3  # how much more it takes in a full shadow, which is uneven
+NEEDED = "It needs one whole object."
+UNEVEN = 0.035  # the most that a tone may vary, as a share of the difference between the two
+FAINTEST = 0.03  # the least such difference, from 0 to 1
 SMALLEST = 16  # pixels that the object must span
 SPECK = 0.004  # of the object's area
-PINHOLE = 0.001  # and a gap this small is a highlight, or paper that the pencil missed
+PINHOLE = 0.001  # and a gap this small is paper that the pencil missed
 NEARBY = 0.04  # of its size: a piece nearer than this belongs to it
 RIVAL = 0.25  # of its area
 
 
-def _bare(colours: Floats, border: Flags) -> Flags:
-    """A mask that is cropped tight has two colours on its border. The ground's is the one that is
-    commoner there than in the middle."""
-
-    def like(pixels: Floats) -> Flags:
-        return length(colours - pixels[pixels.sum(1).argsort()[len(pixels) // 2]]) < 0.2
-
-    first = like(colours[border])
-    if first[border].mean() > 0.8:
-        return border
-    second = like(colours[border & ~first])
-    if (first | second)[border].mean() < 0.9:
-        return border
-    middle = tuple(slice(side // 4, side - side // 4) for side in border.shape)
-    return border & (first if first[border].mean() >= first[middle].mean() else second)
+def _tones(colours: Floats) -> tuple[Floats, Floats]:
+    """Two medians of the colours [N, 3], from the commonest and the one furthest from it."""
+    first = np.median(colours, axis=0)
+    second = colours[length(colours - first).argmax()]
+    for _ in range(3):
+        if not (is_second := length(colours - second) < length(colours - first)).any():
+            break
+        first, second = (np.median(colours[own], axis=0) for own in (~is_second, is_second))
+    return first, second
 
 
-def _ground(colours: Floats, sample: Flags) -> tuple[Floats, Floats]:
-    """A smooth backdrop through those pixels that are near it, and how far each one is."""
-    y, x = np.meshgrid(*(np.linspace(-1, 1, n, dtype="f4") for n in sample.shape), indexing="ij")
-    terms = np.stack([x * 0 + 1, x, y, x * x, y * y, x * y], axis=-1)
-    usual = np.median(colours[sample], axis=0)
-    rows, seen = terms[sample], colours[sample] - usual
-    residual, stiffness = length(seen), 1e-4 * len(seen) * np.diag([1e-6, 1, 1, 1, 1, 1])
-    for _ in range(4):
-        near = residual <= max(4 * float(np.median(residual)), 0.01)
-        weights = np.linalg.solve(rows[near].T @ rows[near] + stiffness, rows[near].T @ seen[near])
-        residual = length(seen - rows @ weights)
-    return usual + terms @ weights.astype(np.float32), residual
+def _is_flat(gaps: Floats, own: Flags) -> bool:
+    """Whether those pixels are of one tone, away from their edge and but for a grain."""
+    if not (inner := ~dilated(~own, 2)).any():
+        return True
+    low, high = np.quantile(blurred(gaps, 2)[inner], [0.1, 0.9])
+    return bool(high - low < UNEVEN)
 
 
-def _apart(colours: Floats, ground: Floats, faintest: Floats | float) -> Flags:
-    contrast = length(colours - ground)
-    # An edge lies halfway to the object's colour beside it, which also drops JPEG's ripples.
-    mask = (contrast > faintest) & (contrast > 0.45 * dilated(contrast, 2))
-    # Beside a darker piece, a pale one falls under that bar along their border.
-    between = ~dilated(~dilated(mask, 2), 2) & ~dilated(contrast < faintest, 1)
-    return np.asarray(mask | between & (contrast > 1.5 * faintest))
-
-
-def _without_shadows(mask: Flags, colours: Floats, ground: Floats, faintest: float) -> Flags:
-    """A shadow is the ground's own colour made darker, and it fades where an object has an edge.
-
-    What can be reached from the ground without crossing an edge shows how dark the ground is
-    round the object's lower half, and the object is what stands out from that.
-    """
-    squares = np.maximum(np.einsum("...i,...i->...", ground, ground), 0.05)
-    dark = -np.einsum("...i,...i->...", colours - ground, ground) / squares
-    tint = length(colours - (1 - dark[..., None]) * ground)
-    neutral, gradients = (
-        blurred(tint, 1) < 0.05,
-        dilated(np.hypot(*np.gradient(blurred(dark, 1))), 1),
-    )
-    low = np.arange(len(mask))[:, None] > bounds(mask)[:, 1] @ [0.55, 0.45]
-    if not (upper := mask & ~low).any():
-        return mask
-    soft = low & neutral & (dark > -0.05) & (gradients < SOFT * np.quantile(gradients[upper], 0.95))
-    # A grey object must not pass for its own shadow.
-    grey = np.quantile(dark[upper & neutral], 0.4) if neutral[upper].mean() > 0.3 else np.inf
-    soft &= dark < 0.75 * grey
-    pieces = regions(soft)
-    bare = soft & np.isin(pieces, np.unique(pieces[soft & ~mask]))
-    if (bare & mask).sum() < 0.02 * mask.sum():
-        return mask
-    solid = (tint > np.maximum(0.06, 0.5 * dilated(tint, 3))) | (blurred(dark, 1) > max(grey, 0.3))
-    for _ in range(2):
-        shade = carried(dark, bare, 3).clip(0) * low
-        shaded, least = ground * (1 - shade[..., None]), faintest + SHADOW * shade**0.5
-        mask = mask & (solid | _apart(colours, shaded, least))
-        bare = neutral & ~dilated(mask, 1)
-    # What is left lying loose in the shadow is its darkest part.
-    pieces = regions(mask)
-    return np.asarray(mask & np.isin(pieces, np.unique(pieces[shade < 0.05])))
-
-
-def _against_ground(colours: Floats, hidden: Flags) -> Flags:
-    border = margin(hidden.shape) & ~hidden
-    if not border.any():
-        raise ShapewrightError(
-            "The picture's whole border is painted out, so its ground is unknown."
-        )
-    ground, residual = _ground(colours, _bare(colours, border))
-    noise = float(np.quantile(residual, 0.6))
-    if noise > 0.06:
-        raise ShapewrightError(f"The picture's background is cluttered. {NEEDED}")
-    faintest = max(FAINTEST * 3**0.5, 4 * noise)
-    if not (mask := _apart(colours, ground, faintest) & ~hidden).any():
-        return mask
-    mask = _without_shadows(mask, colours, ground, faintest)
-    gaps = regions(~mask)
-    pinholes = (np.bincount(gaps.ravel()) < PINHOLE * mask.sum())[gaps]
-    return np.asarray((mask | pinholes) & ~hidden)
+def _ink(colours: Floats, shown: Flags) -> Flags | None:
+    first, second = _tones(colours[shown])
+    if (contrast := length(second - first)) < FAINTEST:
+        return np.zeros_like(shown)
+    gaps = length(colours - first) / contrast
+    is_second = length(colours - second) / contrast < gaps
+    if not (_is_flat(gaps, is_second & shown) and _is_flat(gaps, ~is_second & shown)):
+        return None
+    # Even if the picture is cropped tight, its ground is commoner on the border than within.
+    border = margin(shown.shape) & shown
+    is_ground = is_second[border].sum() * shown.sum() > is_second[shown].sum() * border.sum()
+    mask = (is_second ^ is_ground) & shown
+    holes = regions(~mask)
+    return np.asarray(mask | (np.bincount(holes.ravel()) < PINHOLE * mask.sum())[holes] & shown)
 
 
 def _within(mask: Flags) -> tuple[slice, ...]:
     return tuple(slice(*span) for span in bounds(mask).astype(int).T[::-1])
 
 
-def _one_object(mask: Flags, hidden: Flags) -> Flags:
-    """Without specks, captions and logos. What is painted out may join its pieces."""
+def main_object(mask: Flags, hidden: Flags | bool = False, point: Floats | None = None) -> Flags:
+    """The largest, or the nearest to a point, without specks, captions and logos. What is painted
+    out may join its pieces."""
     pieces = regions(mask)
     areas = np.bincount(pieces.ravel())
     mask = mask & (areas >= SPECK * areas[1:].max())[pieces]
     reach = round(NEARBY / 2 * np.ptp(bounds(mask), axis=0).max())
     groups = regions(dilated(mask | hidden, reach)) * mask
-    own = groups == 1 + np.bincount(groups.ravel())[1:].argmax()
-    within = _within(own)
+    number = 1 + np.bincount(groups.ravel())[1:].argmax()
+    if point is not None:
+        number = groups[mask][length(np.argwhere(mask)[:, ::-1] - point).argmin()]
+    within = _within(own := groups == number)
     own[within] = mask[within]
-    if (mask & ~own).sum() > RIVAL * own.sum():
-        raise ShapewrightError(f"The picture shows several things. {NEEDED}")
     return np.asarray(own)
 
 
-def silhouette(pixels: Floats, hidden: Flags | None = None) -> Flags:
-    """Where the object is in a picture [H, W, 4], outside what is `hidden`."""
-    hidden = np.zeros(pixels.shape[:2], bool) if hidden is None else hidden
+def is_cut_out(pixels: Floats) -> bool:
+    """And not a whole picture, perhaps within a clear border."""
     opaque = pixels[..., 3] > 0.5 * pixels[..., 3].max()
-    if not opaque.any() or np.ptp(bounds(opaque), axis=0).min() < 3:
-        mask = np.zeros_like(opaque)
-    elif opaque[inside := _within(opaque)].mean() < 0.97:
-        mask = opaque & ~hidden
-    else:  # a whole picture, perhaps within a clear border
-        mask = np.zeros_like(opaque)
-        mask[inside] = _against_ground(pixels[inside][..., :3], hidden[inside])
-    if not mask.any():
+    return not opaque.any() or bool(opaque[_within(opaque)].mean() < 0.97)
+
+
+def silhouette(
+    pixels: Floats, hidden: Flags | None = None, prompt: Prompt | None = None
+) -> Flags | None:
+    """Where the object is in a picture [H, W, 4], outside what is `hidden`; or None, in a photo."""
+    hidden = np.zeros(pixels.shape[:2], bool) if hidden is None else hidden
+    prompt, mask = prompt or Prompt(), np.zeros_like(hidden)
+    if is_cut_out(pixels):
+        mask = (pixels[..., 3] > 0.5 * pixels[..., 3].max()) & ~hidden
+    elif not hidden[inside := inside_borders(pixels)].all():
+        if (ink := _ink(pixels[inside][..., :3], ~hidden[inside])) is None:
+            return None
+        mask[inside] = ink
+    if not (mask := mask & prompt.allowed(mask.shape)).any():
         raise ShapewrightError(f"The picture is blank. {NEEDED}")
-    mask = _one_object(mask, hidden)
-    if np.ptp(bounds(mask), axis=0).max() < SMALLEST:
+    own = main_object(mask, hidden, prompt.point)
+    if prompt.is_empty and (mask & ~own).sum() > RIVAL * own.sum():
+        raise ShapewrightError(f"The picture shows several things. {NEEDED} Or mark one.")
+    if np.ptp(bounds(own), axis=0).max() < SMALLEST:
         raise ShapewrightError(f"The object is under {SMALLEST} pixels across. {NEEDED}")
-    return mask
+    return own

@@ -8,11 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, unit
+from ..arrays import Flags, Floats, Ints, unit
 from .frames import Frame, bounds
+from .regions import Rules
 
 SIDE = 112  # pixels; all of a fit's lengths are in these
 FINER = 2  # the outline is traced at this many times that
+SPARSER = 2  # how much further apart points are round a region than round the whole
 WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
 
 
@@ -24,6 +26,10 @@ class Edge:
     normals: Floats  # [N, 2] outwards
     weights: Floats  # [N]
     parts: Floats  # [N, P] the probabilities of the labels just inside
+    layers: Ints  # [N] 0 on the whole object's, or else a region's number
+
+    def take(self, rows: Ints) -> Edge:
+        return Edge(*(each[rows] for each in vars(self).values()))
 
 
 def at(image: Floats | Flags, points: Floats) -> Floats:
@@ -39,10 +45,17 @@ class Target:
     parts: Floats  # [P, H, W] the labels' probabilities; P may be 0
     allowed: Mapping[str, Floats] = field(default_factory=dict)  # the labels [P] of a shape's parts
     expected: Mapping[str, float] = field(default_factory=dict)  # toggle groups, from 0 to 1
+    regions: Mapping[int, Floats] = field(default_factory=dict)  # each as if it were alone [H, W]
+    rules: Rules = field(default_factory=dict)  # that give a shape's faces their regions
 
     @cached_property
     def box(self) -> Floats:
         return bounds(self.cover > 0.5)
+
+    @cached_property
+    def is_shown(self) -> Flags:
+        """And not filled in."""
+        return np.asarray(self.weights > 0.25)
 
     @cached_property
     def frame(self) -> Frame:
@@ -53,10 +66,9 @@ class Target:
         """The cover and the weights, in the frame."""
         return self.frame.cut(self.cover, SIDE), 1 - self.frame.cut(1 - self.weights, SIDE)
 
-    @cached_property
-    def _outline(self) -> Edge:
+    def _traced(self, layer: int, cover: Floats) -> Edge:
         """A point wherever the cover passes a half between two neighbouring pixels."""
-        cover = self.frame.cut(self.cover, FINER * SIDE)
+        cover = self.frame.cut(cover, FINER * SIDE)
         gradients = np.array(np.gradient(cover))[::-1]
         for axis in (1, 2):
             gradients = 2 * gradients + np.roll(gradients, 1, axis) + np.roll(gradients, -1, axis)
@@ -76,12 +88,20 @@ class Target:
         )
         inside = at(parts, crossings - 0.4 * outwards).T.astype(np.float32) + np.float32(1e-4)
         weights = np.minimum(*(at(self.framed[1], crossings + way * outwards) for way in (-1, 1)))
-        return Edge(crossings, outwards, weights, inside / inside.sum(1, keepdims=True))
+        labels, layers = inside / inside.sum(1, keepdims=True), np.full(len(crossings), layer)
+        return Edge(crossings, outwards, weights, labels, layers)
+
+    @cached_property
+    def _outline(self) -> Edge:
+        edges = (self._traced(*each) for each in {0: self.cover, **self.regions}.items())
+        return Edge(
+            *map(np.concatenate, zip(*(vars(edge).values() for edge in edges), strict=True))
+        )
 
     @cached_property
     def extent(self) -> tuple[Floats, Floats]:
         """How far the object reaches in each of the four WAYS, and the least weight out there."""
-        reaches = (self._outline.points @ WAYS.T).max(0)
+        reaches = (self._outline.points[self._outline.layers == 0] @ WAYS.T).max(0)
         middles = np.indices((SIDE, SIDE))[::-1] + 0.5
         past = np.tensordot(WAYS, middles, 1) > reaches[:, None, None] - 2
         return reaches, np.where(past, self.framed[1], 1).min((1, 2))
@@ -89,6 +109,6 @@ class Target:
     def edge(self, spacing: float) -> Edge:
         """About one point in each cell of that size, for each way that the outline there faces."""
         whole = self._outline
-        cells = (whole.points // spacing).astype(int) @ [2, 2 * SIDE]
-        kept = np.unique(cells + (whole.normals @ [0.8, 0.6] > 0), return_index=True)[1]
-        return Edge(whole.points[kept], whole.normals[kept], whole.weights[kept], whole.parts[kept])
+        spacings = spacing * np.where(whole.layers, SPARSER, 1)[:, None]
+        cells = (whole.points // spacings).astype(int) @ [2, 2 * SIDE] + 2 * SIDE**2 * whole.layers
+        return whole.take(np.unique(cells + (whole.normals @ [0.8, 0.6] > 0), return_index=True)[1])

@@ -106,11 +106,12 @@ def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__).strip()
 
 
-def open_session(graph: bytes, device: str) -> Any:
+def open_session(graph: bytes, device: str, threads: int = 1) -> Any:
     ort, provider = onnxruntime(), PROVIDERS[device]
     options = ort.SessionOptions()
-    # The graphs are too small to gain from threads, which would also ignore a job's CPU limits.
-    options.intra_op_num_threads = 1
+    # Most graphs are too small to gain from threads, and its own count ignores a job's CPU limits.
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # It would keep a plan for every size of input for ever, and batches seldom repeat a size.
     options.enable_mem_pattern = False
     options.log_severity_level = 4

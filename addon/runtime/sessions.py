@@ -12,6 +12,7 @@ from threading import RLock
 from typing import Any
 
 from ..errors import ShapewrightError
+from .cores import cores
 from .folder_files import read_model_file
 from .providers import PROVIDERS, Provider, UnusableError, first_line, open_session
 
@@ -19,6 +20,7 @@ PLAIN_GRAPHS = Path(__file__).resolve().parent / "graphs"  # those that have no 
 # The bytes that one batch may fill. On a GPU this is the buffer size that WebGPU promises of any
 # adapter. Its provider does not refuse a tensor of twice that: it leaves the end unwritten.
 CPU_BUDGET, GPU_BUDGET = 16 << 20, 128 << 20
+THREADED, MOST_THREADS = ("dinov2",), 8
 _OUT_OF_MEMORY = re.compile(r"out.?of.?memory|alloc\w*.fail|fail\w* to alloc|8007000E", re.I)
 _GPU_LOCK = RLock()
 
@@ -82,7 +84,8 @@ class Runtime:
                 raise ShapewrightError(f"{path} refers to other files. Save it as one.")
             try:
                 with alone_on(self.device.name):
-                    self._sessions[graph] = open_session(content, self.device.name)
+                    threads = min(cores(), MOST_THREADS) if graph in THREADED else 1
+                    self._sessions[graph] = open_session(content, self.device.name, threads)
             except UnusableError as reason:
                 if self.device.name == "cpu":
                     raise ShapewrightError(

@@ -31,6 +31,12 @@ class Shape:
     # What edits load. They are names, so that a shape can be pickled.
     model: str = ""
     device: str = "auto"
+    scale: float = 1.0  # by which the whole has been scaled since the model made it
+
+    @property
+    def rest(self) -> Floats:
+        """Its positions in the model's own frame."""
+        return self.positions if self.scale == 1 else self.positions / np.float32(self.scale)
 
     @property
     def quads(self) -> Ints:

@@ -193,7 +193,23 @@ def pictures():
     chosen.picture = bpy.data.images.load(str(OUT / "photo.jpg"))
     area.tag_redraw()
     yield from range(3)
-    yield from click("shapewright.paint_out(")
+    yield from click("shapewright.mark_object(")
+    marking = bpy.context.window_manager.windows[-1]
+    yield from range(10)
+    for event, share in (
+        (("MOUSEMOVE", "NOTHING"), -1),
+        (("LEFTMOUSE", "PRESS"), -1),
+        (("MOUSEMOVE", "NOTHING"), 1),
+        (("LEFTMOUSE", "RELEASE"), 1),
+    ):
+        if event[1] == "RELEASE":
+            yield from screenshot("marking")
+        reach = int(0.4 * share * marking.height)
+        marking.event_simulate(*event, x=marking.width // 2 + reach, y=marking.height // 2 - reach)
+        yield from range(3)
+    yield from range(5)
+    record["marked"] = [*chosen.picture["shapewright_mark"]]
+    yield from click("shapewright.mark_object(", beside=0.4)
     easel = bpy.context.window_manager.windows[-1]
     yield from range(10)
     x, y = easel.width // 2, easel.height // 2
@@ -211,7 +227,7 @@ def pictures():
     with bpy.context.temp_override(window=easel):
         bpy.ops.wm.window_close()
     yield from range(5)
-    yield from click("shapewright.paint_out(", beside=0.4)
+    yield from click("shapewright.from_picture(")
     yield from settled()
     note("pictured")
     yield from click("shapewright.place_seeds(")

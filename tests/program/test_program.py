@@ -138,5 +138,8 @@ def test_the_three_features_work_by_clicking(environment, tmp_path, capfd):
     assert record["batch cancelled"] == record["fit finished"]
     assert record["resized"] == pytest.approx(0.97, abs=0.003)
     assert record["painted"] > 100
-    assert record["pictured"]["objects"] == 2
-    assert record["seeded"]["objects"] == 9
+    left, top, right, bottom = record["marked"]
+    assert 0 <= left < 0.3 < 0.7 < right <= 1
+    assert 0 <= top < 0.2 < 0.8 < bottom <= 1
+    assert record["pictured"]["objects"] == 3
+    assert record["seeded"]["objects"] == 10

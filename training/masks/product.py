@@ -14,11 +14,12 @@ import numpy as np
 from shapewright.arrays import Flags
 from shapewright.errors import ShapewrightError
 from shapewright.model.description import label_of
+from shapewright.model.loading import load_model
 from shapewright.pictures.colours import MOST_PARTS
 from shapewright.pictures.frames import THIN, Frame, bounds
 from shapewright.pictures.mask_model import MaskDescription, MaskModel, labels_of
 from shapewright.pictures.reading import SUFFIXES, read_picture
-from shapewright.pictures.silhouettes import silhouette
+from shapewright.pictures.sightings import mask_of
 
 from ..checkpoints import Checkpoints
 from ..digests import source_digest
@@ -114,7 +115,7 @@ def train_on_views(
 def _framed(side: int, path: Path) -> Flags | str:
     """The mask, or why there is none."""
     try:
-        mask = silhouette(read_picture(path))
+        mask = mask_of(load_model("chair", "cpu"), read_picture(path))
     except ShapewrightError as error:
         return str(error) if str(path) in str(error) else f"{path}: {error}"
     return np.asarray(Frame.round(bounds(mask)).cut(mask, side) >= THIN)

@@ -14,9 +14,9 @@ from shapewright.files.meshes import read_mesh
 from shapewright.geometry.axes import Y_UP
 from shapewright.geometry.faces import halves
 from shapewright.geometry.raster import nearest_faces
-from shapewright.inference.warp import waist
 from shapewright.pictures import camera
 from shapewright.pictures.frames import FILLED, THIN
+from shapewright.pictures.regions import ARMS, BACK, LEGS, REGIONS, SEAT, face_regions
 from shapewright.shapes.shape import Shape
 
 from ..kit_model.corpus import Corpus
@@ -24,10 +24,8 @@ from ..kit_model.designs import generator
 from ..kit_model.sources import Source
 from ..parallel import each
 
-LABELS = ("legs", "seat", "back", "arms")
-LEGS, SEAT, BACK, ARMS = range(1, 5)
-# The labels that a part may have: its own, then those for where it rises above the seat, behind
-# and in front. The first pattern that matches counts.
+LABELS = REGIONS
+# The first pattern that matches a part's label gives its rule.
 RULES = {
     "arm*": (ARMS, ARMS, ARMS),
     "back_frame": (LEGS, BACK, BACK),
@@ -64,14 +62,9 @@ def rule(label: str) -> tuple[int, int, int]:
     return next(labels for pattern, labels in RULES.items() if fnmatchcase(label, pattern))
 
 
-def _face_labels(shape: Shape) -> Ints:
-    layout = shape.layout
-    rules = np.array([rule(part.label) for part in layout.parts])
-    own, behind, before = rules[layout.per_face(np.arange(len(rules)))].T
-    _, y, z = shape.positions[layout.quads].mean(1).T
-    level = waist(shape.positions, layout.quads[own == SEAT])
-    risen = z > level + np.where(own == SEAT, 0.07, 0.02)
-    return np.where(risen, np.where(y > 0.08, behind, before), own)
+def face_labels(shape: Shape) -> Ints:
+    rules = {part.label: rule(part.label) for part in shape.layout.parts}
+    return face_regions(rules, shape.layout, shape.positions)
 
 
 def _views(
@@ -84,6 +77,7 @@ def _views(
         angles = [
             *np.radians([random.uniform(*viewing.headings), elevation]),
             random.uniform(0, 0.6),
+            0,
         ]
         slack = viewing.sloppiness * random.random() ** 2
         middle = fine * (0.5 + slack * random.uniform(-0.5, 0.5, 2))
@@ -105,7 +99,7 @@ def _preset_views(source: Source, shapes: int, stream: int, viewing: Viewing, nu
         shape = corpus.shape(corpus.catalogue.textbook(preset, random))
         triangles = halves(shape.layout.quads)
         masks.append(
-            _views(shape.positions, triangles, _face_labels(shape).repeat(2), viewing, random)
+            _views(shape.positions, triangles, face_labels(shape).repeat(2), viewing, random)
         )
     return np.concatenate(masks)
 

@@ -35,7 +35,7 @@ def _drawn(folder: Path, kind: str, count: int) -> list[Specimen]:
     return [made for chunk in each(sampled, tasks, f"specimens of {kind}") for made in chunk]
 
 
-def _with_fits(folder: Path, listed: Sequence[Listed]) -> list[Specimen]:
+def with_fits(folder: Path, listed: Sequence[Listed]) -> list[Specimen]:
     """A seat that the model fits well is labelled with that fit's style and options."""
     made = dict(zip(listed, each(real, listed, "real specimens"), strict=True))
     seats = [one for one in listed if not made[one].kind and one.kind not in LONG_KINDS]
@@ -46,7 +46,7 @@ def _with_fits(folder: Path, listed: Sequence[Listed]) -> list[Specimen]:
 
 
 def _stocks(folder: Path, listed: Sequence[Listed], count: int) -> list[Stock]:
-    theirs = _with_fits(folder, listed)
+    theirs = with_fits(folder, listed)
     seats, tables, others = ([s for s in theirs if s.kind == i] for i in range(len(KINDS)))
     stocks = [
         Stock(own := _drawn(folder, KINDS[0], count), 0.59, 0.7),

@@ -153,7 +153,7 @@ def _boxed(member: trimesh.Trimesh) -> trimesh.Trimesh:
     return box if box.area < 2.2 * member.area else member
 
 
-def _primitive(size: Floats, random: np.random.Generator) -> trimesh.Trimesh:
+def primitive(size: Floats, random: np.random.Generator) -> trimesh.Trimesh:
     made = (
         lambda: trimesh.creation.box(),
         lambda: trimesh.creation.icosphere(2, 0.5),
@@ -168,7 +168,7 @@ def _primitive(size: Floats, random: np.random.Generator) -> trimesh.Trimesh:
 def _clutter(positions: Floats, random: np.random.Generator) -> list[trimesh.Trimesh]:
     """What a whole chair has on one side alone: a pillow or a lever, or a tablet on a stem."""
     if random.random() < 0.5:
-        extra = _primitive(np.exp(random.uniform(-3.5, -1, 3)), random)
+        extra = primitive(np.exp(random.uniform(-3.5, -1, 3)), random)
         extra.vertices = extra.vertices @ rotation_by(random.normal(0, 0.3, 3))
         extra.vertices += random.choice(positions[positions[:, 2] > 0.4 * positions[:, 2].max()])
         return [extra]
@@ -227,7 +227,7 @@ def _disguised(model: Model, shape: Shape, kind: str, random: np.random.Generato
     return replace(made, labels=_labels(model, shape, made, own).astype(np.int8))
 
 
-def _requests(model: Model, seed: int) -> Iterator[Request]:
+def varied_requests(model: Model, seed: int) -> Iterator[Request]:
     """Rare styles nearly as often as common ones, and now and then in another size."""
     description, random = model.description, np.random.default_rng(seed)
     sizes = ("width=double", "width=triple", "height=bar")
@@ -244,7 +244,8 @@ def _requests(model: Model, seed: int) -> Iterator[Request]:
         if "double" in description.groups.get("width", ()) and random.random() < 0.13:
             yield replace(request, with_parts=(str(random.choice(sizes, p=[0.42, 0.38, 0.2])),))
         else:
-            yield replace(request, style=random.choice(styles, p=shares / shares.sum()).name)
+            number = random.choice(len(styles), p=shares / shares.sum())
+            yield replace(request, style=styles[number].name)
 
 
 def sampled(task: tuple[Path, str, int, int]) -> list[Specimen]:
@@ -252,7 +253,7 @@ def sampled(task: tuple[Path, str, int, int]) -> list[Specimen]:
     folder, kind, seed, count = task
     model, random, made = load_model(folder, "cpu"), np.random.default_rng(seed), []
     assert model.priors
-    for _, request in zip(range(count), _requests(model, seed), strict=False):
+    for _, request in zip(range(count), varied_requests(model, seed), strict=False):
         drawn = Sampler(model, request).drawn(0)
         (arrangement,) = drawn.arrangements
         (shape,) = build_shapes(model, "vae", [arrangement], drawn.latents, [""], request.detail)
@@ -281,11 +282,11 @@ def jumbles(seeds: Sequence[int]) -> list[Specimen]:
     """Heaps and stacks of primitives."""
     made = []
     for random in map(np.random.default_rng, seeds):
-        pieces = [_primitive(np.exp(random.uniform(-1.2, 0.3, 3)), random)]
+        pieces = [primitive(np.exp(random.uniform(-1.2, 0.3, 3)), random)]
         is_stack = random.random() < 0.5
         for _ in range(random.choice([0, 0, 1, 2, 3, 5, 8])):
             host = pieces[random.integers(len(pieces))]
-            extra = _primitive(np.exp(random.uniform(-3, 0, 3)), random)
+            extra = primitive(np.exp(random.uniform(-3, 0, 3)), random)
             extra.vertices = extra.vertices @ rotation_by(random.normal(0, 1 - is_stack, 3))
             extra.vertices += random.choice(host.vertices) * [1 - is_stack, 1 - is_stack, 1]
             pieces.append(extra)

@@ -13,11 +13,11 @@ from ...arrays import Floats, unit
 from ...errors import ShapewrightError
 from ...geometry.planes import MIDDLE, Plane
 from ...model.description import Arrangement
-from ...model.kit import Condition
 from ...model.model import Model
 from ...recognition.inputs import HARMS, KINDS
 from ...recognition.recogniser import Reading, upright
 from .. import warp
+from ..proposals import Proposals
 from .damage import Damage, Field, open_cut, uncapped
 from .pose import RIGID, turn
 from .scan import Scan
@@ -35,8 +35,6 @@ SEATING = 0.7  # the least chance of being that, since few of its examples were 
 DOUBTFUL, WHOLE = 0.18, 0.4
 UNCUT = 0.05  # below this chance of a cut, edges that lie in one plane do so by accident
 SLIGHT = 0.02  # of a mesh's surface: a deleted member or corner that is smaller may be none
-BEAM = 6
-TEXTBOOK = 0.3  # the weight of a style's own odds for its options, against the reader's
 TOLD = 4.0  # added to the logit of a loss, where the user says that there is one
 
 
@@ -184,68 +182,23 @@ class Recognised:
         return self.frame.scale * (box - self.frame.origin), self.frame.scale * deviations
 
     @cached_property
-    def _log_odds(self) -> dict[str, dict[str, float]]:
-        return {
-            group: dict(
-                zip(options, self.frame.reading.log_odds(f":{group}").tolist(), strict=True)
-            )
-            for group, options in self.model.description.groups.items()
-        }
-
-    @cached_property
-    def _styles(self) -> dict[str, float]:
-        styles = self.model.description.styles
-        return dict(zip(styles, self.frame.reading.log_odds("style").tolist(), strict=True))
+    def _proposals(self) -> Proposals:
+        return Proposals(self.model.description, self.frame.reading.log_odds)
 
     def rarity(self, arrangement: Arrangement) -> float:
-        options = sum(self._log_odds[g][option] for g, option in arrangement.options.items())
-        return -options - self._styles[arrangement.style]
-
-    def _own(self, style: str) -> Condition:
-        """The options that make the style what it is."""
-        assortment = self.model.description.assortment
-        assert assortment
-        return {group: list(assortment.own[style][group]) for group in assortment.kit.defining}
-
-    def _likeliest(self, style: str) -> Arrangement:
-        """A beam search through the kit."""
-        assortment = self.model.description.assortment
-        assert assortment
-        kit = assortment.kit
-        beam: list[tuple[float, tuple[str, ...], int]] = [(0.0, (), kit.start(self._own(style)))]
-        for depth, group in enumerate(kit.groups):
-            own, odds = assortment.own[style][group], self._log_odds[group]
-            longer = [
-                (score + odds[o] + TEXTBOOK * math.log(own.get(o, 0) + 0.01), (*chosen, o), rest)
-                for score, chosen, left in beam
-                for o, rest in kit.branches(depth, left)[1].items()
-            ]
-            beam = sorted(longer, key=lambda way: -way[0])[:BEAM]
-        if not beam:
-            return self.model.description.styles[style].usual
-        return assortment.arrangement(style, dict(zip(kit.groups, beam[0][1], strict=True)))
+        return self._proposals.rarity(arrangement)
 
     def alternatives(self, arrangement: Arrangement, least_chance: float) -> Sequence[Arrangement]:
-        assortment = self.model.description.assortment
-        assert assortment
-        own = self._own(arrangement.style)
-        wishes = (
-            {**own, group: [option]}
-            for group, odds in self._log_odds.items()
-            for option, log_chance in odds.items()
-            if log_chance > math.log(least_chance) and option != arrangement.option(group)
-            if option in own.get(group, odds)
-        )
-        found = (assortment.likeliest(arrangement.style, w, arrangement.options) for w in wishes)
-        return list(dict.fromkeys(filter(None, found)))
+        return self._proposals.alternatives(arrangement, least_chance)
 
     def starts(self, count: int) -> list[Fit]:
         """The reader's latents count as a measurement, as far out as the styles are apart."""
         priors, fits = self.model.priors, []
         assert priors
-        for style in sorted(self._styles, key=lambda name: -self._styles[name])[:count]:
+        for style in [*self._proposals.styles][:count]:
             root = priors.roots[style] / priors.deviations
             gaps = (self.frame.reading.latents - priors.means[style]) / priors.deviations
             latents = np.linalg.solve(root @ root.T + 0.3 * np.eye(len(root)), root @ gaps)
-            fits.append(Fit(self._likeliest(style), latents, np.zeros(RIGID + warp.TERMS), 0.0))
+            kind = self._proposals.likeliest(style) or self.model.description.styles[style].usual
+            fits.append(Fit(kind, latents, np.zeros(RIGID + warp.TERMS), 0.0))
         return fits

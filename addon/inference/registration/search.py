@@ -17,10 +17,10 @@ from ...arrays import Floats
 from ...geometry.polygons import Polygons
 from ...model.description import Arrangement
 from ...model.model import Model
-from ...model.toggles import nearest
 from ...runtime.cores import one_thread
 from ...steps import Steps
 from ..departures import origin
+from ..proposals import rearranged
 from ..solver import Estimate, Observation, solve, start
 from .damage import Damage
 from .pose import RIGID
@@ -97,19 +97,11 @@ def _solved(guide: Guide, surface: SurfaceObservation, fit: Fit, steps: int) -> 
 
 
 def _rearranged(guide: Guide, surface: SurfaceObservation, fit: Fit, least_chance: float) -> Fit:
-    """Every other option is tried once. Those that helped are taken in turn, if they still do."""
-
     def tried(arrangement: Arrangement) -> Fit:
         return _solved(guide, surface, replace(fit, arrangement=arrangement), 0)
 
-    first = fit
-    others = sorted(map(tried, guide.alternatives(fit.arrangement, least_chance)), key=_cost)
-    for other in (each for each in others if each.cost < first.cost):
-        changes = other.arrangement.options.items() - first.arrangement.options.items()
-        wishes = {group: [option] for group, option in changes}
-        if arrangement := nearest(surface.model.description, fit.arrangement, wishes):
-            fit = min(fit, tried(arrangement), key=_cost)
-    return fit
+    others = guide.alternatives(fit.arrangement, least_chance)
+    return rearranged(surface.model.description, fit, others, tried)
 
 
 def _cost(fit: Fit) -> float:

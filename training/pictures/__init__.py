@@ -1,0 +1,1 @@
+"""Train the networks that read photos and silhouettes."""
