@@ -34,7 +34,7 @@ def press(key, x=500, y=400, **modifiers):
     yield from range(3)
 
 
-def click(command, beside=0):
+def click(command, beside=0, scrolls=2):
     """Move the pointer down the sidebar until it is over the button that runs `command`, and
     click there, or `beside` it by that share of the sidebar's width."""
     sidebar = region("UI")
@@ -53,7 +53,12 @@ def click(command, beside=0):
         if command in bpy.context.window_manager.clipboard.replace("'", '"'):
             yield from press("LEFTMOUSE", x + int(beside * sidebar.width), y)
             return
-    raise LookupError(f"no button runs {command}")
+    if not scrolls:
+        raise LookupError(f"no button runs {command}")
+    for _ in range(8):
+        window.event_simulate("WHEELDOWNMOUSE", "PRESS", x=x, y=sidebar.y + 40)
+        yield
+    yield from click(command, beside, scrolls - 1)
 
 
 def note(step):
