@@ -32,7 +32,7 @@ def test_trained_readers_give_in_onnx_runtime_what_they_give_in_pytorch(model, t
     np.testing.assert_allclose(backbone.features(colours[None], "cpu"), features, atol=0.01)
     answers = np.concatenate([*look.guess.answers.values()])
     (network := PhotoReader(features, len(answers)).eval()).load_state_dict(
-        run.load("PhotoReader")["network"]
+        run.load("PhotoReader")["networks"]
     )
     theirs, _, cover = network(features, torch.from_numpy(Prompt().hints()[None]), given)
     np.testing.assert_allclose(answers, theirs.detach()[0], atol=0.01)
@@ -40,7 +40,7 @@ def test_trained_readers_give_in_onnx_runtime_what_they_give_in_pytorch(model, t
 
     guess, mask = readers.read_silhouette(trained, drawn().astype("f4")), drawn()
     network = OutlineReader(sum(map(len, guess.answers.values()))).eval()
-    network.load_state_dict(run.load("OutlineReader")["network"])
+    network.load_state_dict(run.load("OutlineReader")["networks"])
     framed = Frame.round(bounds(mask)).cut(mask, COARSE)
     kinds = network(torch.from_numpy(np.array([framed, framed[:, ::-1]]))).detach()[:, :2]
     np.testing.assert_allclose(guess.answers["kind"], kinds.mean(0), atol=0.01)

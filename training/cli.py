@@ -276,7 +276,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--photos", type=_positive, default=7500, help="how many to render; each takes 0.6 MB")
     add("--steps", type=_positive, default=1900, help="of training on those")
     add("--silhouettes", type=_positive, default=40_000, help="how many to draw")
-    add("--silhouette-steps", type=_positive, default=3000)
+    add("--silhouette-steps", type=_positive, default=3600)
 
     command = commands.add_parser(
         "recogniser", parents=[reading], help="train a chair model to read external meshes"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
@@ -22,6 +20,7 @@ from shapewright.pictures.prompts import Prompt
 from ..checkpoints import Checkpoints
 from ..devices import best_device
 from ..kit_model.soap import Soap
+from ..optimising import Schedule, optimise
 from ..recognition.specimens import UNKNOWN
 from .networks import OutlineReader, PhotoReader, appearance, enlarged
 from .scenes import Example
@@ -83,33 +82,10 @@ def _fit(
     rate: float,
     checkpoints: Checkpoints,
 ) -> None:
+    optimiser = Soap(network.parameters(), 0.08, WIDTH)
+    schedule = Schedule(steps, rate, WARMING, COOLING, 40, WEIGHTS)
     name = type(network).__name__
-    torch.set_flush_denormal(True)
-    optimiser, first = Soap(network.parameters(), 0.08, WIDTH), 0
-    if saved := checkpoints.load(name):
-        first = saved["step"]
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-    totals, reported = defaultdict[str, list[Tensor]](list), time.monotonic()
-    for step in range(first + 1, steps + 1):
-        losses = {key: loss.mean() for key, loss in losses_of().items()}
-        total = torch.stack([WEIGHTS.get(key, 1) * loss for key, loss in losses.items()]).sum()
-        share = min(step / steps / WARMING, (1 - step / steps) / COOLING + 0.01, 1)
-        optimiser.rate.fill_(rate * share)
-        optimiser.step(torch.autograd.grad(total, optimiser.trained))
-        if step in (1, 2, 4, 8, 16) or not step % 40:
-            optimiser.refresh()
-        for key, loss in losses.items():
-            totals[key].append(loss.detach())
-        if step == steps or time.monotonic() > reported + 60:
-            means = (f"{key} {torch.stack(each).mean():.3f}" for key, each in totals.items())
-            print(f"Step {step:,}:", ", ".join(means), flush=True)
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            checkpoints.save(name, {"step": step, **state})
-            reported = time.monotonic()
-            totals.clear()
-    torch.set_flush_denormal(False)
-    network.cpu().eval()
+    optimise(name, network, optimiser, lambda _: iter(losses_of, None), schedule, checkpoints)
 
 
 def _drawn(examples: Example, count: int, random: np.random.Generator) -> Example:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +18,7 @@ from shapewright.runtime.cores import cores
 from ..checkpoints import Checkpoints
 from ..devices import best_device
 from ..kit_model.soap import Soap
+from ..optimising import Schedule, optimise
 from .examples import Batches, Stock
 from .networks import Compass, Reader
 from .specimens import UNKNOWN
@@ -30,7 +29,7 @@ WARMING, COOLING = 0.01, 0.5  # shares of the run, in which the rate rises and f
 
 @dataclass(frozen=True)
 class Recipe:
-    examples: int = 700_000
+    examples: int = 570_000
     batch: int = 48
     rate: float = 3e-3
     width: int = 96
@@ -86,7 +85,7 @@ class Networks(nn.Module):
         groups = [span for name, span in self.spans.items() if name.startswith(":")]
         options = (choice(answers[:, s], batch["options"][:, i]) for i, s in enumerate(groups))
         rest = rests[torch.arange(len(rests)), batch["turn"]] - batch["rest"]
-        losses = {
+        return {
             "kind": choice(kinds, batch["kind"]),
             "harm": choice(answers[:, self.spans["harm"]], batch["harm"]) * is_seating,
             "style": choice(answers[:, self.spans["style"]], batch["style"]),
@@ -99,7 +98,6 @@ class Networks(nn.Module):
             "turn": choice(turns, batch["turn"]) * is_seating,
             "rest": rest.abs().sum(1) * is_seating,
         }
-        return {name: loss.mean() for name, loss in losses.items()}
 
 
 def train(
@@ -109,33 +107,14 @@ def train(
     torch.manual_seed(0)
     latents = torch.tensor(np.array([each.latents for each in stocks[0].specimens], np.float32))
     networks = Networks(description, latents, recipe).to(device := best_device())
-    optimiser, step = Soap(networks.parameters(), 0.04), 0
-    if saved := checkpoints.load("recogniser"):
-        step = saved["step"]
-        networks.load_state_dict(saved["networks"])
-        optimiser.load_state_dict(saved["optimiser"])
     workers = cores() - 1 if device.type == "cuda" else 0
-    batches = Batches(description, stocks, recipe.batch, step)
-    steps, reported = recipe.examples // recipe.batch, time.monotonic()
-    totals = defaultdict[str, list[Tensor]](list)
-    for batch in DataLoader(batches, None, num_workers=workers) if step < steps else ():
-        step += 1
-        losses = networks.losses({name: each.to(device) for name, each in batch.items()})
-        total = torch.stack([WEIGHTS.get(name, 1) * loss for name, loss in losses.items()]).sum()
-        share = min(step / steps / WARMING, (1 - step / steps) / COOLING + 0.01, 1)
-        optimiser.rate.fill_(recipe.rate * share)
-        optimiser.step(torch.autograd.grad(total, optimiser.trained))
-        if step < 10 or not step % 25:
-            optimiser.refresh()
-        for name, loss in losses.items():
-            totals[name].append(loss.detach())
-        if step == steps or time.monotonic() > reported + 60:
-            means = (f"{name} {torch.stack(each).mean():.3f}" for name, each in totals.items())
-            print(f"{step * recipe.batch:,} examples:", ", ".join(means), flush=True)
-            state = {"networks": networks.state_dict(), "optimiser": optimiser.state_dict()}
-            checkpoints.save("recogniser", {"step": step, **state})
-            reported = time.monotonic()
-            totals.clear()
-        if step == steps:
-            break
-    return networks.cpu().eval()
+
+    def losses_after(step: int) -> Iterator[dict[str, Tensor]]:
+        batches = Batches(description, stocks, recipe.batch, step)
+        for batch in DataLoader(batches, None, num_workers=workers):
+            yield networks.losses({name: each.to(device) for name, each in batch.items()})
+
+    schedule = Schedule(recipe.examples // recipe.batch, recipe.rate, WARMING, COOLING, 25, WEIGHTS)
+    optimiser = Soap(networks.parameters(), 0.04)
+    optimise("recogniser", networks, optimiser, losses_after, schedule, checkpoints)
+    return networks
