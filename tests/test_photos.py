@@ -90,6 +90,18 @@ def test_a_border_and_its_caption_change_nothing(front):
     assert iou(seen(found), np.pad(seen(plain), [[60], [20]])) > 0.85
 
 
+def test_a_cut_out_keeps_its_own_edge_and_its_colour_with_or_without_the_download(
+    front, tmp_path, monkeypatch
+):
+    pixels = np.dstack([np.array(Image.open(front[0]))[..., :3], 255 * front[1].astype("u1")])
+    for folder in (backbone.weights_folder(), tmp_path):
+        monkeypatch.setenv(backbone.VARIABLE, str(folder))
+        found = sw.from_image(pixels, device="cpu")
+        assert found.overlap == pytest.approx(iou(seen(found), front[1]), abs=0.02)
+        colour = found.model.description.finish(found.shape.finish)["frame"].colour
+        np.testing.assert_allclose(colour, BLUE, atol=0.15)
+
+
 def test_two_photos_fit_one_chair_of_the_size_that_is_known(front, tmp_path):
     photograph(behind := tmp_path / "behind.png", 125)
     found = sw.from_image([front[0], behind], height=0.7, alternative=1, device="cpu")

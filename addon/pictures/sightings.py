@@ -15,7 +15,7 @@ from ..steps import Steps, run_to_end
 from . import backbone, camera, photos
 from .answers import COARSE, OUTLINE, PHOTO
 from .filters import blurred
-from .frames import Frame
+from .frames import Frame, bounds
 from .mask_model import MaskModel
 from .paint import painted
 from .prompts import Prompt
@@ -121,7 +121,11 @@ def of_picture(
         own = replace(own, size=picture.size, colours=colours, pixel=picture.reduction)
         if not (is_coloured and backbone.has_weights() and has_reader(model, PHOTO)):
             return own
+        prompt = Prompt(bounds(mask))
     crop = yield from photos.find(model, pixels, prompt)
+    if mask is not None:  # a cut-out's own edge is exact
+        known, unknown = (crop.frame.cut(each, backbone.SIDE) for each in (mask, hidden))
+        crop = replace(crop, look=replace(crop.look, cover=known + unknown * crop.look.cover))
     return replace(
         _of_crop(model, masks, crop, hidden),
         size=picture.size,
