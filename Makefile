@@ -33,12 +33,12 @@ room close: $(VENV)/.blender | libraries
 	$(BIN)/python scripts/interior.py $@
 
 # Two at a time, on a thread each. The first needs few libraries, so it runs while the others are installed.
-# The rest go from long to short, so that both cores finish together.
+# make leaves the job that waits for those until last, so it is a short one. The rest go from long to short, so that both cores finish together.
 # Huge pages spare nine in ten of the page faults with which each process opens a model.
 test: $(BIN)/python $(PLAIN)/bin/python | libraries
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
 		$(MAKE) --no-print-directory --jobs=2 --output-sync \
-		test-plain test-core test-source test-training test-operators
+		test-plain test-blender_edit test-source test-core test-training test-operators
 
 test-core: $(FOR_TESTS) | libraries
 	$(BIN)/pytest --ignore-glob='tests/test_blender_*.py' $(addprefix --ignore=,$(TRAINING_TESTS) $(TESTED_PLAIN))
