@@ -78,6 +78,12 @@ np.save(sys.argv[2], np.concatenate(arrays))
 sessions = [model.runtime.session(graph) for graph in ("parts", "vae", "fa")]
 print(json.dumps([model.runtime.device.title, *(s.get_providers()[0] for s in sessions)]))
 """
+FEATURES = """
+import numpy as np
+from shapewright.pictures.backbone import SIDE, features
+colours = np.random.default_rng(0).random((1, SIDE, SIDE, 3), np.float32)
+print(np.abs(features(colours, "webgpu") - features(colours, "cpu")).max())
+"""
 THREADS = """
 from concurrent.futures import ThreadPoolExecutor
 import numpy as np, shapewright
@@ -167,6 +173,10 @@ def test_only_latents_go_to_the_gpu_and_only_vertices_come_back(software):
     back, up = json.loads(python("-c", COPIES, **software))
     assert 1 <= back < 1.02
     assert 0 < up < 0.02
+
+
+def test_the_gpu_gives_a_photo_the_cpus_features(software):
+    assert float(python("-c", FEATURES, **software)) < 0.01
 
 
 def test_threads_may_share_the_gpu(software):

@@ -37,8 +37,12 @@ class ExportGame(LongOperator):
         "filepath": StringProperty(
             name="File", description="Several shapes add their names to it", subtype="FILE_PATH"
         ),
-        "filter_glob": StringProperty(default="*.glb", options={"HIDDEN"}),
-        "check_existing": BoolProperty(default=True, options={"HIDDEN"}),
+        "filter_glob": StringProperty(
+            description="The files to list", default="*.glb", options={"HIDDEN"}
+        ),
+        "check_existing": BoolProperty(
+            description="Warn before replacing a file", default=True, options={"HIDDEN"}
+        ),
         "triangles": IntProperty(
             name="Triangles", description="The most in the first level, or 0 for any number", min=0
         ),

@@ -69,7 +69,8 @@ class _ImageFitting(LongOperator):
                 for own, photo in zip(found.cameras, photos, strict=False)
             ]
             maker.link()
-            scene.place_in_row(context, [board, made], size)
+            # Far enough apart to keep the board from covering the photo in the camera's view.
+            scene.place_in_row(context, [board, made], size * (1.6 if cameras else 1))
             for camera in cameras:
                 camera.location += made.location
                 context.scene.camera = context.scene.camera or camera

@@ -84,6 +84,7 @@ class SeatAround(LongOperator):
         ),
         "sides": EnumProperty(
             name="Sides",
+            description="Which sides of the table get chairs",
             items=[
                 ("auto", "Automatic", "A long, narrow top is a counter"),
                 ("all", "All Round", "On every side that has room"),

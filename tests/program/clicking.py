@@ -88,6 +88,7 @@ def session():
     window.scene.shapewright.count, window.scene.shapewright.seed = 9, 1
     yield from range(3)
     yield from click("shapewright.sample(")
+    yield from settled()
     note("sampled")
     target = next(
         o
@@ -136,12 +137,13 @@ def session():
     yield from dialogs()
     yield from external()
     yield from long_work()
+    yield from furnishing()
     yield from pictures()
 
 
 def dialogs():
     """Draw whatever is folded away, too: an error there shows only as a traceback."""
-    for name in ("dimensions", "options", "form", "finish", "training", "device"):
+    for name in ("dimensions", "options", "form", "finish", "use", "training", "device"):
         with in_region("WINDOW"):
             bpy.ops.wm.call_panel(name=f"SHAPEWRIGHT_PT_{name}")
         yield from range(3)
@@ -192,6 +194,28 @@ def long_work():
     record["resized"] = window.view_layer.objects.active.dimensions.z
 
 
+def furnishing():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    with in_region("WINDOW"):
+        bpy.ops.shapewright.sample(count=1, style="windsor")
+        chair = window.view_layer.objects.active
+        bpy.ops.shapewright.make_set("INVOKE_DEFAULT", True)
+    yield from settled()
+    record["set"] = len(window.scene.objects)
+    table = next(o for o in window.scene.objects if "top" in o.vertex_groups)
+    with in_region("WINDOW"):
+        bpy.ops.object.select_all(action="DESELECT")
+        for each in (chair, table):
+            each.select_set(True)
+        bpy.ops.shapewright.seat_around("INVOKE_DEFAULT", True)
+    yield from settled()
+    record["seated"] = len(window.scene.objects)
+    with in_region("WINDOW"):
+        bpy.ops.view3d.view_all()
+    yield from range(10)
+    yield from screenshot("furnished")
+
+
 def pictures():
     bpy.data.batch_remove(list(bpy.data.objects))
     chosen = window.scene.shapewright
@@ -235,6 +259,10 @@ def pictures():
     yield from click("shapewright.from_picture(")
     yield from settled()
     note("pictured")
+    area.spaces.active.region_3d.view_perspective = "CAMERA"
+    yield from range(10)
+    yield from screenshot("camera")
+    area.spaces.active.region_3d.view_perspective = "PERSP"
     yield from click("shapewright.place_seeds(")
     yield from click("shapewright.place_seeds(", beside=0.4)
     yield from settled()

@@ -137,6 +137,7 @@ def test_the_three_features_work_by_clicking(environment, tmp_path, capfd):
     assert record["batch was modal"]
     assert record["batch cancelled"] == record["fit finished"]
     assert record["resized"] == pytest.approx(0.97, abs=0.003)
+    assert record["seated"] >= record["set"] + 4 >= 10
     assert record["painted"] > 100
     left, top, right, bottom = record["marked"]
     assert 0 <= left < 0.3 < 0.7 < right <= 1
