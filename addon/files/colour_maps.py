@@ -6,10 +6,17 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
+from ..arrays import Floats
 from ..model.finishes import Colour, to_linear, to_srgb
 from . import images
 
 LARGEST = 1536  # pixels a side of an image whose repeats are drawn out
+
+
+def tinted_levels(tint: Colour | Floats) -> Floats:
+    """[3, 256] what each sRGB byte of each channel becomes, times the linear `tint`."""
+    linear = np.outer(tint, to_linear(np.arange(256) / 255))
+    return np.rint(255 * to_srgb(linear))
 
 
 def _repeated(image: Image.Image, repeat: tuple[float, float]) -> Image.Image:
@@ -30,7 +37,7 @@ def flattened(content: bytes, tint: Colour, repeat: tuple[float, float] = (1, 1)
     if min(tint) == 1 and repeat == (1, 1):
         return content
     image = Image.open(io.BytesIO(content))
-    levels = np.rint(255 * to_srgb(np.outer(tint, to_linear(np.arange(256) / 255))))
+    levels = tinted_levels(tint)
     is_png = image.format == "PNG"
     if is_png and image.mode == "L":  # a palette keeps it as small as the grey one
         whole = _repeated(image, repeat)

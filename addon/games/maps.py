@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from ..arrays import Floats, Ints, unit
-from ..model.finishes import to_linear, to_srgb
+from ..files.colour_maps import tinted_levels
 from .atlas import Atlas, tangents
 from .occlusion import openness
 from .props import GameMesh, Layer, Paint, Prop
@@ -66,8 +66,7 @@ class _Reader:
 
 
 def _colours(read: _Reader, paint: Paint) -> NDArray[np.uint8]:
-    tint = np.clip(paint.colour, 0, 1)
-    levels = np.rint(255 * to_srgb(np.outer(tint, to_linear(np.arange(256) / 255))))
+    levels = tinted_levels(np.clip(paint.colour, 0, 1))
     if layer := paint.layers.get("colour"):
         return read(layer, "RGB", levels.astype(int).ravel().tolist())
     return np.array([[*levels[:, -1], 255]], np.uint8)
