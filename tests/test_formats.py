@@ -16,8 +16,13 @@ from scipy.spatial import KDTree
 
 from shapewright import generate, sample
 from shapewright.files import simulators
+from shapewright.files.numerals import lines
 from shapewright.geometry.faces import triangulate
 from shapewright.model.finishes import to_linear
+from shapewright.model.template import Part, PartMesh
+from shapewright.shapes.layout import Layout
+from shapewright.shapes.overlaps import Solids, outer_points
+from shapewright.shapes.shape import Shape
 from shapewright.shapes.solids import convex_pieces
 
 
@@ -260,3 +265,36 @@ def test_chairs_of_two_runs_go_in_one_mujoco_scene(tmp_path):
     both = mujoco.MjModel.from_xml_path(str(tmp_path / "scene.xml"))
     alone = [mujoco.MjModel.from_xml_path(str(path)) for path in tmp_path.glob("*/000000.xml")]
     assert (both.nq, both.nmeshvert) == (14, sum(world.nmeshvert for world in alone))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "most"),
+    [("v %.6f %.6f\n", 99), ("v %.6f %.6f\n", 1e4), ("%.4f %.4f\n", 1), ("f %d//%d\n", 9999)],
+)
+def test_whole_arrays_are_spelled_as_python_spells_each_number(pattern, most):
+    random = np.random.default_rng(0)
+    rows = (most * random.uniform(-1, 1, (500, 2)) ** 9).astype(np.float32)
+    rows[:3] = [0, -0.0], [most, 0.9999999], [1 / 128, 3 / 128]  # the last are ties
+    for each in (abs(rows).astype(int), 30 * abs(rows).astype(int)) if "d" in pattern else (rows,):
+        assert lines(pattern, each).decode() == "".join(pattern % (*row,) for row in each.tolist())
+
+
+def boxes(*corners):
+    """One part with a member for each box, given by two opposite corners."""
+    bits = np.indices((2, 2, 2)).reshape(3, -1).T
+    sides = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+    positions = np.concatenate([np.where(bits, high, low) for low, high in corners], dtype="f4")
+    quads = np.concatenate([np.add(sides, 8 * number) for number in range(len(corners))])
+    mesh = replace(PartMesh.of_points(indices := np.arange(len(positions))), quads=quads)
+    layout = Layout([Part("boxes", "frame", np.eye(3)[None], indices, (mesh,) * 3)], "high")
+    return Shape(None, layout, positions, None, "")
+
+
+def test_a_cloud_covers_flush_faces_once_and_touching_ones_not_at_all():
+    """Two boxes overlap by half, and a third stands against their end."""
+    shape = boxes([(0, 0, 0), (2, 1, 1)], [(1, 0, 0), (3, 1, 1)], [(3, 0, 0), (4, 1, 1)])
+    points, normals, _ = outer_points(shape, 9000, np.random.default_rng(0))
+    is_end = normals[:, 0] != 0
+    assert set(points[is_end, 0].round(5)) == {0, 4}
+    assert np.bincount(points[~is_end, 0].astype(int)) == pytest.approx([2000] * 4, rel=0.05)
+    assert Solids(shape.layout, shape.positions).unshared([1]) == pytest.approx([1, 0.5, 1], 0.02)

@@ -1,16 +1,19 @@
 """Tell a file that was cut short from one that its owner has edited. Only the first is replaced."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ..files.atomic import write_whole
 
-_ZIP = b"PK\3\4", b"PK\5\6"
+_ZIP, _XML = (b"PK\3\4", b"PK\5\6"), b"<?xml version='1.0' encoding='utf-8'?>\n"
 # How a file of each kind begins, and what marks its end, whoever wrote it.
 _ENDS = {
     ".npz": _ZIP,
     ".usdz": _ZIP,
+    ".urdf": (_XML + b"<robot", b"</robot>"),
+    ".xml": (_XML + b"<mujoco", b"</mujoco>"),
     ".png": (b"\x89PNG", b"IEND"),
     ".fbx": (b"Kaydara FBX Binary", bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")),
     ".blend": (bytes.fromhex("28b52ffd"), bytes.fromhex("b1ea928f")),  # seekable Zstandard
@@ -48,3 +51,21 @@ def restore(path: Path, content: bytes) -> bool:
             return False
     write_whole(path, content)
     return True
+
+
+def restore_all(root: Path, files: Mapping[str, bytes]) -> bool:
+    """`restore` one shape's files, by their paths from the `root`. Says whether it wrote any."""
+    new, written = set(), False
+    for folder in {name.rpartition("/")[0] for name in files} - {""}:
+        with suppress(FileExistsError):
+            (root / folder).mkdir(parents=True)
+            new.add(folder)
+    for name, content in files.items():
+        if name.rpartition("/")[0] in new:
+            # Nothing is there to lose, and a mesh that a kill cuts short is restored later.
+            # Looking first and renaming afterwards would take longer than a small file's writing.
+            (root / name).write_bytes(content)
+            written = True
+        else:
+            written |= restore(root / name, content)
+    return written

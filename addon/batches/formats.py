@@ -13,7 +13,7 @@ from ..files import glb_materials, glb_shapes, obj, ply, simulators
 from ..inference.sampling import Request
 from ..model.finishes import Material, materials_of
 from ..model.model import Model
-from ..shapes.solids import outer_points
+from ..shapes.overlaps import outer_points
 from .job import Files, Item, Job, Writer
 
 LIBRARY = "materials.mtl"
@@ -71,9 +71,9 @@ FORMATS = {
     "game": Format("glb", 2, options=(*_JOINTS, "triangles", "texture_size")),
     "obj": Format("obj", 128, _library),
     "ply": Format("ply", 256),
-    "npz": Format("npz", 32, options=("points",)),
-    "urdf": Format("urdf", 16, lambda _, job: simulators.ros_package(_package(job)), _JOINTS),
-    "mjcf": Format("xml", 16, options=_JOINTS),
+    "npz": Format("npz", 64, options=("points",)),
+    "urdf": Format("urdf", 32, lambda _, job: simulators.ros_package(_package(job)), _JOINTS),
+    "mjcf": Format("xml", 32, options=_JOINTS),
     "blend": Format("blend", 16, _catalogues),
     "fbx": Format("fbx", 16),
     "usd": Format("usdz", 16, options=_JOINTS),
@@ -105,7 +105,7 @@ def _cloud(item: Item) -> Files:
 WRITERS: dict[str, Writer] = {
     "glb": _glb,
     "game": _game,
-    "obj": lambda i: {f"{i.stem}.obj": obj.shape_text(i.shape, i.name, i.finish, LIBRARY).encode()},
+    "obj": lambda i: {f"{i.stem}.obj": obj.shape_bytes(i.shape, i.name, i.finish, LIBRARY)},
     "ply": lambda i: {
         f"{i.stem}.ply": ply.shape_bytes(i.shape, i.finish, i.model.description.labels)
     },

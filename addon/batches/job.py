@@ -23,7 +23,7 @@ from ..model.model import Model
 from ..runtime.cores import one_thread
 from ..shapes.rigs import Rig
 from ..shapes.shape import Shape
-from .damage import restore
+from .damage import restore_all
 
 FORMAT = 2  # of the manifest and of run.json
 RECORD = "run.json"
@@ -157,9 +157,7 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Ma
         shapes = sampler_for(model, job.request, job.format).shapes(indices)
         for index, shape in zip(indices, shapes, strict=True):
             files = writers[job.output.format](Item(job, model, index, shape))
-            for folder in {name.rpartition("/")[0] for name in files} - {""}:
-                (job.folder / folder).mkdir(parents=True, exist_ok=True)
-            written = [restore(job.folder / name, content) for name, content in files.items()]
+            written = restore_all(job.folder, files)
             sizes = measure_shape(model.description, shape)
             entry = {
                 "index": index,
@@ -173,5 +171,5 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Ma
                 "dimensions": {name: round(value, 4) for name, value in sizes.items()},
             }
             line = json.dumps(entry | identity(job, model) | {"request": request})
-            made.append((line, any(written)))
+            made.append((line, written))
     return made

@@ -9,53 +9,72 @@ from ..arrays import Floats, Ints, unique_rows
 from ..geometry.axes import y_up
 from ..geometry.polygons import Polygons
 from ..model.finishes import Finish
+from ..shapes.layout import Layout
 from ..shapes.shape import Shape
 from .contents import Contents
+from .numerals import lines, runs_of_lines
+
+_VERTEX, _NORMAL = "v %.6f %.6f %.6f\n", "vn %.4f %.4f %.4f\n"
 
 
 def _lines(pattern: str, rows: Floats | Ints) -> str:
-    return (pattern * len(rows)) % tuple(rows.ravel().tolist())
+    return lines(pattern, rows).decode()
 
 
 def word(text: str) -> str:
     return "_".join(re.sub(r"[#\\\ud800-\udfff]", " ", text).split())
 
 
-def shape_text(shape: Shape, name: str, finish: Finish, library: str) -> str:
+def _faces(layout: Layout, runs: Ints) -> list[list[memoryview]]:
+    """The lines of the quads and then of the triangles, for each of a part's two `runs` [F]."""
+    corners = np.stack([layout.quads, layout.uv_quads, layout.normal_quads], axis=-1)
+    corners += 1
+    three, order, both = layout.quads[:, 2] == layout.quads[:, 3], runs.argsort(kind="stable"), []
+    for size, faces in ((4, order[~three[order]]), (3, order[three[order]])):
+        counts = np.bincount(runs[faces], minlength=2 * len(layout.parts))
+        rows = corners.take(faces, axis=0)[:, :size]
+        both.append(runs_of_lines("f" + " %d/%d/%d" * size + "\n", rows, counts))
+    return [list(filter(None, pair)) for pair in zip(*both, strict=True)]
+
+
+def shape_bytes(shape: Shape, name: str, finish: Finish, library: str) -> bytes:
     """With quads, UVs, normals and a group for each part."""
-    layout = shape.layout
-    text = [
-        f"mtllib {library}\no {word(name)}\n",
-        _lines("v %.6f %.6f %.6f\n", y_up(shape.positions)),
-        _lines("vt %.6f %.6f\n", shape.uvs),
-        _lines("vn %.4f %.4f %.4f\n", y_up(shape.normals())),
+    layout, materials = shape.layout, [finish[part.role] for part in shape.layout.parts]
+    text: list[bytes | memoryview] = [
+        f"mtllib {library}\no {word(name)}\n".encode(),
+        lines(_VERTEX, y_up(shape.positions)),
+        lines("vt %.6f %.6f\n", shape.uvs),
+        lines(_NORMAL, y_up(shape.normals())),
     ]
-    corners = np.stack([layout.quads, layout.uv_quads, layout.normal_quads], axis=-1) + 1
-    for index, part in enumerate(layout.parts):
-        span, material = layout.face_range(index), finish[part.role]
-        if not len(faces := corners[span]):
-            if not len(part.meshes[0].quads):  # it is of points, and not just left out
-                points = layout.vertex_range(index)
-                text.append(f"g {word(part.label)}\nusemtl {word(material.name)}\n")
-                text.append(_lines("p %d\n", np.arange(points.start, points.stop) + 1))
-            continue
-        text.append(f"g {word(part.label)}\n")
-        is_end = layout.end_grain[span] & bool(material.end_grain)
-        for own, some in ((material, faces[~is_end]), (material.ends, faces[is_end])):
-            text.append(f"usemtl {word(own.name)}\n" * bool(len(some)))
-            three = some[:, 2, 0] == some[:, 3, 0]
-            for rows in (some[~three], some[three, :3]):
-                text.append(_lines("f" + " %d/%d/%d" * rows.shape[1] + "\n", rows))
-    return "".join(text)
+    is_end = layout.end_grain & layout.per_face([bool(each.end_grain) for each in materials])
+    faces = _faces(layout, 2 * shape.face_parts + is_end)
+    for index, (part, material) in enumerate(zip(layout.parts, materials, strict=True)):
+        runs = [(material, faces[2 * index]), (material.ends, faces[2 * index + 1])]
+        if not len(part.meshes[0].quads):  # it is of points, and not just left out
+            span = layout.vertex_range(index)
+            points = lines("p %d\n", np.arange(span.start, span.stop) + 1)
+            runs = [(material, [memoryview(points)])]
+        if runs := [(own, some) for own, some in runs if some]:
+            text.append(f"g {word(part.label)}\n".encode())
+        for own, some in runs:
+            text += [f"usemtl {word(own.name)}\n".encode(), *some]
+    return b"".join(text)
 
 
-def triangles_text(points: Floats, triangles: Ints, normals: Floats | None = None) -> str:
-    """A bare mesh in the points' own axes."""
-    text = _lines("v %.6f %.6f %.6f\n", points)
-    if normals is None:
-        return text + _lines("f %d %d %d\n", triangles + 1)
-    faces = _lines("f %d//%d %d//%d %d//%d\n", (triangles + 1).repeat(2, axis=1))
-    return text + _lines("vn %.4f %.4f %.4f\n", normals) + faces
+def shaded_bytes(points: Floats, triangles: Ints, normals: Floats) -> bytes:
+    """A mesh with a normal for each point, in the points' own axes."""
+    faces = lines("f %d//%d %d//%d %d//%d\n", (triangles + 1).repeat(2, axis=1))
+    return b"".join([lines(_VERTEX, points), lines(_NORMAL, normals), faces])
+
+
+def bare_files(meshes: Sequence[tuple[Floats, Ints]]) -> list[bytes]:
+    """One for each mesh's points and triangles, in the points' own axes."""
+    if not meshes:
+        return []
+    points, triangles = zip(*meshes, strict=True)
+    vertices = runs_of_lines(_VERTEX, np.concatenate(points), [*map(len, points)])
+    faces = runs_of_lines("f %d %d %d\n", np.concatenate(triangles) + 1, [*map(len, triangles)])
+    return [b"".join(pair) for pair in zip(vertices, faces, strict=True)]
 
 
 def _table(keyword: str, values: Floats | None, earlier: int) -> tuple[str, Ints]:

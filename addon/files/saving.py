@@ -17,4 +17,4 @@ def shape_files(model: Model, shape: Shape, out: Path) -> dict[Path, bytes]:
     used = {part.role: materials[part.role] for part in shape.layout.parts}
     looks = [mtl.look_of(each, model.texture) for each in materials_of([used])]
     library = next(iter(beside := mtl.library_beside(out, looks)[1]))
-    return beside | {out: obj.shape_text(shape, out.stem, materials, library.name).encode()}
+    return beside | {out: obj.shape_bytes(shape, out.stem, materials, library.name)}

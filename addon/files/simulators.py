@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from itertools import combinations
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+import numpy as np
+
 from ..model.model import Model
 from ..shapes.bodies import Body, Visual, bodies_of
 from ..shapes.rigs import Link, Rig
 from ..shapes.shape import Shape
 from . import obj
+from .numerals import runs_of_lines
 
 _UPPER = ((0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2))  # xx, yy, zz, xy, xz and yz
 _URDF_KINDS = {"turn": "continuous", "roll": "continuous", "slide": "prismatic", "fold": "revolute"}
@@ -40,7 +43,7 @@ def _named(name: str, link: Link) -> str:
 
 def _visual_file(link: Link, visual: Visual) -> tuple[str, bytes]:
     title = f"{link.name}_" * bool(link.joint) + f"visual_{visual.number}"
-    return title, obj.triangles_text(visual.points, visual.triangles, visual.normals).encode()
+    return title, obj.shaded_bytes(visual.points, visual.triangles, visual.normals)
 
 
 def ros_package(package: str) -> dict[str, bytes]:
@@ -102,8 +105,8 @@ def _urdf_link(element: Element, body: Body, address: str) -> dict[str, bytes]:
         paint = SubElement(add("visual", title, title, content), "material")
         paint.set("name", visual.material.name)
         SubElement(paint, "color", rgba=_numbers(visual.material.srgb, 1))
-    for title, corners, triangles in body.pieces:
-        content = obj.triangles_text(corners, triangles).encode()
+    hulls = obj.bare_files([piece[1:] for piece in body.pieces])
+    for (title, _, _), content in zip(body.pieces, hulls, strict=True):
         add("collision", title, f"piece_{title.rpartition('_')[2]}", content)
     if body.radius:
         geometry = SubElement(SubElement(element, "collision", name=body.link.name), "geometry")
@@ -149,6 +152,15 @@ def _mjcf_joint(root: Element, element: Element, name: str, rig: Rig, link: Link
         SubElement(SubElement(root, "equality"), "joint", pair, polycoef=terms)
 
 
+def _corners(body: Body) -> list[str]:
+    """The coordinates of each of its pieces."""
+    each = [corners for _, corners, _ in body.pieces]
+    runs = runs_of_lines(
+        "%.6f %.6f %.6f\n", np.vstack([np.empty((0, 3)), *each]), [*map(len, each)]
+    )
+    return [str(run[:-1], "ascii").replace("\n", " ") for run in runs]
+
+
 def mjcf(model: Model, shape: Shape, name: str, stem: str, rig: Rig = RIGID) -> dict[str, bytes]:
     root, files = Element("mujoco", model=name), {}
     assets, world = SubElement(root, "asset"), SubElement(root, "worldbody")
@@ -169,9 +181,9 @@ def mjcf(model: Model, shape: Shape, name: str, stem: str, rig: Rig = RIGID) -> 
             SubElement(assets, "mesh", name=f"{name}_{title}", file=path, inertia="shell")
             look = {"rgba": _numbers(visual.material.srgb, 1), "contype": "0", "conaffinity": "0"}
             SubElement(element, "geom", look, group="2", type="mesh", mesh=f"{name}_{title}")
-        for title, corners, _ in body.pieces:
+        for (title, _, _), numbers in zip(body.pieces, _corners(body), strict=True):
             mesh = f"{name}_{title}"
-            SubElement(assets, "mesh", name=mesh, vertex=_numbers(corners.ravel().tolist()))
+            SubElement(assets, "mesh", name=mesh, vertex=numbers)
             SubElement(element, "geom", name=mesh, type="mesh", mesh=mesh, group="3")
         if body.radius:
             ball = {"name": _named(name, link), "size": _numbers(body.radius)}

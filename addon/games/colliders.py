@@ -9,8 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, box_of, components, unique_rows
 from ..geometry.faces import sides
 from ..runtime.library import manifold
-from ..shapes.solids import hull, nearly_convex
-from .occlusion import spread_directions
+from ..shapes.solids import extremes, hull, nearly_convex
 from .props import GameMesh
 
 HOLLOW, SPLITS = 0.025, 4  # as `nearly_convex` takes them
@@ -18,15 +17,12 @@ MOST_PIECES = 32
 MOST_MEMBERS = 96  # beyond which neighbours count as one, as in a soup of triangles
 SPARE = 5e-4  # m³ of air, for which two pieces are always made one
 TOUCHING = 0.02  # metres
-# A hull keeps its furthest corner along each. So it has under the 255 faces that PhysX allows.
-_OUTWARDS = np.vstack([spread_directions(48), np.eye(3)])
 _THICKNESS = 5e-4 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 
 
 class _Piece:
     def __init__(self, points: Floats) -> None:
-        heights = _OUTWARDS @ points.T
-        self.points = points[np.union1d(heights.argmax(1), heights.argmin(1))]
+        self.points = extremes(points)  # so its hull has under the 255 faces that PhysX allows
         self.box, self.volume = box_of(self.points), _volume(self.points)
 
 

@@ -3,16 +3,11 @@
 import numpy as np
 
 from ..arrays import Flags, Floats, unit
+from ..geometry.clouds import spread_directions
 
 DIRECTIONS = 40  # each of which lights from both ends
 CELL = 1.6  # a shadow map's, in spacings of the points
 MOST_CELLS = 512  # along its side
-
-
-def spread_directions(count: int) -> Floats:
-    """Evenly over the upper half of a sphere, on a Fibonacci spiral."""
-    z, turn = (np.arange(count) + 0.5) / count, np.arange(count) * np.pi * (3 - np.sqrt(5))
-    return np.column_stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z])
 
 
 def openness(points: Floats, normals: Floats, is_solid: Flags, spacing: float) -> Floats:

@@ -50,6 +50,12 @@ def barycentric(weights: Floats, corners: Floats) -> Floats:
     return np.asarray(np.einsum("nc,nc...->n...", weights, corners))
 
 
+def spread_directions(count: int) -> Floats:
+    """Evenly over the upper half of a sphere, on a Fibonacci spiral."""
+    z, turn = (np.arange(count) + 0.5) / count, np.arange(count) * np.pi * (3 - np.sqrt(5))
+    return np.column_stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z])
+
+
 def scatter(
     positions: Floats, triangles: Ints, spacing: float, normals: Floats | None = None
 ) -> tuple[Floats, Ints, Floats, Floats]:

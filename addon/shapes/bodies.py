@@ -41,11 +41,15 @@ def _visuals(
     shape: Shape, finish: Finish, normals: Floats, among: Flags, origin: Floats
 ) -> Iterator[Visual]:
     layout = shape.layout
-    for number, (role, material) in enumerate(finish.items()):
-        if (faces := among & (layout.per_face([p.role == role for p in layout.parts]) > 0)).any():
-            used, first, quads = np.unique(layout.normal_quads[faces], True, True)
-            points = shape.positions[layout.quads[faces].ravel()[first]] - origin
-            yield Visual(number, material, points, triangulate(quads.reshape(-1, 4)), normals[used])
+    roles = layout.per_face([list(finish).index(part.role) for part in layout.parts])
+    for number, material in enumerate(finish.values()):
+        if len(faces := np.flatnonzero(among & (roles == number))):
+            corners, vertices = layout.normal_quads.take(faces, axis=0), np.full(len(normals), -1)
+            vertices[corners] = layout.quads.take(faces, axis=0)
+            used = np.flatnonzero(is_used := vertices >= 0)
+            points = shape.positions.take(vertices[used], axis=0) - origin
+            triangles = triangulate((is_used.cumsum() - 1).take(corners))
+            yield Visual(number, material, points, triangles, normals.take(used, axis=0))
 
 
 def bodies_of(model: Model, shape: Shape, rig: Rig) -> list[Body]:

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Ints, components
-from ..geometry.faces import triangulate
+from ..arrays import Flags, Ints, components
+from ..geometry.faces import real_corners, triangulate
 from ..model.template import Part, PartMesh
 
 
@@ -25,6 +25,14 @@ def member_numbers(part: Part, mesh: PartMesh) -> Ints:
         return np.unique(lowest, return_inverse=True)[1]
     # A member's first vertex is never one that subdividing has added.
     return member_numbers(part, highest)[shared_vertices(part, highest, mesh)[lowest]]
+
+
+@lru_cache(maxsize=2048)
+def closed_vertices(mesh: PartMesh) -> Flags:
+    """Whether each vertex's member has two faces at every edge."""
+    owners = components(mesh.edges, len(mesh.template_indices))
+    faces = np.bincount(mesh.quad_edges[real_corners(mesh.quads)], minlength=len(mesh.edges))
+    return ~np.isin(owners, owners[mesh.edges[faces != 2, 0]])
 
 
 def shared_vertices(part: Part, finer: PartMesh, coarser: PartMesh) -> Ints:

@@ -1,4 +1,4 @@
-"""A shape as matter: its mass, its convex pieces, and the surface that shows."""
+"""The convex pieces that a shape collides as."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length, unit
-from ..errors import ShapewrightError
-from ..geometry.clouds import barycentric, by_area
+from ..arrays import Floats, Ints, unit
+from ..geometry.clouds import spread_directions
 from ..geometry.faces import area_normals
 from ..geometry.planes import FLUSH
 from ..model.model import Model
@@ -20,6 +19,9 @@ from .shape import Shape
 
 HOLLOW = 0.015  # metres; a piece is split while its hull stands further than this off its faces
 SPLITS = 4  # deep, so a member has at most 16 pieces
+_AXES = np.eye(3)
+_OUTWARDS = np.vstack([spread_directions(48), _AXES])  # each with its opposite
+_BLOCK = 32  # triangles that are tested against a hull at once
 
 
 def hull(points: Floats) -> tuple[Floats, Ints]:
@@ -27,21 +29,41 @@ def hull(points: Floats) -> tuple[Floats, Ints]:
     return np.array(mesh.vert_properties), np.array(mesh.tri_verts, np.int32)
 
 
-def _hollowness(positions: Floats, triangles: Ints) -> float:
-    """How far the faces can move outwards, at most, before they leave their hull."""
-    corners, faces = hull(positions[np.unique(triangles)])
-    areas = area_normals(corners, faces)
-    room = (
-        np.einsum("fi,fi->f", areas, corners[faces[:, 0]]) - positions[triangles].mean(1) @ areas.T
-    )
-    speeds = unit(area_normals(positions, triangles)) @ areas.T
-    reach = np.where(speeds > 0.05 * length(areas), room / np.maximum(speeds, 1e-12), 1)
-    return float(reach.min(1, initial=1).max())
+def extremes(points: Floats, axes: Floats = _AXES) -> Floats:
+    """The furthest along each of about a hundred directions, spread evenly in those `axes`."""
+    heights = _OUTWARDS @ axes @ points.T
+    return points[_among(np.append(heights.argmax(1), heights.argmin(1)))]
+
+
+def _among(indices: Ints) -> Ints:
+    """As `np.unique`, which sorts or hashes and so takes far longer."""
+    return np.flatnonzero(np.bincount(indices.ravel()))
+
+
+def _is_hollow(positions: Floats, triangles: Ints, hollow: float) -> bool:
+    """Whether any face can move that far outwards before it leaves their hull."""
+    corners, faces = hull(positions[_among(triangles)])
+    outwards = unit(area_normals(corners.astype(float), faces))
+    heights = np.einsum("fi,fi->f", outwards, corners[faces[:, 0]])
+    normals = unit(area_normals(positions, triangles))
+    moved = positions[triangles].mean(1) + hollow * normals
+    # Each block is spread over the whole, so the first nearly always finds any hollow.
+    for first in range(blocks := -(-len(triangles) // _BLOCK)):
+        some = slice(first, None, blocks)
+        leaves = (moved[some] @ outwards.T > heights) & (normals[some] @ outwards.T > 0.05)
+        if not leaves.any(1).all():
+            return True
+    return False
 
 
 def _hull_volume(positions: Floats, triangles: Ints) -> float:
-    """Infinite for a flat hull, which no simulator takes."""
-    volume = float(manifold().Manifold.hull_points(positions[np.unique(triangles)]).volume())
+    """Near enough to choose a cut by. Infinite for a flat hull, which no simulator takes."""
+    if len(points := positions[_among(triangles)]) > 2 * len(_OUTWARDS):
+        # In these axes a bar or a board is round, so the directions do not all meet its ends.
+        centred = points - points.mean(0)
+        spreads, axes = np.linalg.eigh(centred.T @ centred)
+        points = extremes(points, (axes / np.sqrt(np.maximum(spreads, 1e-12))).T)
+    volume = float(manifold().Manifold.hull_points(points).volume())
     return volume if volume > 1e-8 else np.inf
 
 
@@ -49,10 +71,10 @@ def nearly_convex(
     positions: Floats, triangles: Ints, depth: int = SPLITS, hollow: float = HOLLOW
 ) -> list[Ints]:
     """The vertices of a member's pieces. Each cut is across whichever axis leaves least volume."""
-    if not depth or len(triangles) < 16 or _hollowness(positions, triangles) < hollow:
-        return [np.unique(triangles)]
+    if not depth or len(triangles) < 16 or not _is_hollow(positions, triangles, hollow):
+        return [_among(triangles)]
     middles = positions[triangles].mean(1)
-    axes = np.vstack([np.eye(3), np.linalg.eigh(np.cov(middles.T))[1][:, -1]])
+    axes = np.vstack([_AXES, np.linalg.eigh(np.cov(middles.T))[1][:, -1]])
     best, halves = np.inf, []
     for along in axes @ middles.T:
         for share in (0.25, 0.5, 0.75):
@@ -62,7 +84,7 @@ def nearly_convex(
                 if (volume := sum(_hull_volume(positions, half) for half in both)) < best:
                     best, halves = volume, both
     return [p for half in halves for p in nearly_convex(positions, half, depth - 1, hollow)] or [
-        np.unique(triangles)
+        _among(triangles)
     ]
 
 
@@ -93,40 +115,3 @@ def convex_pieces(model: Model, shape: Shape) -> list[ConvexPiece]:
             vertices = own + layout.vertex_starts[index]
             hulls.append(ConvexPiece(part.label, *hull(shape.positions[vertices]), vertices[0]))
     return [piece for piece in hulls if len(piece.triangles)]
-
-
-def _outside(shape: Shape) -> tuple[Floats, Ints]:
-    """The triangles [T, 3, 3] of the union of the closed members, and of any open ones, and the
-    part of each."""
-    library, layout, solids, corners, parts = manifold(), shape.layout, [], [], []
-    for index, mesh in enumerate(layout.meshes):
-        points = shape.positions[layout.vertex_range(index)]
-        tagged = np.column_stack([points, np.full(len(points), index)]).astype(np.float32)
-        for triangles in member_triangles(mesh):
-            solid = library.Manifold(library.Mesh(tagged, triangles.astype(np.uint32)))
-            if solid.is_empty():
-                corners.append(points[triangles])
-                parts.append(np.full(len(triangles), index))
-            else:
-                solids.append(solid)
-    if solids:
-        union = library.Manifold.batch_boolean(solids, library.OpType.Add).to_mesh()
-        tagged = np.array(union.vert_properties)[np.array(union.tri_verts)]
-        corners.append(tagged[..., :3])
-        parts.append(np.rint(tagged[:, 0, 3]).astype(int))
-    if not corners:
-        raise ShapewrightError(
-            "That model's shapes are points, with no surface. Write them as PLY."
-        )
-    return np.concatenate(corners), np.concatenate(parts)
-
-
-def outer_points(
-    shape: Shape, count: int, random: np.random.Generator
-) -> tuple[Floats, Floats, Ints]:
-    """Points spread by area, none of them buried in a joint, with their normals and their parts."""
-    corners, parts = _outside(shape)
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    chosen = by_area(normals, (random.permutation(count) + random.random(count)) / count)
-    points = barycentric(random.dirichlet(np.ones(3), count), corners[chosen])
-    return points.astype(np.float32), unit(normals[chosen]).astype(np.float32), parts[chosen]
