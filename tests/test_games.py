@@ -7,7 +7,7 @@ from game_files import GameFile
 from khronos import faults_in
 from scipy.spatial import KDTree
 
-from shapewright import ShapewrightError, cli, export_game, measure, sample
+from shapewright import ShapewrightError, cli, export_game, measure, rebuild, sample
 from shapewright.arrays import unit
 from shapewright.model.finishes import to_linear
 
@@ -130,6 +130,13 @@ def test_moving_parts_turn_about_their_nodes(model, tmp_path):
     for node in wheels:
         rim = np.cross(file.scene.geometry[f"{node['name']}_LOD0"].vertices, node["extras"]["axis"])
         assert np.linalg.norm(rim, axis=1).max() == pytest.approx(0.026, abs=0.0015)
+
+
+def test_a_fit_is_exported_as_its_shape(model, tmp_path):
+    fit = rebuild(next(sample(style="block", detail="low", model=model)), model=model)
+    export_game(fit, tmp_path / "a.glb", texture_size=256)
+    (mesh,) = GameFile(tmp_path / "a.glb").level(0)
+    assert KDTree(mesh.vertices).query(fit.shape.positions)[0].max() < 1e-6
 
 
 def test_khronos_finds_no_fault_in_a_run_of_game_files(tmp_path):

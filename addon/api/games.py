@@ -1,6 +1,9 @@
 """A shape for a game engine."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..batches.job import Output
 from ..editing.rigging import shape_rig
@@ -11,8 +14,10 @@ from ..games.props import Prop
 from ..games.sampled import prop_of
 from ..games.writing import GameFile, game_file
 from ..shapes.rigs import Rig
-from ..shapes.shape import Shape
 from .arguments import model_of, typed
+
+if TYPE_CHECKING:
+    from .edits import ShapeLike
 
 
 def game_path(out: PathName) -> Path:
@@ -28,7 +33,7 @@ def game_of(prop: Prop, *, triangles: int = 0, texture_size: int = Output.textur
 
 
 def export_game(
-    shape: Shape,
+    shape: ShapeLike,
     out: PathName,
     *,
     triangles: int = 0,
@@ -37,9 +42,10 @@ def export_game(
 ) -> list[int]:
     """Write a GLB file with three levels of detail, one baked material, lightmap UVs and colliders.
     `triangles` is the most that the first level may have. Returns each level's count of them."""
-    if not isinstance(shape, Shape):
-        raise ShapewrightError("Give a Shape, such as a result's `.shape`.")
-    path, model = game_path(out), model_of(shape.model, shape.device)
+    from .edits import shape_of  # slow to import, and Blender's export needs none of it
+
+    path, shape = game_path(out), shape_of(shape)
+    model = model_of(shape.model, shape.device)
     rig = shape_rig(model, shape) if typed(bool, "articulated", articulated) else Rig()
     prop = prop_of(model, shape, path.stem, rig)
     file = game_of(prop, triangles=triangles, texture_size=texture_size)
