@@ -48,6 +48,15 @@ def test_files_that_are_cut_short_or_gone_come_back_and_edited_ones_stay(file_fo
     assert generate(tmp_path, 5, format=file_format, **OPTIONS) == 0
 
 
+@pytest.mark.parametrize("file_format", ["urdf", "mjcf"])
+def test_a_body_that_was_cut_short_comes_back_whatever_its_digits_were(file_format, tmp_path):
+    generate(tmp_path, format=file_format, **OPTIONS)
+    whole = (path := tmp_path / entries(tmp_path)[0]["file"]).read_bytes()
+    path.write_bytes(whole.replace(b"mass", b"mass ", 1)[:-99])
+    assert generate(tmp_path, format=file_format, **OPTIONS) == 1
+    assert path.read_bytes() == whole
+
+
 def test_a_lost_texture_comes_back_and_an_edited_material_library_stays(tmp_path):
     generate(tmp_path, format="obj")
     (texture := next(tmp_path.glob("*.png"))).unlink()

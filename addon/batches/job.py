@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..arrays import Ints
-from ..editing.rigging import shape_rig
 from ..errors import ShapewrightError
 from ..inference.dimensions import measure_shape
 from ..inference.sampling import FormatOneSampler, Request, Sampler
@@ -110,7 +109,11 @@ class Item:
 
     @property
     def rig(self) -> Rig:
-        return shape_rig(self.model, self.shape) if self.job.output.articulated else Rig()
+        if not self.job.output.articulated:
+            return Rig()
+        from ..editing.rigging import shape_rig  # slow to import
+
+        return shape_rig(self.model, self.shape)
 
     @property
     def finish(self) -> Finish:

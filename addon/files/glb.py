@@ -16,7 +16,10 @@ from ..model.finishes import to_linear
 from .contents import Contents, Look
 from .obj import word
 
-_COMPONENTS = {"int8": 5120, "uint16": 5123, "uint32": 5125, "float32": 5126}
+_COMPONENTS: dict[np.dtype[Any], int] = {
+    np.dtype(kind): number
+    for kind, number in {"i1": 5120, "u2": 5123, "u4": 5125, "f4": 5126}.items()
+}
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
 
 
@@ -30,10 +33,11 @@ class Document:
         self.tree.setdefault(kind, []).append(item)
         return len(self.tree[kind]) - 1
 
-    def _view(self, content: bytes, **target: int) -> int:
-        view = {"buffer": 0, "byteOffset": len(self.data), "byteLength": len(content), **target}
-        self.data += content
-        self.data += bytes(-len(content) % 4)
+    def _view(self, content: bytes | NDArray[Any], **target: int) -> int:
+        raw = content if isinstance(content, bytes) else np.ravel(content).view(np.uint8).data
+        view = {"buffer": 0, "byteOffset": len(self.data), "byteLength": len(raw), **target}
+        self.data += raw
+        self.data += bytes(-len(raw) % 4)
         return self.append("bufferViews", view)
 
     def use(self, extension: str, *, required: bool = False) -> str:
@@ -55,12 +59,13 @@ class Document:
         for name, given in {"POSITION": positions, **others}.items():
             is_float = given.dtype.kind == "f"
             array = given.astype(np.float32, copy=False) if is_float else given
-            kind = {"componentType": _COMPONENTS[array.dtype.name], "type": f"VEC{array.shape[1]}"}
+            kind = {"componentType": _COMPONENTS[array.dtype], "type": f"VEC{array.shape[1]}"}
             kind |= {} if is_float else {"normalized": True}
             if spare := -array.shape[1] * array.itemsize % 4:  # each starts on four bytes
-                array = np.pad(array, ((0, 0), (0, spare // array.itemsize)))
+                zeros = [np.zeros(len(array), array.dtype)] * (spare // array.itemsize)
+                array = np.stack([*array.T, *zeros], axis=1)
             stride = array.shape[1] * array.itemsize
-            view = self._view(array.tobytes(), target=_VERTEX_BUFFER, byteStride=stride)
+            view = self._view(array, target=_VERTEX_BUFFER, byteStride=stride)
             for attributes, (first, count, low, high) in zip(made, runs, strict=True):
                 item = {"bufferView": view, "byteOffset": stride * first, "count": count, **kind}
                 item |= {"min": low, "max": high} if name == "POSITION" else {}
@@ -74,9 +79,9 @@ class Document:
         count = self.tree["accessors"][attributes["POSITION"]]["count"]
         indices = triangles.astype(np.uint16 if count < 0xFFFF else np.uint32, copy=False)
         item = {
-            "bufferView": self._view(indices.tobytes(), target=_INDEX_BUFFER),
+            "bufferView": self._view(indices, target=_INDEX_BUFFER),
             "count": indices.size,
-            "componentType": _COMPONENTS[indices.dtype.name],
+            "componentType": _COMPONENTS[indices.dtype],
             "type": "SCALAR",
         }
         return {"attributes": attributes, "indices": self.append("accessors", item)}
@@ -204,7 +209,7 @@ class Document:
 
     def to_bytes(self) -> bytes:
         self.tree.setdefault("buffers", [{}])[0]["byteLength"] = len(self.data)
-        text = json.dumps(self.tree, separators=(",", ":")).encode()
+        text = json.dumps(self.tree, separators=(",", ":"), check_circular=False).encode()
         text += b" " * (-len(text) % 4)
         total = 28 + len(text) + len(self.data)
         head = struct.pack("<4sIII4s", b"glTF", 2, total, len(text), b"JSON")

@@ -24,7 +24,7 @@ _SMALL_IMAGE = 40_000  # bytes, below which halving it gains little
 _JSON_BYTES = 900  # about, for each primitive or material
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def split_vertices(mesh: PartMesh) -> tuple[Ints, Ints]:
     """glTF has one UV and one normal to a vertex. For each such vertex: the mesh's vertex, normal
     and UV point [3, N]; and the triangles between them."""
@@ -36,7 +36,7 @@ def split_vertices(mesh: PartMesh) -> tuple[Ints, Ints]:
     return corners[:, first], triangles.astype(np.min_scalar_type(max(len(first) + 1, 256)))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def _sides_and_ends(mesh: PartMesh) -> tuple[Ints, Ints]:
     picks, triangles = split_vertices(mesh)
     is_end = np.isin(picks[2, triangles[:, 0]], mesh.uv_quads[mesh.end_grain])
@@ -52,14 +52,16 @@ def _tangents(shape: Shape, points: Ints, normals: Floats) -> Floats:
     u, v = np.ascontiguousarray(shape.uvs.T).take(corners, axis=1)
     first, second = v[2] - v[0], v[3] - v[1]
     hands = np.sign((u[2] - u[0]) * second - (u[3] - u[1]) * first)
-    faces = np.vstack([((c - a) * second - (d - b) * first) * hands, hands], dtype=float)
-    sums = np.array([np.bincount(corners.ravel(), row, count) for row in np.tile(faces, 4)])
-    x, y, z, w = sums.astype(np.float32).take(points, axis=1)
+    sums, at_corners = np.empty((4, count), np.float32), np.empty(corners.shape)
+    for row, at_faces in enumerate([*((c - a) * second - (d - b) * first) * hands, hands]):
+        at_corners[:] = at_faces
+        sums[row] = np.bincount(corners.ravel(), at_corners.ravel(), count)
+    x, y, z, w = sums.take(points, axis=1)
     # The small slant stands in where a face has no area.
     along, up = np.array([x + 3e-13, z + 5e-13, 7e-13 - y]), np.ascontiguousarray(normals.T)
     along -= up * (along * up).sum(0)
     along /= np.sqrt((along * along).sum(0))
-    return np.vstack([along, np.where(w < 0, np.float32(-1), np.float32(1))]).T
+    return np.stack([*along, np.where(w < 0, np.float32(-1), np.float32(1))], axis=1)
 
 
 def _attributes(shape: Shape, *, tangents: bool) -> tuple[list[int], Floats, dict[str, Any]]:
@@ -72,9 +74,8 @@ def _attributes(shape: Shape, *, tangents: bool) -> tuple[list[int], Floats, dic
         [(len(m.template_indices), m.normal_count, len(m.uv_vertices)) for m in layout.meshes]
     )
     counts = [each.shape[1] for each in picks]
-    vertices, corners, points = np.hstack(picks) + np.repeat(
-        (sizes.cumsum(0) - sizes).T, counts, axis=1
-    )
+    firsts = (sizes.cumsum(0) - sizes)[..., None]
+    vertices, corners, points = np.hstack([*map(np.add, picks, firsts)])
     normals, uvs = y_up(shape.normals()).take(corners, axis=0), shape.uvs.take(points, axis=0)
     uvs[:, 1] = 1 - uvs[:, 1]
     others: dict[str, NDArray[Any]] = {"NORMAL": normals, "TEXCOORD_0": uvs}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
@@ -34,9 +33,9 @@ class Maps:
 class _Reader:
     """Reads layers at the texels of one paint."""
 
-    def __init__(self, texels: Texels, uvs: Floats, among: Ints, step: float) -> None:
+    def __init__(self, uvs: list[Floats], step: float) -> None:
         """`step` is the usual distance in those `uvs` from one texel to the next."""
-        self._uv, self._step = texels.extended(uvs, among), step
+        self._uv, self._step = uvs, step
 
     def resolves(self, layer: Layer) -> bool:
         return bool(self._step * np.abs(layer.matrix[:2]).max() < 1 / LEAST_TILE)
@@ -53,12 +52,12 @@ class _Reader:
         self, layer: Layer, mode: str, table: list[int] | None = None
     ) -> NDArray[np.uint8]:
         """[n] for a grey `mode`, and else [n, 4]. A `table` changes each band's levels first."""
-        image, (u, v), index = self._filtered(layer, mode), self._uv, np.intp(0)
+        image, (u, v), index = self._filtered(layer, mode), self._uv, np.int32(0)
         image = ImageOps.flip(image.point(table) if table else image)
         for (a, b, c), side in zip(layer.matrix.T[::-1].tolist(), image.size[::-1], strict=True):
             along = a * u + b * v + c
             along -= np.floor(along)
-            index = index * side + np.minimum((along * side).astype(np.intp), side - 1)
+            index = index * side + np.minimum((along * side).astype(np.int32), side - 1)
         if mode == "L":
             return np.asarray(image).ravel().take(index)
         words = np.frombuffer(image.convert("RGBA").tobytes(), np.uint32)
@@ -90,7 +89,8 @@ def _occlusion(finest: GameMesh, atlas: Atlas, has_holes: NDArray[np.bool_], siz
     lit = openness(both[:, :3], unit(both[:, 3:]), is_solid, spacing)
     # What is buried in a joint never shows, and must not darken its neighbours when it is filtered.
     pixels = np.pad(texels.image(lit, 0), 1)
-    brightest = sliding_window_view(pixels, (3, 3)).max((2, 3)).ravel()[texels.used]
+    shifted = [pixels[y:, x:][: texels.size, : texels.size] for y, x in np.ndindex(3, 3)]
+    brightest = np.max(shifted, axis=0).take(texels.used)
     lit = np.where(lit < BURIED, brightest, lit)
     return _enlarged(texels.image(DARKEST + (1 - DARKEST) * lit, 1), size)
 
@@ -128,7 +128,7 @@ def baked(prop: Prop, finest: GameMesh, shown: GameMesh, atlas: Atlas, size: int
     uvs = np.concatenate([section.uvs for section in prop.sections]).astype(float)
     paints = np.concatenate([section.paints for section in prop.sections])
     slopes, of_texels = texels.slopes(uvs), paints.astype(np.int16).take(texels.faces)
-    steps = np.sqrt((slopes**2).sum((1, 2)) / 2)
+    steps, at_texels = np.sqrt((slopes**2).sum((1, 2)) / 2), texels.extended(uvs)
     colour, tilts = np.zeros(size**2, np.uint32), np.zeros((2, size**2), np.float32)
     greys = {kind: np.zeros(size**2, np.uint8) for kind in ("roughness", "metalness", "alpha")}
     # The commonest paint goes first, and fills the space between the islands too.
@@ -136,7 +136,9 @@ def baked(prop: Prop, finest: GameMesh, shown: GameMesh, atlas: Atlas, size: int
         if not len(among := np.flatnonzero(of_texels == number)):
             continue
         paint, places, faces = prop.paints[number], texels.used[among], texels.faces[among]
-        read = _Reader(texels, uvs, among, float(np.median(steps[faces[::16]])))
+        read = _Reader(
+            [each.take(among) for each in at_texels], float(np.median(steps[faces[::16]]))
+        )
         colours = _colours(read, paint)
         if not rank:
             colour[:] = colours[::16].mean(0).astype(np.uint8).view(np.uint32)

@@ -26,8 +26,8 @@ def openness(points: Floats, normals: Floats, is_solid: Flags, spacing: float) -
         across = unit(np.cross(direction, [0.3, 0.5, -0.1]))
         frame = np.array([across, np.cross(direction, across), direction], np.float32)
         (x, y, depths), (u, v, own) = frame @ casting, frame @ tested
-        cells = (x + half).astype(np.intp) * 2 * half + (y + half).astype(np.intp)
-        asked = (u + half).astype(np.intp) * 2 * half + (v + half).astype(np.intp)
+        cells = (x + half).astype(np.int32) * (2 * half) + (y + half).astype(np.int32)
+        asked = (u + half).astype(np.int32) * (2 * half) + (v + half).astype(np.int32)
         cosines = frame[2] @ ups
         total += np.abs(cosines)
         for sign in (np.float32(1), np.float32(-1)):

@@ -15,7 +15,8 @@ GAP = 1 / 128  # of the side, between islands: 8 texels of 1,024
 def _padded(faces: Ints, steps: int) -> Ints:
     pairs = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
     for here, there in (*pairs, *(pair[::-1] for pair in pairs)) * steps:
-        faces[here] = np.where(faces[here] < 0, faces[there], faces[here])
+        # Where it is -1, with every bit set, it takes its neighbour's: far quicker than `np.where`.
+        faces[here] &= faces[there] | ~(faces[here] >> 31)
     return faces
 
 
@@ -30,18 +31,18 @@ class Texels:
         faces[y, x] = np.where(faces[y, x] < 0, np.arange(len(triangles)), faces[y, x])
         every = _padded(faces, max(round(size * GAP / 2), 1)).ravel()
         self.used = np.flatnonzero(every >= 0)  # in the flattened image
-        self.faces = every.take(self.used)
-        rows, columns = np.divmod(self.used.astype(np.int32), size)
-        self.x, self.y = (each.astype(np.float32) + 0.5 for each in (columns, rows))
+        self.faces = every.take(self.used).astype(np.intp)
+        rows = (used := self.used.astype(np.int32)) // size
+        self.x, self.y = (each.astype(np.float32) + 0.5 for each in (used - rows * size, rows))
 
     def slopes(self, values: Floats) -> Floats:
         """[T, 2, K] how the corners' `values` [T, 3, K] change from one texel to the next."""
         along, areas = gradients(self.corners.astype(float), values)
         return along / np.where(areas > 1e-6, areas, np.inf)[:, None, None]
 
-    def extended(self, values: Floats, among: Ints | slice = slice(None)) -> list[Floats]:
-        """Each of the K values at those texels, even beyond its triangle."""
-        slopes, faces, x, y = self.slopes(values), self.faces[among], self.x[among], self.y[among]
+    def extended(self, values: Floats) -> list[Floats]:
+        """Each of the K values at every texel, even beyond its triangle."""
+        slopes, faces, x, y = self.slopes(values), self.faces, self.x, self.y
         base = values[:, 0] - np.einsum("ti,tik->tk", self.corners[:, 0], slopes)
         terms = np.array([slopes[:, 0].T, slopes[:, 1].T, base.T], np.float32).swapaxes(0, 1)
         return [a.take(faces) * x + b.take(faces) * y + c.take(faces) for a, b, c in terms]
