@@ -19,9 +19,23 @@ from shapewright.batches.job import ARTICULATED
 from shapewright.blender import meshes
 
 COMMAND = str(Path(sys.executable).with_name("shapewright"))
-JOINTED = "articulated "
 COUNTS = (1, 100, 10_000)
 SIZE = {"seat_height": 0.46}
+# Each format as it is by default, and then with each of its own options. Few chairs have joints,
+# and those on castors have the most.
+OUTPUTS: tuple[tuple[str, dict[str, Any]], ...] = (
+    *((name, {}) for name in FORMATS),
+    *((name, {"articulated": True}) for name in ARTICULATED),
+    *((name, {"articulated": True, "with_parts": "base=five_star"}) for name in ARTICULATED),
+    ("glb", {"shared_textures": True}),
+    ("glb", {"detail": "low"}),
+    ("glb", {"subdivide": 1}),
+    ("glb", SIZE),
+    ("game", {"triangles": 5000}),
+    ("game", {"texture_size": 512}),
+    ("npz", {"points": 16_384}),
+    ("render", {"views": 4, "pixels": 128}),
+)
 
 
 @dataclass(frozen=True)
@@ -119,27 +133,30 @@ def file_baseline(folder: Path) -> float:
     return total
 
 
-def written(device: str, out: Path, name: str, count: int) -> list[Row]:
+def flags(options: dict[str, Any]) -> list[str]:
+    """As the command line has them."""
+    names = (key.removesuffix("_parts").replace("_", "-") for key in options)
+    pairs = zip(names, options.values(), strict=True)
+    return [f"--{name}" + f"={value}" * (value is not True) for name, value in pairs]
+
+
+def written(out: Path, work: str, options: dict[str, Any], count: int) -> list[Row]:
     """Python gets one core, and the command line all of them and a cold start."""
-    options: dict[str, Any] = {"seed": count, "device": device}
-    options["format"] = name.removeprefix(JOINTED)
-    words = [f"--{key}={value}" for key, value in (options | {"count": count}).items()]
-    if name.startswith(JOINTED):
-        options["articulated"] = True
-        words.append("--articulated")
+    options = options | {"count": count, "seed": count}
     ways: dict[str, Callable[[], object]] = {
-        "Python, one core": partial(generate, out, count, workers=1, **options),
-        "command line": partial(command, "generate", "--out", out, *words),
+        "Python, one core": partial(generate, out, workers=1, **options),
+        "command line": partial(command, "generate", "--out", out, *flags(options)),
     }
     return [
-        Row(f"To {name}", through, count, milliseconds(work) / count, file_baseline(out) / count)
-        for through, work in ways.items()
+        Row(work, through, count, milliseconds(way) / count, file_baseline(out) / count)
+        for through, way in ways.items()
     ]
 
 
 def files(device: str, folder: Path, patience: float) -> Iterator[Row]:
-    for name in (*FORMATS, *(JOINTED + name for name in ARTICULATED)):
-        yield from scaled(f"To {name}", partial(written, device, folder / "out", name), patience)
+    for name, own in OUTPUTS:
+        work, options = " ".join(["To", name, *flags(own)]), {"format": name, "device": device}
+        yield from scaled(work, partial(written, folder / "out", work, options | own), patience)
 
 
 def peak_memory(device: str, folder: Path, count: int) -> float:
