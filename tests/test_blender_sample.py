@@ -91,14 +91,16 @@ def test_assets_keep_their_previews_in_a_saved_file(blender, tmp_path, separate)
 
 
 def test_a_failure_midway_leaves_the_scene_as_it_was(blender, monkeypatch):
-    make = objects.ObjectMaker.make
+    prepare, asked = objects.ObjectMaker.prepare, []
 
-    def make_two(self, *args, **options):
-        if len(blender.data.objects) == 2:
-            raise OSError("the disk has gone")
-        return make(self, *args, **options)
+    def prepare_two(self, *args, **options):
+        asked.append(finish := prepare(self, *args, **options))
+        return finish if len(asked) <= 2 else fail
 
-    monkeypatch.setattr(objects.ObjectMaker, "make", make_two)
+    def fail():
+        raise OSError("the disk has gone")
+
+    monkeypatch.setattr(objects.ObjectMaker, "prepare", prepare_two)
     with pytest.raises(RuntimeError, match="the disk has gone"):
         blender.ops.shapewright.sample(count=5)
     data = blender.data

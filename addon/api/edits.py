@@ -25,8 +25,9 @@ from ..model.template import check_detail
 from ..model.toggles import matching, toggled
 from ..pictures.fitting import ImageFit
 from ..shapes.shape import Shape
+from ..steps import P, Steps, run_to_end
 from .arguments import model_of, numbers, typed, within, words
-from .forms import P, wrapper
+from .forms import wrapper
 from .meshes import MeshLike, rebuild
 
 Plan_co = TypeVar("Plan_co", bound=Move | Patch | Redetailing, covariant=True)
@@ -122,11 +123,15 @@ def toggle_part(shape: SavedShape, part: str, *, decoder: str = "vae") -> Patch:
     return with_options(shape, decoder, toggled(description, now, group, option))
 
 
+def plan_detail(shape: SavedShape, detail: str, decoder: str) -> Steps[Redetailing]:
+    check_detail(detail := typed(str, "detail", detail))
+    return with_detail.steps(shape, decoder, detail)
+
+
 @_edit
 def set_detail(shape: SavedShape, detail: str, *, decoder: str = "vae") -> Redetailing:
     """The same shape at another level of `detail`: "high", "medium" or "low"."""
-    check_detail(detail := typed(str, "detail", detail))
-    return with_detail(shape, decoder, detail)
+    return run_to_end(plan_detail(shape, detail, decoder))
 
 
 @_edit

@@ -7,18 +7,9 @@ in the user's mesh, so it takes an edit's plan and applies that itself.
 import inspect
 from collections.abc import Callable
 from functools import update_wrapper
-from typing import Any, ParamSpec, Protocol, TypeVar, get_args
+from typing import Any, get_args
 
-from ..steps import Steps, run_to_end
-
-P = ParamSpec("P")
-T_co = TypeVar("T_co", covariant=True)
-T = TypeVar("T")
-
-
-class Stepwise(Protocol[P, T_co]):
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T_co: ...
-    def steps(self, *args: P.args, **kwargs: P.kwargs) -> Steps[T_co]: ...
+from ..steps import P, Steps, Stepwise, T, pausable
 
 
 def wrapper(outer: Any, inner: Callable[..., Any], attribute: str, **annotations: Any) -> Any:
@@ -35,8 +26,5 @@ def wrapper(outer: Any, inner: Callable[..., Any], attribute: str, **annotations
 
 
 def stepwise(steps: Callable[P, Steps[T]]) -> Stepwise[P, T]:
-    def run(*args: P.args, **kwargs: P.kwargs) -> T:
-        return run_to_end(steps(*args, **kwargs))
-
     result = {"return": get_args(steps.__annotations__["return"])[-1]}
-    return wrapper(run, steps, "steps", **result)
+    return wrapper(pausable(steps), steps, "steps", **result)

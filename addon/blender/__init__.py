@@ -20,6 +20,7 @@ from . import (
     set_operators,
     settings,
     skin,
+    slow_redo,
     swatches,
 )
 
@@ -50,6 +51,7 @@ _CLASSES = (
     set_operators.SeatAround,
     game_operator.ExportGame,
     skin.Skin,
+    slow_redo.SlowRedo,
     collection_export.ExportCollection,
     panels.SamplePanel,
     panels.DimensionsPanel,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from ..editing.saved import SavedShape
     from ..model.model import Model
 
-TIME_SLICE = 0.05  # seconds of work between redraws
+TIME_SLICE = 0.03  # seconds of work between redraws
+REDO_SLICE = 0.09  # seconds after which a redo starts again, with its progress shown
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "MOUSEROTATE")
 
 
@@ -79,51 +80,76 @@ class MeshOperator(Operator):
         return [target for mesh, target in others.items() if mesh != context.object.data]
 
     def plan_for_others(
-        self, context: Any, plan: Callable[[Any], T]
+        self, context: Any, plan: Callable[[Any], Steps[T]]
     ) -> Steps[tuple[dict[Any, T], str]]:
         """The plan for each of those, and a sentence on any that it refuses."""
         others, plans, refusals = self.others_selected(context), {}, []
         for index, target in enumerate(others):
+            yield index / len(others)
             try:
-                with object_mode(context):
-                    plans[target] = plan(target)
+                plans[target] = yield from plan(target)
             except ShapewrightError as error:
                 refusals.append(f"{target.name}: {error}")
-            yield index / len(others)
         return plans, f". Left {len(refusals)} unchanged. {refusals[0]}" if refusals else ""
 
 
 class LongOperator(Operator):
     """From a button it shows progress and Esc cancels it; from a script it simply runs."""
 
+    is_writing = False  # once it has changed what it cannot take back
+
     def steps(self, context: Any) -> Steps[str]:
-        """Take back any change if closed at a yield. Use `object_mode` only between yields."""
+        """Take back any change if closed at a yield, or else make it through `write_each`."""
         raise NotImplementedError
+
+    def write_each(
+        self, plans: Mapping[Any, T], write: Callable[[Any, T], Any]
+    ) -> Steps[list[Any]]:
+        """Apply each plan to its target. After the first, it is too late to cancel."""
+        results = []
+        for target, plan in plans.items():
+            yield len(results) / len(plans)
+            self.is_writing = True
+            results.append(write(target, plan))
+        return results
 
     def run(self, context: Any) -> str:
         return run_to_end(self.steps(context))
 
     def execute(self, context: Any) -> set[str]:
         """Here and not in `invoke`, which some operators use for a dialog."""
-        if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
+        if bpy.app.background or not (self.options.is_invoke or self.options.is_repeat):
             return super().execute(context)
-        self._steps, self._timer = self.steps(bpy.context), None
-        if (state := self._advance(context)) == {"RUNNING_MODAL"}:
-            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-            context.window_manager.modal_handler_add(self)
+        self.begin()
+        if self.options.is_repeat:
+            return self._redo(context)
+        if (state := self._advance(context, TIME_SLICE)) == {"RUNNING_MODAL"}:
+            self.go_on(context)
         return state
+
+    def begin(self) -> None:
+        self._steps, self._timer, self._done = self._in_object_mode(bpy.context), None, 0.0
+        self.is_writing = False
+
+    def go_on(self, context: Any) -> None:
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.modal_handler_add(self)
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         return self.execute(context)
 
     def modal(self, context: Any, event: Any) -> set[str]:
-        if event.type == "ESC":
+        if event.type == "ESC" and not self.is_writing:
             self.cancel(context)
             return {"CANCELLED"}
         if event.type == "TIMER":
-            return self._advance(context)
-        # The view may move meanwhile, but the mesh that is being fitted must not change.
-        return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
+            return self._advance(context, TIME_SLICE)
+        # The view may move meanwhile, but the mesh that is being fitted must not change. Ctrl and
+        # the wheel would change a value in the redo panel.
+        moves_view = event.type.startswith(NAVIGATION) and not (
+            event.ctrl and "WHEEL" in event.type
+        )
+        return {"PASS_THROUGH" if moves_view else "RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
         if steps := getattr(self, "_steps", None):  # a dialog that is dismissed has none
@@ -134,12 +160,27 @@ class LongOperator(Operator):
         if context.workspace:
             context.workspace.status_text_set(None)
 
-    def _advance(self, context: Any) -> set[str]:
-        state, deadline = "CANCELLED", time.monotonic() + TIME_SLICE
+    def _in_object_mode(self, context: Any) -> Steps[str]:
+        with object_mode(context):
+            return (yield from self.steps(context))
+
+    def _redo(self, context: Any) -> set[str]:
+        """Blender lets no redo go on after it returns, so one that is slow is handed over."""
+        while (state := self._advance(context, REDO_SLICE)) == {"RUNNING_MODAL"}:
+            if not self.is_writing:
+                self.cancel(context)
+                bpy.ops.shapewright.slow_redo("INVOKE_DEFAULT")
+                return {"FINISHED"}
+        return state
+
+    def _advance(self, context: Any, seconds: float) -> set[str]:
+        state, deadline = "CANCELLED", time.monotonic() + seconds
         try:
-            while (done := next(self._steps)) is not None and time.monotonic() < deadline:
-                pass
-            context.workspace.status_text_set(f"{self.bl_label}: {done:.0%}. Esc cancels")
+            self._done = next(self._steps) or self._done
+            while time.monotonic() < deadline:
+                self._done = next(self._steps) or self._done
+            way_out = "" if self.is_writing else ". Esc cancels"
+            context.workspace.status_text_set(f"{self.bl_label}: {self._done:.0%}{way_out}")
             state = "RUNNING_MODAL"
         except StopIteration as result:
             self.report({"INFO"}, result.value)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import numpy as np
 
+    from ..api import edits
     from ..editing import identity
     from ..files import obj, swatch_pictures
     from ..geometry import interpolation
@@ -39,7 +40,7 @@ else:
 
     np, obj, loading = _Deferred("numpy"), _Deferred("..files.obj"), _Deferred("..model.loading")
     identity, updating = _Deferred("..editing.identity"), _Deferred(".updating")
-    interpolation = _Deferred("..geometry.interpolation")
+    edits, interpolation = _Deferred("..api.edits"), _Deferred("..geometry.interpolation")
     mask_model, paint = _Deferred("..pictures.mask_model"), _Deferred("..pictures.paint")
     external, images, meshes = _Deferred(".external"), _Deferred(".images"), _Deferred(".meshes")
     objects, patching = _Deferred(".objects"), _Deferred(".patching")
@@ -51,6 +52,7 @@ else:
 __all__ = [
     "baking",
     "detailing",
+    "edits",
     "external",
     "furnishing",
     "game_props",

@@ -25,9 +25,11 @@ def _slots(mesh: Any, saved: SavedShape, plan: Redetailing) -> Ints:
 def apply(target: Any, saved: SavedShape, plan: Redetailing) -> None:
     mesh, patch, name = target.data, plan.patch, meshes.uv_name(target.data)
     uvs = redetailed_uvs(plan, saved, meshes.read_uvs(mesh, name)) if name else None
-    extra, used = patching.added_mesh(mesh, saved, patch, _slots(mesh, saved, plan), uvs)
-    new, kept = used - len(saved.points), np.delete(np.arange(len(saved.points)), patch.removed)
-    meshes.append(mesh, extra, {}, patch.removed, plan.like_vertices[new].tolist())
+    with meshes.scratch() as extra:
+        used = patching.fill_added(extra, mesh, saved, patch, _slots(mesh, saved, plan), uvs)
+        new = used - len(saved.points)
+        meshes.append(mesh, extra, {}, patch.removed, plan.like_vertices[new].tolist())
+    kept = np.delete(np.arange(len(saved.points)), patch.removed)
 
     made = Tags.of(patch.arrangement, patch.layout, plan.rest)
     columns = ((getattr(saved.tags, f.name), getattr(made, f.name)) for f in fields(Tags))

@@ -38,6 +38,10 @@ class Draft:
         self._made.append(block)
         return block
 
+    def discard(self, block: Any) -> None:
+        self._made.remove(block)
+        bpy.data.batch_remove([block])
+
     def add(self, item: Any) -> Any:
         """An object that is to be linked."""
         self._objects.append(self.keep(item))

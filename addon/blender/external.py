@@ -102,15 +102,16 @@ class SelectedMeshes:
         )
         if np.linalg.det(matrix[:, :3]) < 0:
             added = added.inside_out()
-        extra = meshes.new_mesh("added", added.mesh, *added.mesh.edges)
-        extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
-        if len(self.triangles):  # a cloud has no faces to look like
-            meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
-            flat = self._per_face("sharp_face", "BOOLEAN")[added.origins]
-            meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
-        if name := meshes.uv_name(mesh):
-            meshes.write(extra, name, "FLOAT2", "CORNER", added.uvs)
-        append_welded(mesh, extra, added.mesh)
+        with meshes.scratch() as extra:
+            meshes.fill(extra, added.mesh, *added.mesh.edges)
+            extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
+            if len(self.triangles):  # a cloud has no faces to look like
+                meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
+                flat = self._per_face("sharp_face", "BOOLEAN")[added.origins]
+                meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
+            if name := meshes.uv_name(mesh):
+                meshes.write(extra, name, "FLOAT2", "CORNER", added.uvs)
+            append_welded(mesh, extra, added.mesh)
 
     def label(self, labels: list[str], face_labels: Ints) -> None:
         """A vertex group for each part, beside any groups that the objects have."""

@@ -1,15 +1,25 @@
 """The Set Finish operator."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import bpy
 
 from ..errors import ShapewrightError
 from ..model.finishes import Material, to_hex
 from ..model.swatches import COLOUR
+from ..steps import Steps
 from . import settings, swatches
-from .base import Operator
+from .base import LongOperator
 from .deferred import patching, refinishing
 from .draft import Draft
 from .materials import MARK, blender_material
+
+if TYPE_CHECKING:
+    from .refinishing import Refinishing
 
 
 def _selected(context: Any) -> list[Any]:
@@ -23,7 +33,7 @@ def _selected(context: Any) -> list[Any]:
     ]
 
 
-class SetFinish(Operator):
+class SetFinish(LongOperator):
     """Give the selected shapes these materials; all other shapes keep theirs"""
 
     bl_idname = "shapewright.set_finish"
@@ -47,16 +57,20 @@ class SetFinish(Operator):
             raise ShapewrightError("Choose a finish, a swatch or a colour.")
         return choices.pop("finish", ""), choices
 
-    def run(self, context: Any) -> str:
+    def steps(self, context: Any) -> Steps[str]:
         (finish, choices), targets = self._choices(), _selected(context)
         made: dict[Material, Any] = {}
         plans, refusals = {}, []
+        model_named, users = cache(partial(settings.running_model, context)), defaultdict(list)
+        for target in targets:
+            users[target.data].append(target)
         with Draft([context.scene.collection]):
-            for mesh, target in {target.data: target for target in targets}.items():
+            for done, (mesh, (*_, target)) in enumerate(users.items()):
+                yield done / len(users)
                 try:
                     if any(each.library or each.override_library for each in (mesh, target)):
                         raise ShapewrightError("It is linked from another file. Make it local.")
-                    model = settings.running_model(context, patching.model_name(mesh, ""))
+                    model = model_named(patching.model_name(mesh, ""))
                     plan = refinishing.planned(model, target, finish, choices)
                 except ShapewrightError as error:
                     refusals.append(f"{target.name}: {error}")
@@ -66,7 +80,13 @@ class SetFinish(Operator):
                 made |= {material: blender_material(model, material) for material in fresh}
             if not plans:
                 raise ShapewrightError(refusals[0] if refusals else "Select a sampled shape.")
-        changed = [target for target in targets if target.data in plans]
-        refinishing.apply(plans, changed, made)
-        left = f". Left {len(targets) - len(changed)} unchanged. {refusals[0]}" if refusals else ""
-        return f"Set the finish of {len(changed)}{left}"
+            counts = Counter(item.data for item in bpy.data.objects if item.type == "MESH")
+
+            def write(mesh: Any, plan: Refinishing) -> int:
+                own = users[mesh]
+                refinishing.apply(plan, own, made, is_shared=counts[mesh] > len(own))
+                return len(own)
+
+            changed = sum((yield from self.write_each(plans, write)))
+        left = f". Left {len(targets) - changed} unchanged. {refusals[0]}" if refusals else ""
+        return f"Set the finish of {changed}{left}"

@@ -9,10 +9,10 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 from .. import api
 from ..errors import EXPECTED, ShapewrightError, explained
 from ..model.description import USUAL_STRENGTH
-from ..steps import Steps
+from ..steps import Steps, run_to_end
 from . import settings
 from .base import LongOperator, MeshOperator, object_mode
-from .deferred import detailing, np, patching, scene, sizes
+from .deferred import detailing, edits, np, patching, scene, sizes
 from .draft import Draft
 
 if TYPE_CHECKING:
@@ -30,13 +30,19 @@ def _share(name: str, description: str, default: float) -> Any:
     )
 
 
+def _apply(target: Any, planned: tuple[SavedShape, Move | Patch]) -> None:
+    patching.apply(target, *planned)
+
+
 class _LatentEdit(MeshOperator):
     decoder: Any
 
-    def read(self, context: Any, target: Any) -> tuple[SavedShape, dict[str, Any]]:
+    def read(self, context: Any, target: Any) -> Steps[tuple[SavedShape, dict[str, Any]]]:
         """The shape, and the options of an edit. A part is locked by its vertex group's lock."""
-        with object_mode(context):
-            shape = self.sampled_shape(context, target)
+        model = self.model_of(context, target)
+        yield
+        shape = patching.sampled_shape(model, target)
+        yield
         locked = {group.name for group in target.vertex_groups if group.lock_weight}
         locked &= {part.label for part in shape.layout.parts}
         return shape, {"locked": locked, "decoder": self.decoder}
@@ -59,7 +65,8 @@ class SetDimensions(LongOperator, _LatentEdit):
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
         try:
-            shape, _ = self.read(context, context.object)
+            with object_mode(context):
+                shape = self.sampled_shape(context, context.object)
             self._now = sizes.shown_in_world(context, context.object, shape, api.measure(shape))
         except EXPECTED as error:
             self.report({"ERROR"}, explained(error))
@@ -82,15 +89,13 @@ class SetDimensions(LongOperator, _LatentEdit):
         moves: dict[Any, tuple[SavedShape, Move | Patch]] = {}
         for target in targets:
             yield len(moves) / len(targets)
-            shape, options = self.read(context, target)
+            shape, options = yield from self.read(context, target)
             options |= sizes.in_model_frame(context, target, shape, wanted)
             try:
                 moves[target] = shape, api.set_dimensions.plan(shape, **options)
             except ShapewrightError as error:
                 raise ShapewrightError(f"{target.name}: {error}") from error
-        with object_mode(context):
-            for target, planned in moves.items():
-                patching.apply(target, *planned)
+        yield from self.write_each(moves, _apply)
         changed = sum(hasattr(plan, "arrangement") for _, plan in moves.values())
         return f"Resized {len(moves)}" + f"; {changed} took other parts" * bool(changed)
 
@@ -107,16 +112,14 @@ class Reroll(_Random, LongOperator):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        def plan(target: Any) -> Move:
-            shape, options = self.read(context, target)
-            return api.reroll.plan(shape, random, strength=self.strength, **options)
+        def plan(target: Any) -> Steps[tuple[SavedShape, Move]]:
+            shape, options = yield from self.read(context, target)
+            return shape, api.reroll.plan(shape, random, strength=self.strength, **options)
 
         random = np.random.default_rng(self.seed)
-        first = plan(context.object)
+        first = yield from plan(context.object)
         moves, refusals = yield from self.plan_for_others(context, plan)
-        with object_mode(context):
-            for target, move in ({context.object: first} | moves).items():
-                patching.apply_move(target.data, move)
+        yield from self.write_each({context.object: first} | moves, _apply)
         return f"Rerolled {len(moves) + 1}{refusals}"
 
 
@@ -128,19 +131,17 @@ class SetDetail(LongOperator, _LatentEdit):
     __annotations__ = {"detail": settings.SAMPLING["detail"], "decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
-        def plan(target: Any) -> tuple[SavedShape, Redetailing | None]:
-            shape, _ = self.read(context, target)
+        def plan(target: Any) -> Steps[tuple[SavedShape, Redetailing] | None]:
+            shape, _ = yield from self.read(context, target)
             if shape.detail == self.detail:
-                return shape, None
-            return shape, api.set_detail.plan(shape, self.detail, decoder=self.decoder)
+                return None
+            return shape, (yield from edits.plan_detail(shape, self.detail, self.decoder))
 
-        first = plan(context.object)
+        first = yield from plan(context.object)
         others, refusals = yield from self.plan_for_others(context, plan)
-        plans = [(o, s, p) for o, (s, p) in ({context.object: first} | others).items() if p]
-        with object_mode(context):
-            for target, shape, planned in plans:
-                detailing.apply(target, shape, planned)
-        spared = sum(planned.spared for *_, planned in plans)
+        plans = {target: own for target, own in ({context.object: first} | others).items() if own}
+        yield from self.write_each(plans, lambda target, own: detailing.apply(target, *own))
+        spared = sum(planned.spared for _, planned in plans.values())
         note = f"; kept {spared} pieces that you have modelled on as they are" * bool(spared)
         return f"Changed {len(plans)} to {self.detail} detail{note}{refusals}"
 
@@ -162,23 +163,21 @@ class MoreLikeThis(_Random, LongOperator):
 
     def steps(self, context: Any) -> Steps[str]:
         target, made = context.object, []
-        shape, options = self.read(context, target)
+        shape, options = yield from self.read(context, target)
         with Draft(target.users_collection) as copies:
             plans = api.plan_variations(shape, self.seed, self.strength, self.parts, **options)
             for index, plan in zip(range(self.count), plans, strict=False):
+                yield index / self.count
                 made.append(copies.copy_of(target))
                 patching.apply(made[-1], shape, plan)
-                yield index / self.count
-            with object_mode(context):
-                copies.link()
-                scene.place_in_grid(
-                    context, made, 1.15 * max(target.dimensions[:2]), target.location
-                )
-                scene.select_only(context, made)
+                yield
+            copies.link()
+            scene.place_in_grid(context, made, 1.15 * max(target.dimensions[:2]), target.location)
+            scene.select_only(context, made)
         return f"Made {len(made)} more"
 
 
-class Blend(_LatentEdit):
+class Blend(LongOperator, _LatentEdit):
     """Move the active shape's form towards that of the other selected shape"""
 
     bl_idname = "shapewright.blend"
@@ -191,12 +190,14 @@ class Blend(_LatentEdit):
         "decoder": settings.DECODER,
     }
 
-    def run(self, context: Any) -> str:
+    def steps(self, context: Any) -> Steps[str]:
         others = [o for o in context.selected_objects if o.type == "MESH" and o != context.object]
         if len(others) != 1:
             raise ShapewrightError("Select two shapes, and the one to change last.")
-        (ours, options), (theirs, _) = (self.read(context, o) for o in (context.object, *others))
+        ours, options = yield from self.read(context, context.object)
+        theirs, _ = yield from self.read(context, others[0])
         plan = api.blend.plan(ours, theirs, self.share, parts=self.parts, **options)
+        yield
         patching.apply(context.object, ours, plan)
         return "Blended"
 
@@ -214,19 +215,17 @@ class TakePart(LongOperator, _LatentEdit):
     }
 
     def steps(self, context: Any) -> Steps[str]:
-        def plan(target: Any) -> tuple[SavedShape, Move | Patch]:
-            shape, options = self.read(context, target)
+        def plan(target: Any) -> Steps[tuple[SavedShape, Move | Patch]]:
+            shape, options = yield from self.read(context, target)
             return shape, api.take_part.plan(shape, donor, self.part, **options)
 
         if not self.others_selected(context):
             raise ShapewrightError("Select the shapes to change, and the one to take from last.")
-        donor, _ = self.read(context, context.object)
+        donor, _ = yield from self.read(context, context.object)
         plans, refusals = yield from self.plan_for_others(context, plan)
         if not plans:
             raise ShapewrightError(refusals.removeprefix(". "))
-        with object_mode(context):
-            for target, planned in plans.items():
-                patching.apply(target, *planned)
+        yield from self.write_each(plans, _apply)
         return f"Gave {len(plans)} the {self.part} of {context.object.name}{refusals}"
 
 
@@ -255,21 +254,23 @@ class Explore(_LatentEdit):
         self.layout.column().prop(self, "amounts", slider=True)
 
     def run(self, context: Any) -> str:
-        shape, options = self.read(context, context.object)
+        shape, options = run_to_end(self.read(context, context.object))
         patching.apply_move(
             context.object.data, api.explore.plan(shape, self.amounts[:], **options)
         )
         return "Explored"
 
 
-class Follow(_LatentEdit):
+class Follow(LongOperator, _LatentEdit):
     """Make the rest of the shape follow the vertices that you have moved"""
 
     bl_idname = "shapewright.follow"
     bl_label = "Follow Edits"
     __annotations__ = {"decoder": settings.DECODER}
 
-    def run(self, context: Any) -> str:
-        shape, options = self.read(context, context.object)
-        patching.apply_move(context.object.data, api.plan_following(shape, **options))
+    def steps(self, context: Any) -> Steps[str]:
+        shape, options = yield from self.read(context, context.object)
+        move = api.plan_following(shape, **options)
+        yield
+        patching.apply_move(context.object.data, move)
         return "The shape has followed"

@@ -12,7 +12,7 @@ from ..errors import ShapewrightError
 from ..files.atomic import write_all
 from ..steps import Steps
 from . import settings
-from .base import LongOperator, object_mode
+from .base import LongOperator
 from .deferred import game_props, patching, scene
 
 
@@ -85,9 +85,8 @@ class ExportGame(LongOperator):
         for path, (root, members) in zip(paths, chosen, strict=True):
             yield len(files) / len(chosen)
             model = settings.running_model(context, patching.model_name(members[0].data, "chair"))
-            with object_mode(context):
-                about = context, root, members, model, size
-                prop = game_props.prop_of(*about, articulated=self.articulated)
+            about = context, root, members, model, size
+            prop = game_props.prop_of(*about, articulated=self.articulated)
             file = api.game_of(prop, triangles=self.triangles, texture_size=size)
             files[path] = file.content
         write_all(files)

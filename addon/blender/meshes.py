@@ -1,6 +1,7 @@
 """Whole arrays into and out of Blender's meshes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -104,8 +105,15 @@ def read_normals(items: Any) -> Floats:
     return normals
 
 
-def new_mesh(name: str, polygons: Polygons, edges: Ints, corner_edges: Ints) -> Any:
-    mesh = bpy.data.meshes.new(name)
+@contextmanager
+def scratch() -> Iterator[Any]:
+    """An empty mesh outside the file. Removing one from the file would make Blender work out anew
+    how all of the scene's objects depend on each other."""
+    with bpy.data.temp_data() as data:
+        yield data.meshes.new("Scratch")
+
+
+def fill(mesh: Any, polygons: Polygons, edges: Ints, corner_edges: Ints) -> None:
     mesh.vertices.add(len(polygons.positions))
     mesh.edges.add(len(edges))
     mesh.loops.add(len(polygons.corners))
@@ -115,6 +123,10 @@ def new_mesh(name: str, polygons: Polygons, edges: Ints, corner_edges: Ints) -> 
     write(mesh, ".edge_verts", "INT32_2D", "EDGE", edges)
     write(mesh, ".corner_vert", "INT", "CORNER", polygons.corners)
     write(mesh, ".corner_edge", "INT", "CORNER", corner_edges)
+
+
+def new_mesh(name: str, polygons: Polygons, edges: Ints, corner_edges: Ints) -> Any:
+    fill(mesh := bpy.data.meshes.new(name), polygons, edges, corner_edges)
     return mesh
 
 
@@ -135,7 +147,7 @@ def write_uvs(mesh: Any, name: str, uvs: Floats) -> None:
 def append(
     target: Any, extra: Any, welds: dict[int, int], removed: Ints, like: Sequence[int] = ()
 ) -> None:
-    """Move the mesh `extra` into `target`, whose own vertices keep their order and their data.
+    """Copy the mesh `extra` into `target`, whose own vertices keep their order and their data.
 
     `welds` maps vertices of `extra` to those of `target` that they are. Each takes the weights
     and the shape keys of the one that it is `like`, if those are given.
@@ -160,5 +172,4 @@ def append(
         merged.to_mesh(target)
     finally:
         merged.free()
-        bpy.data.meshes.remove(extra)
     target.update()

@@ -1,7 +1,7 @@
 """Sampled shapes as objects in a scene."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from itertools import pairwise
 from typing import Any
@@ -23,6 +23,7 @@ from .materials import MARK, blender_material
 from .scene import units_a_metre
 
 PREVIEW = 128
+UVS = "UVMap"
 
 
 @cache
@@ -31,29 +32,28 @@ def _numbers(bits: int) -> list[int]:
     return list(range(1 << bits))
 
 
+def corner_uvs(layout: Layout, points: Floats, faces: slice = slice(None)) -> Floats:
+    """[C, 2] from UV points, with four corners for each face."""
+    return points.take(layout.uv_quads[faces].ravel(), axis=0)
+
+
 def uv_sets(shape: Shape) -> dict[str, Floats]:
-    """Each layer's UVs [F, 4, 2], by its name."""
-    layout, sets = shape.layout, {"UVMap": shape.uvs, meshes.BAKE: shape.layout.bake_uvs}
+    """Each layer's UV points, by its name."""
+    layout, sets = shape.layout, {UVS: shape.uvs, meshes.BAKE: shape.layout.bake_uvs}
     if layout.fixed_uvs is not None and not layout.fixed_uvs.any():
         return {}
-    return {name: uvs.take(layout.uv_quads, 0) for name, uvs in sets.items() if uvs is not None}
+    return {name: uvs for name, uvs in sets.items() if uvs is not None}
 
 
-def _write_uvs(mesh: Any, layout: Layout, sets: Mapping[str, Floats], faces: slice) -> None:
-    for name, uvs in sets.items():
-        meshes.write_uvs(mesh, name, uvs[faces].reshape(-1, 2)[layout.corners])
-
-
-def tagged_mesh(
-    name: str, shape: Shape, layout: Layout, rest: Floats, placed: Floats, face_slots: Ints
-) -> Any:
-    """Of the `layout`, which is some or all of the shape, with a material slot for each face."""
+def fill_tagged(
+    mesh: Any, shape: Shape, layout: Layout, rest: Floats, placed: Floats, face_slots: Ints
+) -> None:
+    """With the `layout`, which is some or all of the shape, and a material slot for each face."""
     corner_edges = layout.quad_edges.ravel()[layout.corners]
-    mesh = meshes.new_mesh(name, layout.polygons(placed), layout.edges, corner_edges)
+    meshes.fill(mesh, layout.polygons(placed), layout.edges, corner_edges)
     meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", layout.sharp)
     meshes.write_tags(mesh, Tags.of(shape.arrangement, layout, rest))
     meshes.write(mesh, "material_index", "INT", "FACE", face_slots)
-    return mesh
 
 
 class ObjectMaker(Draft):
@@ -68,57 +68,68 @@ class ObjectMaker(Draft):
             lambda finish: [*map(made, slots.contents(about, about.finish(finish)))]
         )
         self._alike: dict[Arrangement, dict[str, Any]] = defaultdict(dict)  # meshes, by finish
+        self._holder: Any = None
 
-    def _first(self, name: str, shape: Shape, layout: Layout, positions: Floats) -> Any:
-        """An object with all that the shapes of one arrangement share."""
-        about = self.model.description
-        roles, title = list(about.finish(shape.finish)), about.styles[shape.arrangement.style].title
-        numbered = slots.for_faces(about, layout, [roles.index(part.role) for part in layout.parts])
-        rest, scaled = positions / np.float32(shape.scale), positions * np.float32(self.scale)
-        mesh = self.keep(tagged_mesh(title, shape, layout, rest, scaled, numbered))
-        mesh[MARK] = record_of(self.model_name, shape.arrangement)
-        made, bounds = self.add(bpy.data.objects.new(name, mesh)), layout.vertex_starts.tolist()
+    def _group(self, mesh: Any, layout: Layout) -> None:
+        """Vertex groups belong to a mesh, but only an object can fill them."""
+        if self._holder:
+            self._holder.data = mesh
+        else:
+            self._holder = self.keep(bpy.data.objects.new("Shapewright", mesh))
+        bounds, groups = layout.vertex_starts.tolist(), self._holder.vertex_groups
         numbers = _numbers(bounds[-1].bit_length())
         for part, (start, stop) in zip(layout.parts, pairwise(bounds), strict=True):
-            made.vertex_groups.new(name=part.label).add(numbers[start:stop], 1, "REPLACE")
+            groups.new(name=part.label).add(numbers[start:stop], 1, "REPLACE")
+
+    def _first(self, shape: Shape, layout: Layout, vertices: slice, faces: slice) -> Any:
+        """A mesh of those of the shape's vertices and faces, which the `layout` has."""
+        about, positions = self.model.description, shape.positions[vertices]
+        roles, title = list(about.finish(shape.finish)), about.styles[shape.arrangement.style].title
+        numbered = slots.for_faces(about, layout, [roles.index(part.role) for part in layout.parts])
+        mesh = self.keep(bpy.data.meshes.new(title))
+        fill_tagged(mesh, shape, layout, shape.rest[vertices], self._scaled(positions), numbered)
+        mesh[MARK] = record_of(self.model_name, shape.arrangement)
+        for name, points in uv_sets(shape).items():
+            meshes.write_uvs(mesh, name, corner_uvs(shape.layout, points, faces)[layout.corners])
         for material in self._materials(shape.finish):
             mesh.materials.append(material)
-        return made
+        self._group(mesh, layout)
+        return mesh
 
-    def _another(self, name: str, shape: Shape, alike: Any) -> Any:
-        """Copying a mesh takes a fraction of the time that building its topology does. Renaming it
-        or changing a material makes Blender visit every object, so neither is done needlessly."""
-        mesh, scaled = self.keep(alike.copy()), shape.positions * np.float32(self.scale)
-        meshes.write(mesh, "position", "FLOAT_VECTOR", "POINT", scaled)
+    def _scaled(self, positions: Floats) -> Floats:
+        return positions if self.scale == 1 else positions * np.float32(self.scale)
+
+    def _another(self, shape: Shape, alike: Any) -> Any:
+        """A copy shares the memory of all that is not written: topology, groups and `Bake`."""
+        mesh, layout = self.keep(alike.copy()), shape.layout
+        meshes.write(mesh, "position", "FLOAT_VECTOR", "POINT", self._scaled(shape.positions))
         meshes.write(mesh, "shapewright_rest", "FLOAT_VECTOR", "POINT", shape.rest)
-        for slot, material in enumerate(self._materials(shape.finish)):
-            if mesh.materials[slot] != material:
-                mesh.materials[slot] = material
-        return self.add(bpy.data.objects.new(name, mesh))
+        if layout.fixed_uvs is None:
+            uvs = corner_uvs(layout, shape.uvs)[layout.corners]
+            meshes.write(mesh, UVS, "FLOAT2", "CORNER", uvs)
+        return mesh
 
-    def _whole(self, name: str, shape: Shape) -> Any:
-        if alike := self._alike[shape.arrangement]:
-            made = self._another(name, shape, alike.get(shape.finish) or next(iter(alike.values())))
+    def _whole(self, shape: Shape) -> Any:
+        if not (alike := self._alike[shape.arrangement]):
+            mesh = self._first(shape, shape.layout, slice(None), slice(None))
         else:
-            made = self._first(name, shape, shape.layout, shape.positions)
-        alike[shape.finish] = made.data
-        _write_uvs(made.data, shape.layout, uv_sets(shape), slice(None))
-        return made
+            finish = shape.finish if shape.finish in alike else next(iter(alike))
+            mesh = self._another(shape, alike[finish])
+            pairs = zip(self._materials(finish), self._materials(shape.finish), strict=True)
+            for slot, (theirs, ours) in enumerate(pairs):
+                if ours is not theirs:
+                    mesh.materials[slot] = ours
+        alike[shape.finish] = mesh
+        return mesh
 
-    def _separate(self, name: str, shape: Shape) -> list[Any]:
-        layout, root = shape.layout, self.add(bpy.data.objects.new(name, None))
-        root.empty_display_size = 0.3 * self.scale
-        made, sets = [root], uv_sets(shape)
+    def _parts(self, shape: Shape) -> list[tuple[str, Any]]:
+        """Each one's label and mesh."""
+        layout, made = shape.layout, []
         for index, part in enumerate(layout.parts):
-            if not part.exists_at(layout.detail):
-                continue
-            own, points = (
-                Layout([part], layout.detail, [layout.meshes[index]]),
-                shape.positions[layout.vertex_range(index)],
-            )
-            made.append(self._first(f"{name} {part.label}", shape, own, points))
-            _write_uvs(made[-1].data, own, sets, layout.face_range(index))
-            made[-1].parent = root
+            if part.exists_at(layout.detail):
+                own = Layout([part], layout.detail, [layout.meshes[index]])
+                ranges = layout.vertex_range(index), layout.face_range(index)
+                made.append((part.label, self._first(shape, own, *ranges)))
         return made
 
     def _mark(self, made: list[Any], shape: Shape) -> None:
@@ -136,10 +147,34 @@ class ObjectMaker(Draft):
         picture = thumbnail(shape, self.model.description.finish(shape.finish), PREVIEW)
         preview.image_pixels_float.foreach_set(picture.ravel())
 
-    def make(self, shape: Shape, name: str, *, separate: bool = False, asset: bool = False) -> Any:
-        """Returns the shape's object, or the empty above its parts."""
-        made = self._separate(name, shape) if separate else [self._whole(name, shape)]
-        made[0][MARK] = True
+    def _assembled(
+        self, name: str, mesh: Any, parts: list[tuple[str, Any]], asset: Shape | None
+    ) -> Any:
+        made = [root := self.add(bpy.data.objects.new(name, mesh))]
+        root[MARK] = True
+        if not mesh:
+            root.empty_display_size = 0.3 * self.scale
+        for label, own in parts:
+            made.append(self.add(bpy.data.objects.new(f"{name} {label}", own)))
+            made[-1].parent = root
         if asset:
-            self._mark(made, shape)
-        return made[0]
+            self._mark(made, asset)
+        return root
+
+    def prepare(
+        self, shape: Shape, name: str, *, separate: bool = False, asset: bool = False
+    ) -> Callable[[], Any]:
+        """Make the shape's meshes, and return a function that gives its object, or the empty above
+        its parts. Blender visits every object whenever a mesh gets a material, so a batch's
+        objects should come last."""
+        mesh, parts = (None, self._parts(shape)) if separate else (self._whole(shape), [])
+        return partial(self._assembled, name, mesh, parts, shape if asset else None)
+
+    def make(self, shape: Shape, name: str, *, asset: bool = False) -> Any:
+        return self.prepare(shape, name, asset=asset)()
+
+    def link(self, order: Iterable[Any] = ()) -> None:
+        if self._holder:
+            self.discard(self._holder)
+            self._holder = None
+        super().link(order)

@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from .. import api
 from ..steps import Steps
 from . import settings
-from .base import LongOperator, MeshOperator, object_mode
+from .base import LongOperator, MeshOperator
 from .deferred import baking, external, objects, patching, scene, updating
 
 if TYPE_CHECKING:
@@ -28,22 +28,23 @@ class _Fitting(LongOperator, MeshOperator):
         return {"model": self.model_of(context, context.object), "decoder": self.decoder}
 
     def selected(self, context: Any) -> SelectedMeshes:
-        with object_mode(context):
-            return external.SelectedMeshes(context)
+        return external.SelectedMeshes(context)
 
-    def active_shape(self, context: Any) -> SavedShape | None:
+    def active_shape(self, context: Any) -> Steps[SavedShape | None]:
         """None, if Shapewright did not make the active mesh."""
-        with object_mode(context):
-            return patching.read_saved(self.model_of(context, context.object), context.object)
+        model = self.model_of(context, context.object)
+        yield
+        shape = patching.read_saved(model, context.object)
+        yield
+        return shape
 
     def add_to_external(
         self, context: Any, meshes: SelectedMeshes, feature: Any, **options: Any
     ) -> Steps[str]:
         result = yield from feature.steps(meshes.as_one, **options, **self.arguments(context))
-        with object_mode(context):
-            count = len(context.object.data.vertices)
-            meshes.add(result.added)
-            updating.adopt(context.object.data, count)
+        count = len(context.object.data.vertices)
+        meshes.add(result.added)
+        updating.adopt(context.object.data, count)
         return result.report
 
     def patch_all(
@@ -52,17 +53,19 @@ class _Fitting(LongOperator, MeshOperator):
         """The active shape by the `first` plan, and the other selected ones by their own. Returns
         the vertices and the faces that each changed one gained, and a sentence on refusals."""
 
-        def planned(target: Any) -> tuple[SavedShape, Patch]:
-            return (shape := self.sampled_shape(context, target)), plan(shape)
+        def planned(target: Any) -> Steps[tuple[SavedShape, Patch]]:
+            shape = self.sampled_shape(context, target)
+            yield
+            return shape, plan(shape)
 
-        plans, refusals = yield from self.plan_for_others(context, planned)
-        with object_mode(context):
-            gains = [
-                (patching.apply_patch(target, shape, patch), len(patch.faces.sizes))
-                for target, (shape, patch) in ({context.object: first} | plans).items()
-                if not patch.is_empty
-            ]
-        return gains, refusals
+        def write(target: Any, own: tuple[SavedShape, Patch]) -> tuple[int, int]:
+            return patching.apply_patch(target, *own), len(own[1].faces.sizes)
+
+        others, refusals = yield from self.plan_for_others(context, planned)
+        plans = {
+            o: own for o, own in ({context.object: first} | others).items() if not own[1].is_empty
+        }
+        return (yield from self.write_each(plans, write)), refusals
 
 
 class Complete(_Fitting):
@@ -87,15 +90,15 @@ class Complete(_Fitting):
 
     def _complete_external(self, context: Any) -> Steps[str]:
         meshes = self.selected(context)
-        with object_mode(context):
-            where, note = meshes.marked_box(self._edited)
+        where, note = meshes.marked_box(self._edited)
         options = {"where": where, "alternative": self.alternative}
         return (yield from self.add_to_external(context, meshes, api.complete, **options)) + note
 
     def steps(self, context: Any) -> Steps[str]:
-        if not (shape := self.active_shape(context)):
+        if not (shape := (yield from self.active_shape(context))):
             return (yield from self._complete_external(context))
         plan = partial(api.plan_completion, alternative=self.alternative, decoder=self.decoder)
+        yield
         gains, refusals = yield from self.patch_all(context, (shape, plan(shape)), plan)
         if not gains:
             return f"Nothing is missing{refusals}"
@@ -128,12 +131,13 @@ class TogglePart(_Fitting):
 
     def steps(self, context: Any) -> Steps[str]:
         part = f"{self.part}={self.option}"
-        if not (shape := self.active_shape(context)):
-            with object_mode(context):
-                patching.check_current(self.model_of(context, context.object), context.object)
+        if not (shape := (yield from self.active_shape(context))):
+            patching.check_current(self.model_of(context, context.object), context.object)
             meshes = self.selected(context)
             return (yield from self.add_to_external(context, meshes, api.add_part, part=part))
-        patch = api.toggle_part.plan(shape, part, decoder=self.decoder)
+        toggle = api.toggle_part
+        yield
+        patch = toggle.plan(shape, part, decoder=self.decoder)
         group, asked = shape.model.description.parse_toggle(part)
         option, any_kind = (
             patch.arrangement.option(group),
@@ -162,8 +166,7 @@ class LabelParts(_Fitting):
     def steps(self, context: Any) -> Steps[str]:
         meshes = self.selected(context)
         labels = yield from api.label_parts.steps(meshes.as_one, **self.arguments(context))
-        with object_mode(context):
-            meshes.label(labels.parts, labels.face_parts)
+        meshes.label(labels.parts, labels.face_parts)
         return labels.report
 
 
@@ -199,7 +202,7 @@ class Rebuild(_Fitting):
             baking.check_bakeable(meshes.objects)
         found = yield from api.rebuild.steps(meshes.as_one, **options)
         name = patching.model_name(context.object.data, context.scene.shapewright.model)
-        with object_mode(context), objects.ObjectMaker(context, options["model"], name) as maker:
+        with objects.ObjectMaker(context, options["model"], name) as maker:
             made = maker.make(found.shape, f"{context.object.name} rebuilt")
             maker.link()
             matrix = found.matrix
@@ -220,15 +223,14 @@ class Update(_Fitting):
     __annotations__ = {"decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
-        def plan(target: Any) -> Successor:
-            return updating.planned(self.model_of(context, target), self.decoder, target)
+        def plan(target: Any) -> Steps[Successor]:
+            model = self.model_of(context, target)
+            yield
+            return updating.planned(model, self.decoder, target)
 
-        with object_mode(context):
-            first = plan(context.object)
+        first = yield from plan(context.object)
         plans, refusals = yield from self.plan_for_others(context, plan)
         plans = {context.object: first} | plans
-        with object_mode(context):
-            for target, successor in plans.items():
-                updating.replace(target, successor)
+        yield from self.write_each(plans, updating.replace)
         notes = (f". {target.name}: {each.note}" for target, each in plans.items() if each.note)
         return f"Updated {len(plans)}{next(notes, '')}{refusals}"

@@ -96,10 +96,10 @@ def material_slots(mesh: Any, saved: SavedShape, layout: Layout) -> Ints:
     return slots.for_faces(saved.model.description, layout, chosen, mesh.materials)
 
 
-def added_mesh(
-    mesh: Any, saved: SavedShape, patch: Patch, face_slots: Ints, uvs: Floats | None
-) -> tuple[Any, Ints]:
-    """The new faces as a mesh of their own, and the patch's number for each of its vertices.
+def fill_added(
+    extra: Any, mesh: Any, saved: SavedShape, patch: Patch, face_slots: Ints, uvs: Floats | None
+) -> Ints:
+    """Put the new faces in the empty mesh `extra`. Returns the patch's number for each vertex.
 
     The material slots and the UV points are the whole layout's."""
     layout, faces, count = patch.layout, patch.faces, len(saved.points)
@@ -109,7 +109,7 @@ def added_mesh(
     polygons = Polygons(
         positions, used.searchsorted(faces.corners)[order], faces.polygons.face_starts
     )
-    extra = meshes.new_mesh("patch", polygons, *polygons.edges)
+    meshes.fill(extra, polygons, *polygons.edges)
     sources = faces.template_faces[polygons.corner_faces]
     sharp = layout.sharp[layout.quad_edges[sources, faces.turns]] & (faces.turns >= 0)
     sharp_keys = pair_keys(np.sort(used.searchsorted(faces.polygons.sides[sharp])))
@@ -120,7 +120,7 @@ def added_mesh(
     for name, points in ((meshes.uv_name(mesh), uvs), (meshes.BAKE, layout.bake_uvs)):
         if points is not None and name in mesh.uv_layers:
             meshes.write(extra, name, "FLOAT2", "CORNER", corner_uvs(patch, saved, points)[order])
-    return extra, used
+    return used
 
 
 def apply_patch(target: Any, saved: SavedShape, patch: Patch) -> int:
@@ -144,9 +144,10 @@ def _apply_patch(target: Any, saved: SavedShape, patch: Patch, *, repack: bool) 
         meshes.write(mesh, meshes.BAKE, "FLOAT2", "CORNER", uvs)
     name = meshes.uv_name(mesh)
     points = template_uvs(patch, saved.mesh, meshes.read_uvs(mesh, name)) if name else None
-    extra, used = added_mesh(mesh, saved, patch, material_slots(mesh, saved, layout), points)
+    with meshes.scratch() as extra:
+        used = fill_added(extra, mesh, saved, patch, material_slots(mesh, saved, layout), points)
+        meshes.append(mesh, extra, dict(enumerate(used[used < before].tolist())), patch.removed)
     mesh[MARK] = record_of(model_name(mesh, saved.model.reference), patch.arrangement)
-    meshes.append(mesh, extra, dict(enumerate(used[used < before].tolist())), patch.removed)
 
     count, new = len(mesh.vertices), used[used >= before] - before
     is_ours = meshes.read(mesh, "shapewright_arrangement", "INT", count) != 0

@@ -14,7 +14,7 @@ from .. import api
 from ..errors import ShapewrightError
 from ..steps import Steps
 from . import settings
-from .base import LongOperator, Operator, object_mode
+from .base import LongOperator, Operator
 from .deferred import images, mask_model, np, objects, scene
 from .draft import Draft
 from .materials import MARK
@@ -56,7 +56,7 @@ class _ImageFitting(LongOperator):
         return {"model": model, "style": style, "decoder": self.decoder}
 
     def add(self, context: Any, found: ImageFit, name: str, photos: Sequence[Floats] = ()) -> str:
-        with object_mode(context), objects.ObjectMaker(context, found.model, self.model) as maker:
+        with objects.ObjectMaker(context, found.model, self.model) as maker:
             made = maker.make(found.shape, name)
             size = 1.1 * maker.scale * float(np.ptp(found.shape.positions, axis=0).max())
             image = images.new_image(f"{name} parts", found.labelled())

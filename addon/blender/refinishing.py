@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..arrays import Flags, Ints, components
@@ -84,22 +82,18 @@ def planned(model: Model, target: Any, finish: str, choices: Mapping[str, str]) 
 
 
 def apply(
-    plans: Mapping[Any, Refinishing], targets: Iterable[Any], made: Mapping[Material, Any]
+    plan: Refinishing, targets: Sequence[Any], made: Mapping[Material, Any], *, is_shared: bool
 ) -> None:
-    """`plans` are by mesh, and `made` has their Blender materials. A mesh that other objects use
-    too is left to those, and the targets share a copy."""
-    targets = list(targets)
-    users, own = Counter(item.data for item in bpy.data.objects if item.type == "MESH"), {}
-    users.subtract(target.data for target in targets)
-    for mesh, plan in plans.items():
-        own[mesh] = changed = mesh.copy() if users[mesh] else mesh
-        for slot, material in plan.materials.items():
-            while len(changed.materials) <= slot:
-                changed.materials.append(None)
-            changed.materials[slot] = made[material]
-        meshes.write(changed, "material_index", "INT", "FACE", plan.faces)
-        changed.update()
+    """The `targets` have one mesh, and `made` has the Blender materials. If other objects use that
+    mesh too it is left to those, and the targets share a copy."""
+    mesh = targets[0].data.copy() if is_shared else targets[0].data
+    for slot, material in plan.materials.items():
+        while len(mesh.materials) <= slot:
+            mesh.materials.append(None)
+        mesh.materials[slot] = made[material]
+    meshes.write(mesh, "material_index", "INT", "FACE", plan.faces)
+    mesh.update()
     for target in targets:
-        plan, target.data = plans[target.data], own[target.data]
+        target.data = mesh
         for slot in plan.materials:
             target.material_slots[slot].link = "DATA"

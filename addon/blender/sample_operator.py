@@ -6,7 +6,7 @@ from .. import api
 from ..errors import ShapewrightError
 from ..steps import Steps
 from . import settings
-from .base import LongOperator, object_mode
+from .base import LongOperator
 from .deferred import layout, objects, scene
 
 MOST_FACES = 45_000_000  # of a subdivided batch, which then fills about 7 GB
@@ -31,9 +31,11 @@ class Sample(LongOperator):
 
     def steps(self, context: Any) -> Steps[str]:
         model = settings.running_model(context, self.model)
+        yield
         sampler = api.sampler(
             model=model, **settings.options(self, 1 / scene.units_a_metre(context))
         )
+        yield
         if self.subdivide:
             self._check_count(sampler)
         styles, indices = model.description.styles, range(self.count)
@@ -42,17 +44,19 @@ class Sample(LongOperator):
         # Blender keeps its data sorted by name, and searches from the end for each one's place.
         # This order also brings together the shapes that share parts.
         order = sorted(indices, key=lambda index: names[index].lower())
-        made, widest = [None] * self.count, 0.0
+        pending, made, widest = {}, [None] * self.count, 0.0
+        options = {"separate": self.separate_parts, "asset": self.mark_assets}
         with objects.ObjectMaker(context, model, self.model) as maker:
-            for done, (index, shape) in enumerate(zip(order, sampler.shapes(order), strict=True)):
-                options = {"separate": self.separate_parts, "asset": self.mark_assets}
-                made[index] = maker.make(shape, names[index], **options)
+            for index, shape in zip(order, sampler.shapes(order), strict=True):
+                yield len(pending) / self.count
+                pending[index] = maker.prepare(shape, names[index], **options)
                 widest = max(widest, *(x.max() - x.min() for x in shape.positions.T[:2]))
-                yield done / self.count
-            with object_mode(context):
-                maker.link(made)
-                scene.place_in_grid(
-                    context, made, float(widest) * maker.scale, context.scene.cursor.location
-                )
-                scene.select_only(context, made)
+            for index, finish in pending.items():
+                yield
+                made[index] = finish()
+            yield
+            maker.link(made)
+            cursor = context.scene.cursor.location
+            scene.place_in_grid(context, made, float(widest) * maker.scale, cursor)
+            scene.select_only(context, made)
         return f"Sampled {len(made)} on {model.runtime.device.title}"

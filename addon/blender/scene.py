@@ -91,7 +91,6 @@ def selected_families(context: Any) -> dict[Any, list[Any]]:
 def select_only(context: Any, new: list[Any]) -> None:
     for selected in context.selected_objects:
         selected.select_set(False)
-    context.view_layer.update()
     if new[-1].visible_get():
         for made in new:
             made.select_set(True)

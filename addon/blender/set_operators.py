@@ -9,7 +9,7 @@ from .. import api
 from ..errors import ShapewrightError
 from ..steps import Steps
 from . import settings
-from .base import LongOperator, MeshOperator, object_mode
+from .base import LongOperator, MeshOperator
 from .deferred import furnishing, np, objects, patching, scene
 from .draft import Draft
 from .materials import MARK
@@ -29,12 +29,11 @@ class MakeSet(LongOperator, MeshOperator):
 
     def steps(self, context: Any) -> Steps[str]:
         chair = context.object
-        with object_mode(context):
-            saved = self.sampled_shape(context, chair)
+        saved = self.sampled_shape(context, chair)
         plan = yield from api.plan_set(saved, self.places, {}, self.decoder)
         model = settings.running_model(context, plan.table.model)
         title = saved.model.description.styles[saved.arrangement.style].title
-        with object_mode(context), objects.ObjectMaker(context, model) as maker:
+        with objects.ObjectMaker(context, model) as maker:
             context.view_layer.update()
             pieces = {}
             for name, seat in plan.seats.items():
@@ -99,14 +98,13 @@ class SeatAround(LongOperator):
         return len(context.selected_objects) > 1
 
     def steps(self, context: Any) -> Steps[str]:
-        with object_mode(context):
-            context.view_layer.update()
-            families = scene.selected_families(context)
-            firsts = (own[0] for own in families.values() if MARK in own[0].data)
-            names = {first: patching.model_name(first.data, "") for first in firsts}
-            models = {first: settings.running_model(context, name) for first, name in names.items()}
-            members = families.pop(root := furnishing.the_chair(families, models))
-            chair = furnishing.Chair(context, root, members, models.get(members[0]))
+        context.view_layer.update()
+        families = scene.selected_families(context)
+        firsts = (own[0] for own in families.values() if MARK in own[0].data)
+        names = {first: patching.model_name(first.data, "") for first in firsts}
+        models = {first: settings.running_model(context, name) for first, name in names.items()}
+        members = families.pop(root := furnishing.the_chair(families, models))
+        chair = furnishing.Chair(context, root, members, models.get(members[0]))
         options = {"elbow_room": self.elbow_room, "near": chair.place}
         options["counter"] = {"all": False, "counter": True}.get(self.sides)
         placements: list[Any] = []
@@ -132,7 +130,7 @@ class SeatAround(LongOperator):
             raise ShapewrightError(
                 f"There is no room for {root.name}. Clear the floor round the table."
             )
-        with object_mode(context), Draft([context.collection]) as draft:
+        with Draft([context.collection]) as draft:
             made = chair.copies(draft, placements)
             draft.link()
             scene.select_only(context, made)

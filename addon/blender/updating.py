@@ -46,14 +46,14 @@ def replace(target: Any, new: Successor) -> None:
         for part in layout.parts
     ]
     placed = shape.positions @ new.frame[:3] + new.frame[3]
-    extra = objects.tagged_mesh(
-        "update", shape, layout, shape.positions, placed, layout.per_face(chosen)
-    )
-    for name, uvs in objects.uv_sets(shape).items() if mesh.uv_layers else ():
-        layer = name if name == meshes.BAKE else meshes.uv_name(mesh)
-        meshes.write(extra, layer, "FLOAT2", "CORNER", uvs.reshape(-1, 2)[layout.corners])
-    if np.linalg.det(new.frame[:3]) < 0:
-        extra.flip_normals()
-    meshes.append(mesh, extra, {}, new.removed)
+    with meshes.scratch() as extra:
+        objects.fill_tagged(extra, shape, layout, shape.positions, placed, layout.per_face(chosen))
+        for name, points in objects.uv_sets(shape).items() if mesh.uv_layers else ():
+            layer = name if name == meshes.BAKE else meshes.uv_name(mesh)
+            uvs = objects.corner_uvs(layout, points)[layout.corners]
+            meshes.write(extra, layer, "FLOAT2", "CORNER", uvs)
+        if np.linalg.det(new.frame[:3]) < 0:
+            extra.flip_normals()
+        meshes.append(mesh, extra, {}, new.removed)
     mesh[MARK] = record_of(patching.model_name(mesh, new.model.reference), shape.arrangement)
     patching.regroup(target, new.labels, layout, np.arange(len(placed)))

@@ -77,7 +77,8 @@ def _fbx(item: Item, path: str) -> None:
 def _link_object(whole: Any, link: Link, others: Ints) -> None:
     """A copy without the `others` among its vertices, whose origin is the link's pivot."""
     made = bpy.data.objects.new(link.name, whole.data.copy())
-    meshes.append(made.data, bpy.data.meshes.new("nothing"), {}, others)
+    with meshes.scratch() as nothing:
+        meshes.append(made.data, nothing, {}, others)
     made.data.transform(Matrix.Translation(-link.pivot))
     made.data.name, made.location = f"{link.name}_mesh", link.pivot
     bpy.context.scene.collection.objects.link(made)

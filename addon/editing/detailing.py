@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, length
+from ..geometry.chunked import nearest_in_steps
 from ..geometry.clouds import roughly_nearest, surface_points
 from ..geometry.interpolation import interpolate
-from ..geometry.nearest import nearest
 from ..inference.keypoints import Keypoints, rows_of
 from ..runtime.cores import one_thread
 from ..shapes.layout import Layout, layout_of
+from ..steps import Steps, pausable
 from .binding import SPACING, STIFFNESS, Binding
 from .holes import holes, match_faces
 from .patches import Patch
@@ -63,23 +64,25 @@ class _Levels:
             found[self.is_extra] = interpolate(old, offsets, new[self.is_extra], STIFFNESS)
         return found
 
-    def nearest(self, old: Floats, old_members: Ints, new: Floats, members: Ints) -> Ints:
+    def nearest(self, old: Floats, old_members: Ints, new: Floats, members: Ints) -> Steps[Ints]:
         """For each new point, the nearest old one of its own member, or else of any."""
         found, is_extra = np.zeros(len(new), int), ~np.isin(members, old_members)
-        found[is_extra] = nearest(new[is_extra], old)[0]
+        found[is_extra] = yield from nearest_in_steps(new[is_extra], old)
         for member in np.unique(members[~is_extra]):
             own, asked = np.flatnonzero(old_members == member), members == member
-            found[asked] = own[nearest(new[asked], old[own])[0]]
+            found[asked] = own[(yield from nearest_in_steps(new[asked], old[own]))]
         return found
 
-    def nearest_faces(self, old: Floats, new: Floats) -> Ints:
+    def nearest_faces(self, old: Floats, new: Floats) -> Steps[Ints]:
         if not len(self.old.quads):
             return np.full(len(self.new.quads), -1)
+        yield
         points, faces = surface_points(self.old.polygons(old), SPACING)
         points = np.concatenate([points, old[self.old.quads].mean(1)])
         faces = np.append(faces, np.arange(len(self.old.quads)))
         owners, centres = self.old_members[self.old.quads[faces, 0]], new[self.new.quads].mean(1)
-        return faces[self.nearest(points, owners, centres, self.members[self.new.quads[:, 0]])]
+        members = self.members[self.new.quads[:, 0]]
+        return faces[(yield from self.nearest(points, owners, centres, members))]
 
 
 def _spared(binding: Binding, surface: Floats) -> Flags:
@@ -107,15 +110,21 @@ def _decoded(binding: Binding, detail: str) -> tuple[Floats, Floats]:
     return old.astype(float), new.astype(float)
 
 
-@one_thread()
-def with_detail(saved: SavedShape, decoder: str, detail: str) -> Redetailing:
+@pausable
+def with_detail(saved: SavedShape, decoder: str, detail: str) -> Steps[Redetailing]:
     """A vertex that both levels have stays exactly where it is. The others are the model's, moved
     as their neighbours have been. What was deleted stays away."""
+    with one_thread():
+        return (yield from _redetailing(saved, decoder, detail))
+
+
+def _redetailing(saved: SavedShape, decoder: str, detail: str) -> Steps[Redetailing]:
     binding, layout = (
         Binding(saved, decoder),
         layout_of(saved.model, saved.arrangement.parts, detail),
     )
     levels, (old, new), kept = _Levels(saved, layout), _decoded(binding, detail), saved.vertex >= 0
+    yield
     old_rest = np.where(kept[:, None], saved.tags.rest[saved.vertex], old)
     drag = np.where(kept[:, None], saved.points[saved.vertex] - old_rest, 0)
     rest = new + levels.carried(old_rest - old, old, new, SETTLED)
@@ -127,7 +136,7 @@ def with_detail(saved: SavedShape, decoder: str, detail: str) -> Redetailing:
         (binding.members >= 0) & ~binding.duplicates,
     )
     staying = np.isin(levels.members, levels.old_members[binding.members[spared & is_ours]])
-    like_faces = levels.nearest_faces(old, new)
+    like_faces = yield from levels.nearest_faces(old, new)
     is_hole = np.append(holes(binding, corners[:, 0] < 0), False)[like_faces]
     none = np.full(len(new), -1)
     patch = Patch(
@@ -144,6 +153,8 @@ def with_detail(saved: SavedShape, decoder: str, detail: str) -> Redetailing:
 
     own = np.flatnonzero(binding.members >= 0)
     owners = levels.old_members[binding.members[own]]
-    like_vertices = own[levels.nearest(saved.points[own], owners, points, levels.members)]
+    like_vertices = own[
+        (yield from levels.nearest(saved.points[own], owners, points, levels.members))
+    ]
     count = len(np.unique(saved.islands[spared]))
     return Redetailing(patch, rest, like_vertices, like_faces, old_rest, corners, count)
