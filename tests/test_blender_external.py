@@ -1,16 +1,18 @@
 import numpy as np
 import pytest
 from carpentry import BOXES, box_chair, cut
-from scenes import census, edit, group, is_closed, points
+from scenes import census, edit, fingerprint, group, is_closed, points
 
 from shapewright import api
-from shapewright.blender import baking
+from shapewright.blender import baking, meshes
 from shapewright.blender.baked import new_material, read_pixels
 from shapewright.blender.external import SelectedMeshes
+from shapewright.blender.growing import grow
 from shapewright.blender.welding import seam_corners
 from shapewright.errors import ShapewrightError
 from shapewright.geometry.pieces import Piece
 from shapewright.geometry.polygons import Polygons
+from shapewright.steps import run_to_end
 
 
 def imported(blender, source, units=1):
@@ -92,12 +94,15 @@ def legs_for(blender, target):
     matrix = np.array(target.matrix_world)[:3]
     mesh = Polygons.of(lost.vertices @ matrix[:, :3].T + matrix[:, 3], lost.faces)
     piece = Piece(mesh, np.zeros((lost.faces.size, 2)), np.zeros(len(lost.faces), int))
-    SelectedMeshes(blender.context).add(piece.inside_out() if target.scale.x < 0 else piece)
+    steps = SelectedMeshes(blender.context).add(piece.inside_out() if target.scale.x < 0 else piece)
+    before = fingerprint(target), census()
+    assert all((fingerprint(target), census()) == before for _ in steps)  # so it can be cancelled
     return lost
 
 
+@pytest.mark.parametrize("keys", [0, 2])
 @pytest.mark.parametrize("mirror", [1, -1])
-def test_welding_closes_the_seams_and_keeps_the_users_data(blender, mirror):
+def test_welding_closes_the_seams_and_keeps_the_users_data(blender, mirror, keys):
     target = imported(blender, legless())
     target.scale, target.location = (2 * mirror, 2, 2), (50, 5, 0)
     mesh, random = target.data, np.random.default_rng(0)
@@ -108,13 +113,14 @@ def test_welding_closes_the_seams_and_keeps_the_users_data(blender, mirror):
         np.array([n.vector for n in mesh.corner_normals]) + 0.2 * random.random((corners, 3))
     )
     target.vertex_groups.new().add(range(count), 0.3, "REPLACE")
-    target.shape_key_add()
-    target.shape_key_add().data.foreach_set("co", random.random(3 * count))
+    added = [target.shape_key_add().name for _ in range(keys)]
+    for name in added[1:]:
+        mesh.shape_keys.key_blocks[name].data.foreach_set("co", random.random(3 * count))
 
     def data():
         return [
             [(*v.co, v.groups[0].weight) for v in mesh.vertices[:count]],
-            [point.co[:] for point in mesh.shape_keys.key_blocks[1].data[:count]],
+            [p.co[:] for name in added for p in mesh.shape_keys.key_blocks[name].data[:count]],
             [corner.vector[:] for corner in mesh.uv_layers[0].uv[:corners]],
             [corner.vector[:] for corner in mesh.corner_normals[:corners]],
         ]
@@ -141,6 +147,20 @@ def test_a_loop_that_is_only_partly_met_is_not_welded():
     walls = np.array([[1, 0, 4], [2, 1, 4], [3, 2, 4], [0, 3, 4]])
     assert len(seam_corners(square, Polygons.of(tent, walls))[0]) == 4
     assert len(seam_corners(square, Polygons.of(tent, walls[:3]))[0]) == 0
+
+
+def test_a_face_whose_corners_are_welded_together_stays_valid(blender):
+    def filled(mesh, points, faces):
+        polygons = Polygons.of(np.array(points, float), np.array(faces))
+        meshes.fill(mesh, polygons, *polygons.edges)
+        return mesh
+
+    target = filled(blender.data.meshes.new("own"), np.eye(3), [[0, 1, 2]])
+    with meshes.scratch() as extra:
+        filled(extra, [(0, 1, 0), (1, 0, 0), (1, 0, 0), (1, 1, 0)], [[0, 1, 2, 3]])
+        run_to_end(grow(target, extra, {0: 1, 1: 0, 2: 0}))
+    assert [len(face.vertices) for face in target.polygons] == [3, 3]
+    assert not target.validate()
 
 
 def test_a_completed_cut_is_closed(blender):

@@ -19,10 +19,11 @@ from ..geometry.polygons import Polygons, check_count
 from ..inference.registration.register import Registration, register
 from ..inference.registration.search import THOROUGH
 from ..shapes.shape import Shape
-from ..steps import Steps
+from ..steps import Steps, scaled
 from .arguments import ModelName, model_of, numbers, typed, within
 from .forms import stepwise
 
+REGISTERING = 0.7  # its share of a feature's time
 Faces: TypeAlias = ArrayLike | Sequence[Sequence[int]]
 # A file, a pair of vertices [V, 3] and faces, or a cloud's points [V, 3].
 MeshLike: TypeAlias = (
@@ -80,9 +81,11 @@ def _registered(
 ) -> Steps[tuple[ExternalMesh, Registration]]:
     source, loaded = external_mesh(mesh), model_of(model, device)
     polygons, triangles = source.contents.mesh, source.triangles
-    return source, (
-        yield from register(loaded, decoder, polygons, triangles, y_up=source.is_y_up, **hints)
-    )
+    yield
+    steps = register(loaded, decoder, polygons, triangles, y_up=source.is_y_up, **hints)
+    found = yield from scaled(steps, 0, REGISTERING)
+    yield REGISTERING
+    return source, found
 
 
 @stepwise
@@ -106,7 +109,7 @@ def complete(
         mesh, model, decoder, device, where=box, alternative=alternative
     )
     uvs = source.contents.uvs
-    added = missing(found, None if uvs is None else np.nan_to_num(uvs), box)
+    added = yield from missing.steps(found, None if uvs is None else np.nan_to_num(uvs), box)
     return Completion(source, found, added)
 
 
@@ -123,7 +126,7 @@ def add_part(
     loaded = model_of(model, device)
     group, option = loaded.description.parse_toggle(typed(str, "part", part))
     source, found = yield from _registered(mesh, loaded, decoder, device)
-    return Completion(source, found, extra_part(found, group, option))
+    return Completion(source, found, (yield from extra_part(found, group, option)))
 
 
 @stepwise
@@ -132,7 +135,7 @@ def label_parts(
 ) -> Steps[PartLabels]:
     """Name the part that each face of a mesh, or each point of a cloud, belongs to."""
     source, found = yield from _registered(mesh, model, decoder, device)
-    return PartLabels(source, found, *face_labels(found))
+    return PartLabels(source, found, *(yield from face_labels(found)))
 
 
 @stepwise

@@ -35,9 +35,12 @@ def plan_set(shape: SavedShape, places: int, finish: Finish, decoder: str) -> St
     """The table takes what it can of that `finish`."""
     places, model = within(int, "places", places, 1), shape.model
     name = rules_of(model).table_model
+    yield
     beside = model.folder.with_name(name)
     table = model_of(beside if (beside / "model.json").is_file() else name, model.choice)
-    return planned(LatentEditor(shape, decoder), table, places, table_finish(table, finish))
+    yield
+    editor = LatentEditor(shape, decoder)
+    return (yield from planned(editor, table, places, table_finish(table, finish)))
 
 
 def make_set(shape: ShapeLike, places: int = 4, *, decoder: str = "vae") -> FurnitureSet:
@@ -53,14 +56,15 @@ def make_set(shape: ShapeLike, places: int = 4, *, decoder: str = "vae") -> Furn
 
 def plan_seating(
     table: Floats, chair: Floats, count: int | None, untidiness: float, seed: int, **options: Any
-) -> list[Placement]:
-    """No more than fit. The meshes and the `options` are as `Seating` takes them."""
+) -> Steps[list[Placement]]:
+    """No more than fit. The meshes and the `options` are as `Seating.of` takes them."""
     count = None if count is None else within(int, "count", count, 1)
     mess = within(float, "untidiness", untidiness, 0, 1), within(int, "seed", seed, 0)
     options["elbow_room"] = within(float, "elbow room", options["elbow_room"], 0, 10)
     if not all(np.isfinite(each).all() for each in (table, chair)):
         raise ShapewrightError("Some of the mesh's vertices are at infinity or not a number.")
-    return Seating(table, chair, **options).at_most(count, *mess)
+    seating = yield from Seating.of(table, chair, **options)
+    return (yield from seating.at_most(count, *mess))
 
 
 def _triangles(mesh: MeshLike) -> Floats:
@@ -86,7 +90,9 @@ def seat_around(
         map(_triangles, (table, chair)),
         {"elbow_room": elbow_room, "counter": counter},
     )
-    places = plan_seating(next(meshes), next(meshes), count, untidiness, seed, **options)
+    places = run_to_end(
+        plan_seating(next(meshes), next(meshes), count, untidiness, seed, **options)
+    )
     if len(places) < (count or 1):
         raise ShapewrightError(f"That table has room for {len(places)} of those chairs.")
     return places

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..arrays import Flags, Floats
+from ..steps import Steps, run_to_end
 from . import meshes, texels
 from .shaders import socket_of
 
@@ -22,12 +23,13 @@ def read_pixels(image: Any) -> Floats:
     return pixels
 
 
-def _image(name: str, pixels: Floats, is_known: Flags, *, is_data: bool) -> Any:
+def _image(name: str, pixels: Floats, is_known: Flags, *, is_data: bool) -> Steps[Any]:
     """Packed, so that it is saved with the file."""
-    image = bpy.data.images.new(name, *is_known.shape[::-1], is_data=is_data)
     opaque = np.ones((*is_known.shape, 4), np.float32)
-    opaque[..., :3] = texels.padded(pixels[..., :3], is_known)
+    opaque[..., :3] = yield from texels.padded(pixels[..., :3], is_known)
+    image = bpy.data.images.new(name, *is_known.shape[::-1], is_data=is_data)
     image.pixels.foreach_set(opaque.ravel())
+    yield
     image.pack()
     image[MARK] = True
     return image
@@ -41,7 +43,7 @@ def new_material(name: str) -> tuple[Any, Any]:
     return made, next(node for node in made.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
 
 
-def baked_material(name: str, colours: Floats, normals: Floats, is_known: Flags) -> Any:
+def baked_material(name: str, colours: Floats, normals: Floats, is_known: Flags) -> Steps[Any]:
     """From the pixels of an sRGB image and of a tangent-space normal map."""
     made, shader = new_material(name)
     nodes, link = made.node_tree.nodes, made.node_tree.links.new
@@ -51,8 +53,8 @@ def baked_material(name: str, colours: Floats, normals: Floats, is_known: Flags)
     uvs.location, colour.location = (-950, 150), (-720, 300)
     normal.location, bumps.location = (-720, 0), (-420, 0)
     uvs.uv_map = bumps.uv_map = meshes.BAKE
-    colour.image = _image(f"{name} colour", colours, is_known, is_data=False)
-    normal.image = _image(f"{name} normal", normals, is_known, is_data=True)
+    colour.image = yield from _image(f"{name} colour", colours, is_known, is_data=False)
+    normal.image = yield from _image(f"{name} normal", normals, is_known, is_data=True)
     for texture in (colour, normal):
         link(uvs.outputs[0], texture.inputs[0])
     link(colour.outputs[0], socket_of(shader.inputs, "Base Color"))
@@ -81,7 +83,7 @@ def _repacked(image: Any, mesh: Any, earlier: tuple[Flags, Floats]) -> Any:
     elif is_new.any():
         was_used, places = earlier
         moved[is_new] = pixels[was_used][texels.neighbours(found[is_new][:, :3], places[was_used])]
-    return _image(image.name, moved, is_used, is_data=is_data)
+    return run_to_end(_image(image.name, moved, is_used, is_data=is_data))
 
 
 @contextmanager

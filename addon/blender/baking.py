@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, box_of, length
 from ..errors import ShapewrightError
+from ..steps import Steps
 from . import baked, meshes, texels
 from .stand_ins import Keep, stand_ins
 
@@ -90,11 +91,12 @@ def _outwards(normals: Floats) -> Floats:
     return np.where(is_hit, (vectors + 1) / 2, np.array(baked.FLAT, "f4"))
 
 
-def bake(context: Any, originals: list[Any], target: Any, side: int) -> None:
+def bake(context: Any, originals: list[Any], target: Any, side: int) -> Steps[None]:
     """Give the `target` one material, with the originals' base colour and normals in images of
     that `side`."""
     if meshes.BAKE not in target.data.uv_layers or not target.data.polygons:
         raise ShapewrightError("This model's shapes have no UVs for baking. Turn Bake off.")
+    yield
     with _temporary() as keep:
         receiver, image = _receiver(target, side, keep)
         places = texels.corner_positions(receiver.data)
@@ -106,16 +108,22 @@ def bake(context: Any, originals: list[Any], target: Any, side: int) -> None:
             scene.collection.objects.link(each)
         scene.view_layers[0].update()
         setting = context, scene, receiver, image, size
+        yield
         colours = _cast(*setting, type="DIFFUSE", pass_filter={"COLOR"})
         image.colorspace_settings.is_data = True
+        yield
         normals = _cast(*setting, type="NORMAL", normal_space="TANGENT")
+        yield
         is_used, places = texels.rasterised(receiver.data, places, (side, side))
+    yield
     is_hit = is_used & (colours[..., 3] > 0.5)
     if not is_hit.any():
         raise ShapewrightError("The rebuilt shape is too far from the originals to bake them.")
     if (is_missed := is_used & ~is_hit).any():
         colours[is_missed] = colours[is_hit][texels.neighbours(places[is_missed], places[is_hit])]
-    material = baked.baked_material(target.name, colours, _outwards(normals), is_used)
+    yield
+    normals = _outwards(normals)
+    material = yield from baked.baked_material(target.name, colours, normals, is_used)
     target.data.materials.clear()
     target.data.materials.append(material)
     # Solid shading shows a texture through the active layer.

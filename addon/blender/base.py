@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -69,6 +70,14 @@ class MeshOperator(Operator):
     def model_of(self, context: Any, target: Any) -> Model:
         name = patching.model_name(target.data, context.scene.shapewright.model)
         return settings.running_model(context, name)
+
+    def loaded(self, context: Any, target: Any) -> Steps[Model]:
+        """The first time, its model and the code of the edits each take a step to load."""
+        model = self.model_of(context, target)
+        yield
+        import_module("..api.edits", __package__)
+        yield
+        return model
 
     def sampled_shape(self, context: Any, target: Any) -> SavedShape:
         return patching.sampled_shape(self.model_of(context, target), target)

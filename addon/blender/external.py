@@ -11,7 +11,8 @@ from ..errors import ShapewrightError
 from ..files.contents import Contents
 from ..files.meshes import ExternalMesh
 from ..geometry.pieces import Piece
-from ..geometry.polygons import SMOOTH_WITHIN, Polygons, check_count
+from ..geometry.polygons import SMOOTH_WITHIN, Polygons, check_count, edges_of
+from ..steps import Steps
 from . import meshes
 from .scene import units_a_metre
 from .welding import append_welded
@@ -79,52 +80,71 @@ class SelectedMeshes:
         data = (target.data for target in self.objects)
         return np.concatenate([meshes.read(m, name, kind, len(m.polygons)) for m in data])
 
-    def _slots(self, like: Ints) -> Ints:
-        """The active object's slots for the materials of those faces, added where it lacks one."""
-        own, slots = self.objects[0].data.materials, self._per_face("material_index", "INT")[like]
+    def _slots(self, like: Ints) -> tuple[Ints, list[Any]]:
+        """The active object's slots for the materials of those faces, and the materials that it
+        must gain for those that it lacks."""
+        own, slots = (
+            self.objects[0].data.materials[:],
+            self._per_face("material_index", "INT")[like],
+        )
         owners = self.face_starts.searchsorted(like, "right") - 1
-        theirs = slots.copy()
+        theirs, count = slots.copy(), len(own)
         for owner, slot in np.unique(np.stack([owners, theirs], 1)[owners > 0], axis=0).tolist():
             materials = self.objects[owner].data.materials
             material = materials[slot] if 0 <= slot < len(materials) else None
-            if material and material not in own[:]:
-                for new in [None] * (not own) + [material]:  # bare faces stay bare
-                    own.append(new)
-            slots[(owners == owner) & (theirs == slot)] = own[:].index(material) if material else 0
-        return slots
+            if material and material not in own:
+                own += [None] * (not own) + [material]  # bare faces stay bare
+            slots[(owners == owner) & (theirs == slot)] = own.index(material) if material else 0
+        return slots, own[count:]
 
-    def add(self, added: Piece) -> None:
+    def add(self, added: Piece) -> Steps[None]:
+        """The mesh changes only in the last step."""
         if not len(added.mesh.positions):
             return
         mesh, matrix = self.objects[0].data, self._matrix(self.objects[0])
+        yield
         added = added.moved(
             np.linalg.solve(matrix[:, :3], (added.mesh.positions - matrix[:, 3]).T).T
         )
         if np.linalg.det(matrix[:, :3]) < 0:
             added = added.inside_out()
         with meshes.scratch() as extra:
-            meshes.fill(extra, added.mesh, *added.mesh.edges)
+            meshes.fill(extra, added.mesh, *(yield from edges_of.steps(added.mesh)))
+            yield
             extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
+            yield
+            materials: list[Any] = []
             if len(self.triangles):  # a cloud has no faces to look like
-                meshes.write(extra, "material_index", "INT", "FACE", self._slots(added.origins))
+                slots, materials = self._slots(added.origins)
+                meshes.write(extra, "material_index", "INT", "FACE", slots)
                 flat = self._per_face("sharp_face", "BOOLEAN")[added.origins]
                 meshes.write(extra, "sharp_face", "BOOLEAN", "FACE", flat)
             if name := meshes.uv_name(mesh):
                 meshes.write(extra, name, "FLOAT2", "CORNER", added.uvs)
-            append_welded(mesh, extra, added.mesh)
+            yield from append_welded(mesh, extra, added.mesh)
+        for material in materials:
+            mesh.materials.append(material)
 
-    def label(self, labels: list[str], face_labels: Ints) -> None:
-        """A vertex group for each part, beside any groups that the objects have."""
-        bounds = self.face_starts
+    def groups(self, labels: list[str], face_labels: Ints) -> Steps[dict[tuple[Any, str], Ints]]:
+        """The vertices that each object has of each part."""
+        bounds, found = self.face_starts, {}
         if not len(self.triangles):
             bounds = starts([len(target.data.vertices) for target in self.objects])
         for target, own in zip(self.objects, np.split(face_labels, bounds[1:-1]), strict=True):
             if target.data.library:
                 continue
+            yield
             mesh = meshes.read_polygons(target.data)
-            for index in np.unique(own).tolist():
-                if len(self.triangles):
-                    vertices = np.unique(mesh.corners[own[mesh.corner_faces] == index])
-                else:
-                    vertices = np.flatnonzero(own == index)
-                target.vertex_groups.new(name=labels[index]).add(vertices.tolist(), 1, "REPLACE")
+            is_in = np.zeros((len(labels), len(mesh.positions)), bool)
+            if len(self.triangles):
+                is_in[own.repeat(mesh.face_sizes), mesh.corners] = True
+            else:
+                is_in[own, np.arange(len(own))] = True
+            rows = zip(labels, is_in, strict=True)
+            found |= {(target, label): np.flatnonzero(row) for label, row in rows if row.any()}
+        return found
+
+
+def add_group(owner: tuple[Any, str], vertices: Ints) -> None:
+    """To that object and with that name, beside any groups that it has."""
+    owner[0].vertex_groups.new(name=owner[1]).add(vertices.tolist(), 1, "REPLACE")

@@ -39,9 +39,7 @@ class _LatentEdit(MeshOperator):
 
     def read(self, context: Any, target: Any) -> Steps[tuple[SavedShape, dict[str, Any]]]:
         """The shape, and the options of an edit. A part is locked by its vertex group's lock."""
-        model = self.model_of(context, target)
-        yield
-        shape = patching.sampled_shape(model, target)
+        shape = patching.sampled_shape((yield from self.loaded(context, target)), target)
         yield
         locked = {group.name for group in target.vertex_groups if group.lock_weight}
         locked &= {part.label for part in shape.layout.parts}

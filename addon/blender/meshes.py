@@ -113,12 +113,18 @@ def scratch() -> Iterator[Any]:
         yield data.meshes.new("Scratch")
 
 
+def lengthen(mesh: Any, vertices: int, edges: int, corners: int, face_starts: Ints) -> None:
+    """By that many of each, and to as many faces as start at those corners."""
+    mesh.vertices.add(vertices)
+    mesh.edges.add(edges)
+    mesh.loops.add(corners)
+    mesh.polygons.add(len(face_starts) - len(mesh.polygons))
+    mesh.polygons.foreach_set("loop_start", face_starts.astype(_INDEX))
+
+
 def fill(mesh: Any, polygons: Polygons, edges: Ints, corner_edges: Ints) -> None:
-    mesh.vertices.add(len(polygons.positions))
-    mesh.edges.add(len(edges))
-    mesh.loops.add(len(polygons.corners))
-    mesh.polygons.add(len(polygons.face_starts) - 1)
-    mesh.polygons.foreach_set("loop_start", polygons.face_starts[:-1].astype(_INDEX))
+    counts = len(polygons.positions), len(edges), len(polygons.corners)
+    lengthen(mesh, *counts, polygons.face_starts[:-1])
     write(mesh, "position", "FLOAT_VECTOR", "POINT", polygons.positions)
     write(mesh, ".edge_verts", "INT32_2D", "EDGE", edges)
     write(mesh, ".corner_vert", "INT", "CORNER", polygons.corners)

@@ -27,13 +27,15 @@ class _Fitting(LongOperator, MeshOperator):
     def arguments(self, context: Any) -> dict[str, Any]:
         return {"model": self.model_of(context, context.object), "decoder": self.decoder}
 
-    def selected(self, context: Any) -> SelectedMeshes:
-        return external.SelectedMeshes(context)
+    def selected(self, context: Any) -> Steps[SelectedMeshes]:
+        yield from self.loaded(context, context.object)
+        meshes = external.SelectedMeshes(context)
+        yield
+        return meshes
 
     def active_shape(self, context: Any) -> Steps[SavedShape | None]:
         """None, if Shapewright did not make the active mesh."""
-        model = self.model_of(context, context.object)
-        yield
+        model = yield from self.loaded(context, context.object)
         shape = patching.read_saved(model, context.object)
         yield
         return shape
@@ -43,7 +45,7 @@ class _Fitting(LongOperator, MeshOperator):
     ) -> Steps[str]:
         result = yield from feature.steps(meshes.as_one, **options, **self.arguments(context))
         count = len(context.object.data.vertices)
-        meshes.add(result.added)
+        yield from meshes.add(result.added)
         updating.adopt(context.object.data, count)
         return result.report
 
@@ -89,7 +91,7 @@ class Complete(_Fitting):
         return super().execute(context)
 
     def _complete_external(self, context: Any) -> Steps[str]:
-        meshes = self.selected(context)
+        meshes = yield from self.selected(context)
         where, note = meshes.marked_box(self._edited)
         options = {"where": where, "alternative": self.alternative}
         return (yield from self.add_to_external(context, meshes, api.complete, **options)) + note
@@ -98,7 +100,6 @@ class Complete(_Fitting):
         if not (shape := (yield from self.active_shape(context))):
             return (yield from self._complete_external(context))
         plan = partial(api.plan_completion, alternative=self.alternative, decoder=self.decoder)
-        yield
         gains, refusals = yield from self.patch_all(context, (shape, plan(shape)), plan)
         if not gains:
             return f"Nothing is missing{refusals}"
@@ -133,11 +134,9 @@ class TogglePart(_Fitting):
         part = f"{self.part}={self.option}"
         if not (shape := (yield from self.active_shape(context))):
             patching.check_current(self.model_of(context, context.object), context.object)
-            meshes = self.selected(context)
+            meshes = yield from self.selected(context)
             return (yield from self.add_to_external(context, meshes, api.add_part, part=part))
-        toggle = api.toggle_part
-        yield
-        patch = toggle.plan(shape, part, decoder=self.decoder)
+        patch = api.toggle_part.plan(shape, part, decoder=self.decoder)
         group, asked = shape.model.description.parse_toggle(part)
         option, any_kind = (
             patch.arrangement.option(group),
@@ -164,9 +163,10 @@ class LabelParts(_Fitting):
     __annotations__ = {"decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
-        meshes = self.selected(context)
+        meshes = yield from self.selected(context)
         labels = yield from api.label_parts.steps(meshes.as_one, **self.arguments(context))
-        meshes.label(labels.parts, labels.face_parts)
+        groups = yield from meshes.groups(labels.parts, labels.face_parts)
+        yield from self.write_each(groups, external.add_group)
         return labels.report
 
 
@@ -197,10 +197,11 @@ class Rebuild(_Fitting):
         return f"{cls.__doc__}{', and bake their colour and normals onto it' * properties.bake}"
 
     def steps(self, context: Any) -> Steps[str]:
-        meshes, options = self.selected(context), self.arguments(context)
+        meshes, options = (yield from self.selected(context)), self.arguments(context)
         if self.bake:
             baking.check_bakeable(meshes.objects)
         found = yield from api.rebuild.steps(meshes.as_one, **options)
+        yield
         name = patching.model_name(context.object.data, context.scene.shapewright.model)
         with objects.ObjectMaker(context, options["model"], name) as maker:
             made = maker.make(found.shape, f"{context.object.name} rebuilt")
@@ -209,7 +210,7 @@ class Rebuild(_Fitting):
             matrix[:3, 3] *= maker.scale
             made.matrix_world = matrix.T.tolist()  # Blender takes a list of columns
             if self.bake:
-                baking.bake(context, meshes.objects, made, self.texture_size)
+                yield from baking.bake(context, meshes.objects, made, self.texture_size)
                 maker.drop_unused()
             scene.select_only(context, [made])
         return found.report + ". Baked colour and normals" * self.bake
@@ -224,8 +225,7 @@ class Update(_Fitting):
 
     def steps(self, context: Any) -> Steps[str]:
         def plan(target: Any) -> Steps[Successor]:
-            model = self.model_of(context, target)
-            yield
+            model = yield from self.loaded(context, target)
             return updating.planned(model, self.decoder, target)
 
         first = yield from plan(context.object)

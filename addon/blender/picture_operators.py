@@ -55,19 +55,22 @@ class _ImageFitting(LongOperator):
         model = settings.running_model(context, self.model)
         return {"model": model, "style": style, "decoder": self.decoder}
 
-    def add(self, context: Any, found: ImageFit, name: str, photos: Sequence[Floats] = ()) -> str:
+    def add(
+        self, context: Any, found: ImageFit, name: str, photos: Sequence[Floats] = ()
+    ) -> Steps[str]:
+        yield
         with objects.ObjectMaker(context, found.model, self.model) as maker:
             made = maker.make(found.shape, name)
             size = 1.1 * maker.scale * float(np.ptp(found.shape.positions, axis=0).max())
+            yield
             image = images.new_image(f"{name} parts", found.labelled())
             board = maker.add(_upright(image.name, size, image))
             board.use_empty_image_alpha = True
-            cameras = [
-                add_camera(
-                    context, maker, own, images.new_image(f"{name} photo", photo), maker.scale
-                )
-                for own, photo in zip(found.cameras, photos, strict=False)
-            ]
+            cameras = []
+            for own, photo in zip(found.cameras, photos, strict=False):
+                yield
+                behind = images.new_image(f"{name} photo", photo)
+                cameras.append(add_camera(context, maker, own, behind, maker.scale))
             maker.link()
             # Far enough apart to keep the board from covering the photo in the camera's view.
             scene.place_in_row(context, [board, made], size * (1.6 if cameras else 1))
@@ -115,6 +118,7 @@ class FromPicture(_ImageFitting):
 
     def steps(self, context: Any) -> Steps[str]:
         arguments = self.arguments(context)
+        yield
         if self.filepath:
             path = Path(bpy.path.abspath(self.filepath)).expanduser()
             photos = [images.open_picture(path, SIDE).pixels]
@@ -123,10 +127,11 @@ class FromPicture(_ImageFitting):
             path, photos = Path(chosen[0].name), [images.read_image(each, SIDE) for each in chosen]
             prompts = (prompt_of(i, *p.shape[1::-1]) for i, p in zip(chosen, photos, strict=True))
             arguments["box"], arguments["point"] = zip(*prompts, strict=True)
+        yield
         if self.size:
             arguments[self.known] = self.size / scene.units_a_metre(context)
         found = yield from api.from_image.steps(photos, alternative=self.alternative, **arguments)
-        return self.add(context, found, path.stem, photos)
+        return (yield from self.add(context, found, path.stem, photos))
 
 
 class PlaceSeeds(Operator):
@@ -182,4 +187,4 @@ class FromSeeds(_ImageFitting):
         found = yield from api.from_seeds.steps(
             _seeds(context), self.seed, **self.arguments(context)
         )
-        return self.add(context, found, found.title)
+        return (yield from self.add(context, found, found.title))

@@ -29,7 +29,8 @@ class MakeSet(LongOperator, MeshOperator):
 
     def steps(self, context: Any) -> Steps[str]:
         chair = context.object
-        saved = self.sampled_shape(context, chair)
+        saved = patching.sampled_shape((yield from self.loaded(context, chair)), chair)
+        yield
         plan = yield from api.plan_set(saved, self.places, {}, self.decoder)
         model = settings.running_model(context, plan.table.model)
         title = saved.model.description.styles[saved.arrangement.style].title
@@ -37,9 +38,11 @@ class MakeSet(LongOperator, MeshOperator):
             context.view_layer.update()
             pieces = {}
             for name, seat in plan.seats.items():
+                yield
                 pieces[made := maker.copy_of(chair)] = chair.matrix_world
                 made.name = f"{title} {name.replace('_', ' ')}"
                 patching.apply(made, saved, seat.plan)
+            yield
             table = maker.make(plan.table, f"{title} table")
             furnishing.share_materials(table, model, chair, saved)
             pieces[table] = furnishing.frame_of(chair, saved) @ Matrix.Scale(1 / maker.scale, 4)
@@ -121,8 +124,11 @@ class SeatAround(LongOperator):
             )
             try:
                 others = furnishing.obstacles(context, top, own) if len(top) else top
+                yield
                 others = np.concatenate([others, *map(chair.at, placements)])
-                placements += (new := api.plan_seating(*about, obstacles=others, **options))
+                placements += (
+                    new := (yield from api.plan_seating(*about, obstacles=others, **options))
+                )
             except ShapewrightError as error:
                 raise ShapewrightError(f"{table.name}: {error}") from error
             short += [f"{table.name} has room for {len(new)}."] * (len(new) < (self.count or 1))

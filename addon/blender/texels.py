@@ -8,6 +8,7 @@ from ..arrays import Flags, Floats, Ints, box_of
 from ..geometry.clouds import cell_keys, thinned
 from ..geometry.nearest import nearest
 from ..geometry.raster import nearest_faces
+from ..steps import Steps
 from . import meshes
 
 CELLS = 128  # along the mesh, among which a texel's nearest is sought
@@ -36,12 +37,13 @@ def neighbours(points: Floats, among: Floats) -> Ints:
     return few[nearest(points[first] / size, among[few] / size)[0]][cell]
 
 
-def padded(pixels: Floats, is_known: Flags) -> Floats:
+def padded(pixels: Floats, is_known: Flags) -> Steps[Floats]:
     """With the known texels spread outwards, so that filtering shows no seams."""
     pixels, is_known = pixels.copy(), is_known.copy()
     pixels[~is_known] = pixels[is_known].mean(0, dtype=float)
     pairs = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
     for here, there in (*pairs, *(pair[::-1] for pair in pairs)) * MARGIN:
+        yield
         reached = np.nonzero(is_known[there] & ~is_known[here])
         pixels[here][reached], is_known[here][reached] = pixels[there][reached], True
     return pixels

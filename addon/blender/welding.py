@@ -5,16 +5,20 @@ from typing import Any
 import numpy as np
 from mathutils.kdtree import KDTree
 
-from ..arrays import Flags, Floats, Ints, box_of, components, pair_keys, sum_by, unit
+from ..arrays import Flags, Floats, Ints, box_of, components, pair_keys, runs, starts, sum_by, unit
+from ..geometry.chunked import by_rows
 from ..geometry.clouds import cell_keys, cells_near
 from ..geometry.faces import area_normals
-from ..geometry.polygons import SMOOTH_WITHIN, Polygons
+from ..geometry.polygons import SMOOTH_WITHIN, Polygons, open_corners_of
+from ..steps import Steps, pausable
 from . import meshes
+from .growing import grow
 
 SAME_PLACE = 1e-5  # of the mesh's size
+LOOKUPS = 4096  # in a step
 
 
-def _places(own: Floats, new: Floats, size: float) -> tuple[Ints, Ints]:
+def _places(own: Floats, new: Floats, size: float) -> Steps[tuple[Ints, Ints]]:
     """A number for each point, which points in one place share. It is -1 for an own point that has
     no new one there."""
     # Blender stores single precision, which is coarse far from the origin.
@@ -23,27 +27,35 @@ def _places(own: Floats, new: Floats, size: float) -> tuple[Ints, Ints]:
     tree = KDTree(len(distinct))
     for number, point in enumerate(distinct.tolist()):
         tree.insert(point, number)
+        if not number % LOOKUPS:
+            yield
     tree.balance()
 
-    def place(point: Floats) -> int:
-        return min((found[1] for found in tree.find_range(point, reach)), default=-1)
+    def places_of(points: Floats) -> Ints:
+        found = (tree.find_range(point, reach) for point in points.tolist())
+        return np.array([min((each[1] for each in near), default=-1) for near in found], int)
 
+    yield
     is_near = np.isin(cell_keys(own, 4 * reach), cells_near(distinct, 4 * reach))
     places = np.full(len(own), -1)
-    places[is_near] = [*map(place, own[is_near])]
-    return places, np.array([*map(place, distinct)])[numbers.ravel()]
+    places[is_near] = yield from by_rows(places_of, own[is_near], rows=LOOKUPS)
+    return places, (yield from by_rows(places_of, distinct, rows=LOOKUPS))[numbers.ravel()]
 
 
-def seam_corners(own: Polygons, new: Polygons) -> tuple[Ints, Ints]:
+@pausable
+def seam_corners(own: Polygons, new: Polygons) -> Steps[tuple[Ints, Ints]]:
     """The corners of each from which the same edge leaves, in opposite directions. Only whole
     loops of `own` count, and only those that neither branch nor touch another."""
     if not len(own.corners) or not len(new.corners):
         return np.empty(0, int), np.empty(0, int)
-    edges, theirs = own.open_edges, new.open_edges[:, ::-1]
+    own_corners = yield from open_corners_of.steps(own)
+    new_corners = yield from open_corners_of.steps(new)
+    edges, theirs = own.sides[own_corners], new.sides[new_corners, ::-1]
     if not len(edges) or not len(theirs):
         return np.empty(0, int), np.empty(0, int)
     size, count = float(np.ptp(box_of(own.positions), axis=0).max()), len(own.positions)
-    places = _places(own.positions[edges.ravel()], new.positions[theirs.ravel()], size)
+    ends = own.positions[edges.ravel()], new.positions[theirs.ravel()]
+    places = yield from _places(*ends, size)
     wanted, offered = (pair_keys(each.reshape(-1, 2)) for each in places)
     order = np.argsort(offered)
     match = order[offered.searchsorted(wanted, sorter=order).clip(max=len(order) - 1)]
@@ -56,43 +68,43 @@ def seam_corners(own: Polygons, new: Polygons) -> tuple[Ints, Ints]:
     pairs = np.unique(np.stack([theirs[match], edges], 2)[is_good].reshape(-1, 2), axis=0)
     is_torn = np.bincount(pairs[:, 0], minlength=len(new.positions)) > 1
     is_good &= ~np.isin(loop, loop[is_good & is_torn[theirs[match]].any(1)])
-    return own.open_corners[is_good], new.open_corners[match[is_good]]
+    return own_corners[is_good], new_corners[match[is_good]]
 
 
 def _normals(mesh: Polygons, corners: Ints) -> Floats:
     """Of those corners' faces."""
-    fans = mesh.fans()
-    areas = area_normals(mesh.positions, mesh.corners[fans])
-    normals = sum_by(mesh.corner_faces[fans[:, 0]], areas, len(mesh.face_sizes))
-    return unit(normals[mesh.corner_faces[corners]] / (np.abs(normals).max() or 1))
+    faces = mesh.face_starts.searchsorted(corners, "right") - 1
+    sizes = mesh.face_sizes[faces]
+    some = Polygons(
+        mesh.positions, mesh.corners[runs(mesh.face_starts[faces], sizes)[1]], starts(sizes)
+    )
+    fans = some.fans()
+    areas = area_normals(some.positions, some.corners[fans])
+    normals = sum_by(some.corner_faces[fans[:, 0]], areas, len(faces))
+    return unit(normals / (np.abs(normals).max(initial=0) or 1))
 
 
 def _sharp_edges(mesh: Any) -> Flags:
     return meshes.read(mesh, "sharp_edge", "BOOLEAN", len(mesh.edges))
 
 
-def _edges_from(mesh: Any, corners: Ints) -> Ints:
-    return meshes.read(mesh, ".corner_edge", "INT", len(mesh.loops))[corners]
-
-
-def append_welded(target: Any, extra: Any, new: Polygons) -> None:
-    """Move the mesh `extra`, whose geometry is `new`, into `target`."""
+def append_welded(target: Any, extra: Any, new: Polygons) -> Steps[None]:
+    """Copy the mesh `extra`, whose geometry is `new`, into `target`, in the last step."""
     own = meshes.read_polygons(target)
-    ours, theirs = seam_corners(own, new)
-    if len(ours):
-        is_sharp = (_normals(own, ours) * _normals(new, theirs)).sum(1) < np.cos(SMOOTH_WITHIN)
-        # Custom normals are stored relative to each smooth fan of faces, so no fan may grow.
-        is_sharp |= target.has_custom_normals
-        is_sharp |= _sharp_edges(target)[_edges_from(target, ours)]
-        # A welded edge is smooth if either of the two was.
-        for mesh, corners in ((target, ours), (extra, theirs)):
-            sharp = _sharp_edges(mesh)
-            sharp[_edges_from(mesh, corners)] = is_sharp
-            meshes.write(mesh, "sharp_edge", "BOOLEAN", "EDGE", sharp)
+    ours, theirs = yield from seam_corners.steps(own, new)
+    yield
+    seam = meshes.read(target, ".corner_edge", "INT", len(target.loops))[ours]
+    is_sharp = (_normals(own, ours) * _normals(new, theirs)).sum(1) < np.cos(SMOOTH_WITHIN)
+    # Custom normals are stored relative to each smooth fan of faces, so no fan may grow.
+    is_sharp |= target.has_custom_normals
+    is_sharp |= _sharp_edges(target)[seam]
     # From Blender 4.5 on, custom normals may be plain vectors, which would be zero on new faces.
     if (free := target.attributes.get("custom_normal")) and free.data_type == "FLOAT_VECTOR":
         domain = {"POINT": "vertex", "FACE": "polygon", "CORNER": "corner"}[free.domain]
         normals = meshes.read_normals(getattr(extra, f"{domain}_normals"))
         meshes.write(extra, free.name, free.data_type, free.domain, normals)
     welds = zip(new.sides[theirs, ::-1].flat, own.sides[ours].flat, strict=True)
-    meshes.append(target, extra, {int(a): int(b) for a, b in welds}, np.empty(0, int))
+    yield from grow(target, extra, {int(a): int(b) for a, b in welds})
+    if len(seam):
+        (sharp := _sharp_edges(target))[seam] = is_sharp
+        meshes.write(target, "sharp_edge", "BOOLEAN", "EDGE", sharp)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, length
 from ..errors import ShapewrightError
 from ..geometry.boundaries import Boundary
+from ..geometry.chunked import nearest_in_steps
 from ..geometry.clouds import surface_points
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
@@ -19,6 +20,7 @@ from ..model.description import NONE, Arrangement, label_of
 from ..model.toggles import offered, toggled
 from ..runtime.cores import one_thread
 from ..shapes.shape import Shape
+from ..steps import Steps, pausable
 from . import members, seams
 from .sections import continued
 
@@ -47,76 +49,100 @@ def _mirror(found: Registration, fitted: Piece) -> Plane:
     return MIDDLE
 
 
-def _delivered(scan: Scan, added: Piece, own: Piece | None = None) -> Piece:
+def _delivered(scan: Scan, added: Piece, own: Piece | None = None) -> Steps[Piece]:
     """In the mesh's own frame, each face with the mesh's face to look like. The model's UVs take
     the scale of the mesh's `own` there."""
     cloud, like, new, uvs = scan.cloud, added.origins.copy(), added.origins < 0, added.uvs
-    like[new] = cloud.faces[nearest(added.mesh.face_centres()[new], cloud.points, scan.device)[0]]
+    yield
+    centres = added.mesh.face_centres()[new]
+    like[new] = cloud.faces[(yield from nearest_in_steps(centres, cloud.points, scan.device))]
     if own and new.any() and own.uvs.any():
-        theirs = own.faces(np.bincount(like[new], minlength=len(own.origins)) > 0).uv_density()
-        if theirs and (ours := added.faces(new).uv_density()):
+        yield
+        alike = own.faces(np.bincount(like[new], minlength=len(own.origins)) > 0)
+        theirs = yield from alike.uv_density()
+        if theirs and (ours := (yield from added.faces(new).uv_density())):
             uvs = np.where(new[added.mesh.corner_faces, None], uvs * theirs / ours, uvs)
     return Piece(added.mesh.moved(scan.to_source(added.mesh.positions)), uvs, like)
 
 
-def _left_open(twin: Piece, edges: Boundary, mirror: Plane, reach: float) -> Boundary:
+def _left_open(twin: Piece, edges: Boundary, mirror: Plane, reach: float) -> Steps[Boundary]:
     """The `edges`, and their mirror images on the twin."""
     if not len(twin.origins) or not len(edges):
         return edges
     images = edges.moved(mirror.mirror(edges.positions))
     images = Boundary(images.positions, images.triangles[:, [1, 0, 2]], images.around)
-    gaps = nearest(images.edges[:, 0], twin.mesh.positions)[1]
+    match = yield from nearest_in_steps(ends := images.edges[:, 0], twin.mesh.positions)
+    gaps = length(ends - twin.mesh.positions[match])
     return Boundary.joined(edges, images.only(gaps < reach / 100))
 
 
-def _modelled(damage: Damage, fitted: Piece, twin: Piece, mirror: Plane, edges: Boundary) -> Piece:
+def _modelled(
+    damage: Damage, fitted: Piece, twin: Piece, mirror: Plane, edges: Boundary
+) -> Steps[Piece]:
     """What the `twin` leaves for the fitted shape to supply, joined to the `edges` still open."""
     scan, spacing = damage.scan, damage.scan.spacing
-    new = members.from_the_fit(damage, fitted, mirror, edges)
-    new, is_met = seams.joined(
-        seams.meeting(new, edges, damage.cut, spacing), edges, FIT_REACH * spacing
-    )
+    new = yield from members.from_the_fit(damage, fitted, mirror, edges)
+    yield
+    new = seams.meeting(new, edges, damage.cut, spacing)
+    new, is_met = yield from seams.joined(new, edges, FIT_REACH * spacing)
+    yield
     points = surface_points(Piece.joined([twin, new]).mesh, spacing)[0]
+    yield
     new = Piece.joined([new, *continued(edges.only(~is_met), damage.cut, points, scan.device)])
+    yield
     present = np.concatenate([scan.cloud.points, surface_points(twin.mesh, spacing)[0]])
+    yield
     return members.attached(new, present, spacing, 0.2)
 
 
-def _lost(found: Registration, own: Piece, fitted: Piece) -> Piece:
+def _lost(found: Registration, own: Piece, fitted: Piece) -> Steps[Piece]:
     damage, scan, spacing = found.damage, found.scan, found.scan.spacing
     if scan.is_cloud:  # it has neither faces to mirror nor edges to meet
-        added = members.from_the_fit(damage, fitted, None, damage.boundary)
+        added = yield from members.from_the_fit(damage, fitted, None, damage.boundary)
         return added.faces(np.full(len(added.origins), not damage.is_doubtful))
-    added = members.from_its_reflection(damage, own, mirror := _mirror(found, fitted))
-    added, is_met = seams.joined(added, damage.boundary, MIRROR_REACH * spacing)
+    mirror = _mirror(found, fitted)
+    added = yield from members.from_its_reflection(damage, own, mirror)
+    yield
+    added, is_met = yield from seams.joined(added, damage.boundary, MIRROR_REACH * spacing)
     if not damage.is_doubtful:
-        edges = _left_open(added, damage.boundary.only(~is_met), mirror, spacing)
-        added = Piece.joined([added, _modelled(damage, fitted, added, mirror, edges)])
+        edges = yield from _left_open(added, damage.boundary.only(~is_met), mirror, spacing)
+        added = Piece.joined([added, (yield from _modelled(damage, fitted, added, mirror, edges))])
+    yield
     is_slight = not is_met.any() and added.mesh.face_areas().sum() < damage.slight * scan.area
     return added.faces(np.zeros(len(added.origins), bool)) if is_slight else added
 
 
-@one_thread()
-def missing(found: Registration, uvs: Floats | None = None, where: Floats | None = None) -> Piece:
+@pausable
+def missing(
+    found: Registration, uvs: Floats | None = None, where: Floats | None = None
+) -> Steps[Piece]:
     """Whatever the mesh has lost, or only what reaches into the box `where`. The mesh's own `uvs`
     [C, 2] go with what is mirrored from it."""
+    with one_thread():
+        return (yield from _missing(found, uvs, where))
+
+
+def _missing(found: Registration, uvs: Floats | None, where: Floats | None) -> Steps[Piece]:
     scan = found.scan
     own = Piece.whole(scan.mesh, np.zeros((len(scan.mesh.corners), 2)) if uvs is None else uvs)
     if found.damage.is_none:
         return own.faces(np.zeros(len(own.origins), bool))
+    yield
     fitted = _as_piece(found.fitted)
+    yield
     if not len(fitted.origins):  # a model with no faces adds points
         points = fitted.mesh.positions
-        return _delivered(
-            scan, fitted.moved(points[found.damage.vacancy(points, members.FIT_SLACK)[1] > 0.5])
-        )
-    added = _lost(found, own, fitted)
+        is_lost = found.damage.vacancy(points, members.FIT_SLACK)[1] > 0.5
+        return (yield from _delivered(scan, fitted.moved(points[is_lost])))
+    added = yield from _lost(found, own, fitted)
     if where is not None and len(added.origins):
+        yield
         points = surface_points(added.mesh, scan.spacing)[0]
         places, margin = scan.to_source(points), 2 * scan.spacing / np.linalg.norm(scan.matrix[0])
         is_inside = ((where[0] - margin < places) & (places < where[1] + margin)).all(1)
+        yield
         added = members.attached(added, points[is_inside], scan.spacing, 1)
-    return _delivered(scan, added, own)
+    return (yield from _delivered(scan, added, own))
 
 
 def _gaining(found: Registration, group: str, option: str) -> tuple[Arrangement, list[bool]]:
@@ -133,7 +159,7 @@ def _gaining(found: Registration, group: str, option: str) -> tuple[Arrangement,
     )
 
 
-def extra_part(found: Registration, group: str, option: str = "") -> Piece:
+def extra_part(found: Registration, group: str, option: str = "") -> Steps[Piece]:
     """The parts that the fitted shape gains with that toggle group."""
     current = found.arrangement
     if current.has(group) or option == NONE:
@@ -145,5 +171,7 @@ def extra_part(found: Registration, group: str, option: str = "") -> Piece:
     wanted, is_new = _gaining(found, group, option)
     shape, vertices = found.with_parts(wanted, is_new)
     if len((piece := _as_piece(shape)).origins):
-        return _delivered(found.scan, piece.faces(shape.layout.per_face(is_new) > 0))
-    return _delivered(found.scan, piece.moved(piece.mesh.positions[vertices]))
+        piece = piece.faces(shape.layout.per_face(is_new) > 0)
+    else:
+        piece = piece.moved(piece.mesh.positions[vertices])
+    return (yield from _delivered(found.scan, piece))

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints, components, length, sum_by
 from ..geometry.boundaries import Boundary, in_one_place, points_along
+from ..geometry.chunked import by_rows
 from ..geometry.clouds import cell_keys, cells_near, surface_points
 from ..geometry.loop_cuts import loop_cut
 from ..geometry.nearest import nearest
@@ -22,6 +23,7 @@ from ..geometry.planes import Plane
 from ..geometry.polygons import Polygons
 from ..inference.registration.damage import Damage
 from ..inference.registration.scan import Scan
+from ..steps import Steps
 
 Vacancy = Callable[[Floats], tuple[Floats, Floats]]  # as `Damage.vacancy` gives it
 LIKELY = 0.4  # the mean chance of a loss, over a piece that comes
@@ -68,14 +70,16 @@ def _verdicts(damage: Damage, vacant: Floats, lost: Floats, through: Floats) -> 
     )
 
 
-def _likely(piece: Piece, scan: Scan, vacancy: Vacancy) -> Piece:
+def _likely(piece: Piece, scan: Scan, vacancy: Vacancy) -> Steps[Piece]:
     """Those of its connected pieces that are probably lost, and are more than flakes."""
     if not len(piece.origins):
         return piece
     mesh = piece.mesh
-    member = Polygons(mesh.positions, in_one_place(mesh.positions)[mesh.corners], mesh.face_starts)
-    labels = member.face_members()
+    corners = (yield from in_one_place.steps(mesh.positions))[mesh.corners]
+    labels = Polygons(mesh.positions, corners, mesh.face_starts).face_members()
+    yield
     lost = _chances(mesh, labels, scan.spacing, vacancy)
+    yield
     areas = np.bincount(labels, mesh.face_areas())[labels]
     return piece.faces(lost > LIKELY + 2 * scan.spacing**2 / (areas + 1e-12))
 
@@ -88,58 +92,79 @@ def _is_among(points: Floats, others: Floats, size: float) -> Flags:
     return np.asarray(is_found.reshape(8, -1).any(0))
 
 
-def _past_the_cut(twin: Piece, damage: Damage, cut: Plane) -> Piece:
+def _past_the_cut(twin: Piece, damage: Damage, cut: Plane) -> Steps[Piece]:
     """Where its edge has the very vertices of the cut, the two need no faces between them."""
+    yield
     exact, size = twin.beyond(cut), damage.scan.spacing / 200
+    yield
     ours = exact.mesh.positions[np.abs(cut.height(exact.mesh.positions)) < size]
     if len(ours) and _is_among(damage.boundary.edges[:, 0], ours, size).all():
         return exact
     return exact.beyond(Plane(cut.normal, cut.offset + MIRROR_SEAM * damage.scan.spacing))
 
 
-def from_its_reflection(damage: Damage, own: Piece, mirror: Plane) -> Piece:
-    scan, cut, member = damage.scan, damage.cut, damage.scan.members
+def from_its_reflection(damage: Damage, own: Piece, mirror: Plane) -> Steps[Piece]:
+    scan, cut = damage.scan, damage.cut
     if cut and cut.mirrored(mirror).normal @ cut.normal > 0.999:
-        return own.faces(np.zeros(len(member), bool))
+        return own.faces(np.zeros(len(own.origins), bool))
+    member = yield from scan.members()
+    yield
     mesh = own.mesh.moved(mirror.mirror(own.mesh.positions))
     firsts = mesh.corners[mesh.face_starts[:-1]]
     if cut:
         is_past = (
             np.maximum.reduceat(cut.height(mesh.positions)[mesh.corners], mesh.face_starts[:-1]) > 0
         )
-        return _past_the_cut(own.faces(is_past & (member >= 0)).mirrored(mirror), damage, cut)
+        yield
+        twin = own.faces(is_past & (member >= 0)).mirrored(mirror)
+        return (yield from _past_the_cut(twin, damage, cut))
     vacancy, cloud = partial(damage.vacancy, slack=MIRROR_SLACK), scan.cloud.only(slice(3500))
+    yield
     signs = _signs(images := mirror.mirror(cloud.points), scan, vacancy, damage.boundary)
+    yield
     is_whole, is_trimmed = _verdicts(
         damage, *_means(mesh, member + 1, (images, cloud.faces), signs)
     )
+
+    def apart(ones: Ints, others: Ints) -> Floats:
+        return length(mesh.positions.take(ones, 0) - mesh.positions.take(others, 0))
+
     # Of a dense mesh, only the faces near a vacant place need be looked at.
     cell, sizes = (
         4 * scan.spacing,
-        length(mesh.positions[mesh.corners] - mesh.positions[firsts][mesh.corner_faces]),
+        (yield from by_rows(apart, mesh.corners, firsts[mesh.corner_faces])),
     )
+    yield
     is_near = np.isin(cell_keys(mesh.positions, cell), cells_near(images[signs[0] > 0], cell))[
         firsts
     ]
     is_trimmed &= is_near | (np.maximum.reduceat(sizes, mesh.face_starts[:-1]) > 2 * scan.spacing)
+    yield
     some = (is_whole | is_trimmed) & (member >= 0)
     twin, is_whole, is_trimmed = own.faces(some).mirrored(mirror), is_whole[some], is_trimmed[some]
     mesh, size, centres = twin.mesh, scan.spacing / 50, twin.mesh.face_centres()
-    is_new = ~_is_among(centres, own.mesh.face_centres(), size)
+    yield
+    theirs = own.mesh.face_centres()
+    yield
+    is_new = ~_is_among(centres, theirs, size)
+    yield
     # Faces stay as they are, so one comes only if all of it is lost.
     is_trimmed &= is_new
     is_trimmed[is_trimmed] = vacancy(centres[is_trimmed])[0] > 0
+    yield
     is_large = mesh.face_areas() > (scan.spacing / 2) ** 2
     faces = mesh.corner_faces[corners := (is_trimmed & is_large)[mesh.corner_faces]]
     inside = 0.7 * mesh.positions[mesh.corners[corners]] + 0.3 * centres[faces]
     is_covered = (
         np.bincount(faces, vacancy(inside)[0] < -size, len(centres)) > mesh.face_sizes / 2.5
     )
-    trimmed = _likely(twin.faces(is_trimmed & ~is_covered), scan, vacancy)
+    trimmed = yield from _likely(twin.faces(is_trimmed & ~is_covered), scan, vacancy)
     return Piece.joined([twin.faces(is_whole & is_new), trimmed])
 
 
-def from_the_fit(damage: Damage, fitted: Piece, mirror: Plane | None, edges: Boundary) -> Piece:
+def from_the_fit(
+    damage: Damage, fitted: Piece, mirror: Plane | None, edges: Boundary
+) -> Steps[Piece]:
     """What is lost on both sides of the `mirror`; with none, all that is lost."""
     scan, own = damage.scan, partial(damage.vacancy, slack=FIT_SLACK)
     sides: list[Vacancy] = [own, *([lambda points: own(mirror.mirror(points))] if mirror else [])]
@@ -153,15 +178,18 @@ def from_the_fit(damage: Damage, fitted: Piece, mirror: Plane | None, edges: Bou
         chances = _chances(fitted.mesh, member, scan.spacing, vacancy)
         return fitted.faces(np.full(len(member), chances.max() > LIKELY))
     spread = surface_points(fitted.mesh, 2 * scan.spacing)
+    yield
     signs = _signs(spread[0], scan, vacancy, edges)
+    yield
     is_whole, is_trimmed = _verdicts(damage, *_means(fitted.mesh, member, spread, signs))
     trimmed = fitted.faces(is_trimmed)
     if not damage.cut:
         trimmed = loop_cut(trimmed, 2.5 * scan.spacing)
     for side in sides:
+        yield
         seam = SEAM * scan.spacing * bool(len(edges))
         trimmed = trimmed.where(side(trimmed.mesh.positions)[0] - seam)
-    return Piece.joined([fitted.faces(is_whole), _likely(trimmed, scan, vacancy)])
+    return Piece.joined([fitted.faces(is_whole), (yield from _likely(trimmed, scan, vacancy))])
 
 
 def attached(piece: Piece, to: Floats, spacing: float, least: float) -> Piece:

@@ -18,6 +18,7 @@ from ..geometry.pieces import Piece
 from ..geometry.planes import Plane
 from ..geometry.polygons import Polygons
 from ..inference.registration.conforming import Deformation, Probes
+from ..steps import Steps
 from .members import SEAM
 
 # In the scan's spacings:
@@ -97,22 +98,23 @@ def _way(
     return best[0]
 
 
-def joined(piece: Piece, theirs: Boundary, reach: float) -> tuple[Piece, Flags]:
+def joined(piece: Piece, theirs: Boundary, reach: float) -> Steps[tuple[Piece, Flags]]:
     """With a face from each of `theirs` that is within `reach` to its own open edges. Also returns
     which of them are met. The new faces have the very vertices of both."""
     is_met = np.zeros(len(theirs), bool)
     if not len(piece.origins) or not len(theirs):
         return piece, is_met
     mesh = piece.mesh
-    if not len(
-        ours := Boundary.of(mesh.positions, welded(mesh.positions, mesh.corners[mesh.fans()])[0])
-    ):
+    triangles, _ = yield from welded.steps(mesh.positions, mesh.corners[mesh.fans()])
+    if not len(ours := (yield from Boundary.of.steps(mesh.positions, triangles))):
         return piece, is_met
     points, edge = points_along(ours.edges, reach / 8)
+    yield
     is_met = nearest(theirs.edges.mean(1), points)[1] < reach
     used, ends = np.unique(theirs.triangles[is_met, :2], return_inverse=True)
     theirs_at, ends = theirs.positions[used], ends.reshape(-1, 2)
     # Each of their vertices goes to the nearer end of the nearest edge.
+    yield
     both = ours.triangles[edge[nearest(theirs_at, points)[0]], :2]
     gaps = length(mesh.positions[both] - theirs_at[:, None])
     match = both[np.arange(len(both)), gaps.argmin(1)]
@@ -124,6 +126,7 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> tuple[Piece, Flags]:
     positions[match[is_same]] = theirs_at[is_same]
     number = np.where(is_same, match, len(mesh.positions) + np.cumsum(~is_same) - 1)
 
+    yield
     neighbours: dict[int, list[int]] = {}
     for a, b in [*ours.triangles[:, :2].tolist(), *ours.triangles[:, 1::-1].tolist()]:
         neighbours.setdefault(a, []).append(b)
@@ -131,6 +134,7 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> tuple[Piece, Flags]:
     for (a, b), (first, last) in zip(number[ends].tolist(), match[ends].tolist(), strict=True):
         way = [first, last]
         if first != last and last not in neighbours[first]:
+            yield
             longest = 1.6 * math.dist(positions[first], positions[last]) + reach / 4
             way = _way(neighbours, positions, first, last, longest)
         if len(face := list(dict.fromkeys([a, *way, b]))) > 2:
@@ -138,6 +142,7 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> tuple[Piece, Flags]:
             firsts.append(first)
     if not faces:
         return piece.moved(positions[: len(mesh.positions)]), is_met
+    yield
     strip = Polygons(positions, np.concatenate(faces), starts([len(face) for face in faces]))
     beside = np.zeros(len(mesh.positions), int)
     beside[mesh.corners] = np.arange(len(mesh.corners))
@@ -147,7 +152,8 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> tuple[Piece, Flags]:
         np.concatenate([mesh.corners, strip.corners]),
         starts(np.concatenate([mesh.face_sizes, strip.face_sizes])),
     )
-    uvs = piece.uvs[beside[strip.corner_faces]] + piece.uv_density() * _flattened(strip)
+    density = yield from piece.uv_density()
+    uvs = piece.uvs[beside[strip.corner_faces]] + density * _flattened(strip)
     origins = np.concatenate([piece.origins, piece.origins[mesh.corner_faces[beside]]])
     return Piece(whole, np.concatenate([piece.uvs, uvs]), origins), is_met
 

@@ -8,9 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints, box_of, components, length, pair_keys, runs, sum_by, unit
-from .clouds import cell_keys, thinned
+from ..steps import Steps, pausable
+from .chunked import by_rows, grouped
+from .clouds import cell_keys
 from .faces import area_normals, sides
 from .planes import FLUSH, Plane
+from .polygons import edge_keys
 
 LONGEST_EDGE = 1.5  # metres
 FOLDED = 0.99999
@@ -25,26 +28,31 @@ def points_along(edges: Floats, step: float) -> tuple[Floats, Ints]:
     return edges[edge, 0] + share[:, None] * (edges[edge, 1] - edges[edge, 0]), edge
 
 
-def in_one_place(positions: Floats) -> Ints:
+@pausable
+def in_one_place(positions: Floats) -> Steps[Ints]:
     """For each vertex, the first that is where it is."""
     low, high = box_of(positions)
     size = WELD * float((high - low).max())
-    keys = cell_keys(positions - low + 0.37 * size, size)
-    _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
-    return np.asarray(first[merged])
+    keys = yield from by_rows(lambda some: cell_keys(some - low + 0.37 * size, size), positions)
+    first, merged, _ = yield from grouped(keys)
+    return first[merged]
 
 
-def welded(positions: Floats, triangles: Ints) -> tuple[Ints, Ints]:
+@pausable
+def welded(positions: Floats, triangles: Ints) -> Steps[tuple[Ints, Ints]]:
     """The triangles with vertices in one place counted as one, as they must be in soup; and which
     those are. One that is stored once for each of its sides is kept once, and a flat one not."""
-    return each_once(in_one_place(positions)[triangles], len(positions))
+    places = yield from in_one_place.steps(positions)
+    return (yield from each_once.steps(places[triangles], len(positions)))
 
 
-def each_once(triangles: Ints, count: int) -> tuple[Ints, Ints]:
-    a, b, c = np.sort(triangles).T.astype(np.int64)
-    kept = thinned((a * count + b) * count + c)
-    kept = kept[((a != b) & (b != c))[kept]]
-    return triangles[kept], kept
+@pausable
+def each_once(triangles: Ints, count: int) -> Steps[tuple[Ints, Ints]]:
+    a, b, c = (yield from by_rows(lambda some: np.sort(some).astype(np.int64), triangles)).T
+    is_kept = np.zeros(len(triangles), bool)
+    is_kept[(yield from grouped((a * count + b) * count + c))[0]] = True
+    kept = np.flatnonzero(is_kept & (a != b) & (b != c))
+    return triangles.take(kept, 0), kept
 
 
 @dataclass(frozen=True)
@@ -54,17 +62,24 @@ class Boundary:
     around: Ints  # [T, 3] every triangle that touches a boundary
 
     @staticmethod
-    def of(positions: Floats, triangles: Ints) -> Boundary:
+    @pausable
+    def of(positions: Floats, triangles: Ints) -> Steps[Boundary]:
         """An edge is open if its triangles all lie on one another: it has one, or one for each of
         the two sides of a sheet."""
-        every = sides(triangles)
-        is_rising = every[:, 0] < every[:, 1]
-        keys = pair_keys(np.where(is_rising[:, None], every, every[:, ::-1]))
-        _, first, edge, uses = np.unique(keys, True, True, True)
-        normals = np.repeat(unit(area_normals(positions, triangles)), 3, axis=0)
-        sums = sum_by(edge, normals * np.where(is_rising, 1, -1)[:, None], len(first))
-        a = first[((uses == 1) | (length(sums) > FOLDED * uses)) & (keys[first] % (1 + 2**32) > 0)]
+        every = yield from by_rows(sides, triangles)
+        keys = yield from by_rows(edge_keys, every)
+        first, edge, uses = yield from grouped(keys)
+        normals = yield from by_rows(lambda some: unit(area_normals(positions, some)), triangles)
+        signs, squares = np.where(every[:, 0] < every[:, 1], 1.0, -1.0), np.zeros(len(first))
+        for column in normals.T:
+            yield
+            squares += np.bincount(edge, column.repeat(3) * signs, len(first)) ** 2
+        yield
+        a = first[(uses == 1) | (np.sqrt(squares) > FOLDED * uses)]
+        a = a[every[a, 0] != every[a, 1]]
+        yield
         boundary = np.column_stack([every[a], triangles[a // 3, (a + 2) % 3]])
+        yield
         on_boundary = np.bincount(boundary[:, :2].ravel(), minlength=len(positions)) > 0
         return Boundary(positions, boundary, triangles[on_boundary[triangles].any(1)])
 

@@ -10,6 +10,8 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints, components, length, pair_keys, starts, sum_by, unit
 from ..errors import ShapewrightError
+from ..steps import Steps, pausable
+from .chunked import by_rows, grouped
 from .faces import area_normals, real_corners
 
 MOST_TRIANGLES = 2_000_000  # or points, in a cloud
@@ -72,7 +74,7 @@ class Polygons:
         return ends - np.arange(len(ends))
 
     def face_centres(self) -> Floats:
-        sums = sum_by(self.corner_faces, self.positions[self.corners], len(self.face_sizes))
+        sums = sum_by(self.corner_faces, self.positions.take(self.corners, 0), len(self.face_sizes))
         return sums / self.face_sizes[:, None]
 
     def vertex_members(self) -> Ints:
@@ -104,9 +106,9 @@ class Polygons:
 
     def fans(self) -> Ints:
         """The corners [T, 3] of triangles that cover the faces, if those are convex."""
-        first = self.face_starts[self.corner_faces]
-        corners = np.stack([first, np.arange(len(first)), self.following], axis=1)
-        return corners[(corners[:, 1] != first) & (corners[:, 2] != first)]
+        first = np.repeat(self.face_starts[:-1], self.face_sizes)
+        middle = np.flatnonzero((np.arange(len(first)) != first) & (self.following != first))
+        return np.stack([first[middle], middle, middle + 1], axis=1)
 
     @cached_property
     def face_sizes(self) -> Ints:
@@ -119,16 +121,11 @@ class Polygons:
 
     @cached_property
     def edges(self) -> tuple[Ints, Ints]:
-        """[E, 2], and the one that leaves each corner."""
-        _, first, numbers = np.unique(pair_keys(np.sort(self.sides)), True, True)
-        return self.sides[first], numbers
+        return edges_of(self)
 
     @cached_property
     def open_corners(self) -> Ints:
-        """The corners from which an edge leaves that has only one face."""
-        keys = pair_keys(np.sort(self.sides))
-        _, first, uses = np.unique(keys, return_index=True, return_counts=True)
-        return first[uses == 1]
+        return open_corners_of(self)
 
     @property
     def open_edges(self) -> Ints:
@@ -140,3 +137,22 @@ class Polygons:
         is_open = np.bincount(self.corners, minlength=len(self.positions)) == 0
         is_open[self.open_edges] = True
         return is_open
+
+
+def edge_keys(sides: Ints) -> Ints:
+    """One integer for each edge [E, 2], whichever way it runs."""
+    return pair_keys(np.stack([np.minimum(*sides.T), np.maximum(*sides.T)], axis=1))
+
+
+@pausable
+def edges_of(mesh: Polygons) -> Steps[tuple[Ints, Ints]]:
+    """[E, 2], and the one that leaves each corner."""
+    first, numbers, _ = yield from grouped((yield from by_rows(edge_keys, mesh.sides)))
+    return mesh.sides.take(first, 0), numbers
+
+
+@pausable
+def open_corners_of(mesh: Polygons) -> Steps[Ints]:
+    """The corners from which an edge leaves that has only one face."""
+    first, _, uses = yield from grouped((yield from by_rows(edge_keys, mesh.sides)))
+    return first[uses == 1]

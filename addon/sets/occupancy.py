@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Flags, Floats
+from ..steps import Steps
 
 CELL = 0.01  # metres
 WORDS = 2
@@ -40,19 +41,19 @@ def _small_boxes(corners: Floats, box: Floats) -> Iterator[tuple[Floats, Floats]
 
 
 class Occupancy:
-    """Of triangles [T, 3, 3], within a box [2, 3]. Its layers fill the box's height."""
+    """Within a box [2, 3]. Its layers fill the box's height."""
 
-    def __init__(self, corners: Floats, box: Floats, above: float = 0.0) -> None:
-        """What is no more than `above` the box's floor does not count."""
+    def __init__(self, box: Floats) -> None:
         self.origin, self._scale = box[0], np.array([CELL, CELL, np.ptp(box[:, 2]) / LAYERS])
         self.shape = np.ceil((box[1] - box[0]) / self._scale)[:2].astype(int) + 1
         self.bits = np.zeros((*self.shape, WORDS), np.uint64)
-        self.add(corners, above)
 
-    def add(self, corners: Floats, above: float = 0.0) -> None:
+    def add(self, corners: Floats, above: float = 0.0) -> Steps[None]:
+        """Triangles [T, 3, 3]. What is no more than `above` the box's floor does not count."""
         last = np.append(self.shape, LAYERS) - 1
         box = np.array([[0, 0, above / self._scale[2] - 1e-3], last + 1])
         for ends in _small_boxes((corners - self.origin) / self._scale, box):
+            yield
             low, high = (np.clip(end, 0, last).astype(np.intp).T for end in ends)
             masks = _UNDER[high[2] + 1] ^ _UNDER[low[2]]
             cells = [x * self.shape[1] + y for x in (low[0], high[0]) for y in (low[1], high[1])]

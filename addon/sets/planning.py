@@ -50,6 +50,7 @@ def planned(editor: LatentEditor, table_model: Model, places: int, finish: str) 
         Tables(table_model, rules, chair, design.measurements, look),
         rules.table_heights,
     )
+    yield
     too_many = ShapewrightError(f"No table of this design has {places} places. Ask for fewer.")
     if not (first := next(tables.for_places(places, SMALL, height), None)):
         raise too_many
@@ -61,7 +62,7 @@ def planned(editor: LatentEditor, table_model: Model, places: int, finish: str) 
             notes.append(f"This design makes no {name}.")
             continue
         try:
-            seats[rule.name] = seat_for(editor, rules, rule, target, highest)
+            seats[rule.name] = yield from seat_for(editor, rules, rule, target, highest)
         except ShapewrightError as error:
             notes.append(f"This design makes no {name}. {error}")
             continue
@@ -72,8 +73,10 @@ def planned(editor: LatentEditor, table_model: Model, places: int, finish: str) 
     # The table rises for arms that could come no lower, if that is enough.
     rises = (seat.arm_height - highest for _, seat in diners)
     height += max([0, *(rise for rise in rises if height + rise <= tallest)])
-    options = (tables.seating(places, seat, height) for _, seat in reversed(diners))
-    if not (table := next(filter(None, options), None) if diners else first):
+    table = None if diners else first
+    for _, seat in reversed(diners):
+        table = table or (yield from tables.seating(places, seat, height))
+    if not table:
         raise too_many
     for name, seat in diners:
         if seat.arm_height > clearance(table, rules):

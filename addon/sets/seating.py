@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats, box_of
 from ..errors import ShapewrightError
+from ..steps import Steps
 from .edges import Edge, Outline, top_of
 from .occupancy import CELL, Occupancy
 from .spacing import room_along, shared_out
@@ -72,7 +74,12 @@ class _Chair:
 class Seating:
     """All meshes are triangles [T, 3, 3] in metres, with Z up. The chair faces -Y."""
 
-    def __init__(
+    @classmethod
+    def of(cls, table: Floats, chair: Floats, **options: Any) -> Steps[Seating]:
+        yield from (seating := cls())._survey(table, chair, **options)
+        return seating
+
+    def _survey(
         self,
         table: Floats,
         chair: Floats,
@@ -81,7 +88,7 @@ class Seating:
         elbow_room: float = ELBOW_ROOM,
         counter: bool | None = None,
         near: Floats | None = None,
-    ) -> None:
+    ) -> Steps[None]:
         """A `counter` has chairs along the one long side that is `near` a point on the floor."""
         if not (len(table) and len(chair)):
             raise ShapewrightError("Both the table and the chair need faces.")
@@ -96,16 +103,18 @@ class Seating:
             pitch_of(width, elbow_room),
             np.append(box.mean(0)[:2], box[0, 2]),
         )
-        self._columns, self._bits = Occupancy(chair - self._origin, box - self._origin).columns()
+        yield from (own := Occupancy(box - self._origin)).add(chair - self._origin)
+        self._columns, self._bits = own.columns()
         self._start = depth / 2 + DRAWN_OUT  # from the edge to its centre
         self._depth = DRAWN_OUT + min(depth / 2, outline.sizes[1] / 2 - CELL)
 
         reach = max(width, depth) * 1.3 + MOST_PULL + 2 * DRAWN_OUT
         low, high = box_of(outline.corners) + np.array([[-reach], [reach]])
         around = np.array([[*low, self._floor], [*high, self._floor + height]])
-        self._things = Occupancy(table, around)
+        self._things = Occupancy(around)
+        yield from self._things.add(table)
         if obstacles is not None:
-            self._things.add(obstacles, RUG)
+            yield from self._things.add(obstacles, RUG)
         self._things.widen()
         # Places are chosen by what is under the sitter, since arms may meet the apron everywhere.
         self._lower = self._bits & self._things.under(float(top[0, 0, 2]) - LAP)
@@ -115,9 +124,12 @@ class Seating:
             counter = bool(outline.sizes[1] <= NARROW and outline.sizes[0] > 2 * outline.sizes[1])
         self._edges = outline.sides() if outline.is_oblong or counter else [outline.ring()]
         choices = [[edge] for edge in self._edges[:2]] if counter else [self._edges]
-        choices.sort(key=lambda own: -float(own[0].normals[0] @ (near[:2] - outline.centre)))
-        depths = [[self._depths(edge, width) for edge in own] for own in choices]
-        deepest = [max(float(each.max()) for each in own) for own in depths]
+        choices.sort(key=lambda edges: -float(edges[0].normals[0] @ (near[:2] - outline.centre)))
+        depths: list[list[Floats]] = [[] for _ in choices]
+        for edges, found in zip(choices, depths, strict=True):
+            for edge in edges:
+                found.append((yield from self._depths(edge, width)))
+        deepest = [max(float(each.max()) for each in found) for found in depths]
         # The far side of a counter, if only that has room for knees.
         side = int(min(deepest[-1], KNEES + DRAWN_OUT) > deepest[0] + 0.05) * (len(choices) - 1)
         self._edges, best = choices[side], deepest[side]
@@ -133,13 +145,14 @@ class Seating:
         meets = self._things.meets(x, y, self._bits if is_whole else self._lower)
         return int(np.append(meets.any(1), True).argmax())
 
-    def _depths(self, edge: Edge, width: float) -> Floats:
+    def _depths(self, edge: Edge, width: float) -> Steps[Floats]:
         """How far a chair can be pushed at each place; below 0 where it cannot even stand."""
         is_open = self._outline.has_top_at(edge.points - 0.1 * edge.normals)
         if not edge.is_closed:
             is_open &= np.abs(edge.along) <= max(edge.length - width, 0) / 2
         steps = np.zeros(len(is_open))
         for place in np.flatnonzero(is_open).tolist():
+            yield
             if self._free_steps(chair := self._chair(edge, place, np.zeros(3)), 0):
                 steps[place] = self._free_steps(chair, chair.left, is_whole=False)
         return PUSH * (steps - 1)
@@ -197,6 +210,9 @@ class Seating:
         """For how many, if nothing is in the way."""
         return sum(room_along(edge, self._pitch) for edge in self._edges)
 
-    def at_most(self, count: int | None, untidiness: float, seed: int) -> list[Placement]:
-        counts = range(min(count or self.room, self.room), 0, -1)
-        return next(filter(None, (self.placed(each, untidiness, seed) for each in counts)), [])
+    def at_most(self, count: int | None, untidiness: float, seed: int) -> Steps[list[Placement]]:
+        for each in range(min(count or self.room, self.room), 0, -1):
+            yield
+            if placements := self.placed(each, untidiness, seed):
+                return placements
+        return []

@@ -18,6 +18,7 @@ from ..inference.solver import start
 from ..model.assortment import Assortment
 from ..model.description import Arrangement
 from ..model.sets import SeatRule, SetRules
+from ..steps import Steps
 from .designs import Design
 
 ATTEMPTS = 3  # to bring the arms down by one measurement
@@ -72,7 +73,7 @@ def _made(editor: LatentEditor, target: Arrangement, plan: Move | Patch) -> Seat
 
 def seat_for(
     editor: LatentEditor, rules: SetRules, rule: SeatRule, target: Arrangement, highest: float
-) -> Seat:
+) -> Steps[Seat]:
     """A seat for the table has its arms no higher than the `highest`, if they can be."""
     model, now = editor.model, editor.measured()
     design = Design(model, target.style, editor.estimate.latents[0])
@@ -80,19 +81,21 @@ def seat_for(
     values = {n: min(max(now.get(n, 0), low), high) for n, (low, high) in rule.dimensions.items()}
     wanted = dimensions.wanted(model.description, values)
 
-    def attempt() -> tuple[Seat, float]:
+    def attempt() -> Steps[tuple[Seat, float]]:
+        yield
         plan = sized(editor, start(model, editor.decoder, [target], design.latents), wanted)
+        yield
         seat = _made(editor, target, plan)
         return seat, seat.arm_height - highest if rule.at_table else 0
 
-    seat, excess = attempt()
+    seat, excess = yield from attempt()
     for name in (name for name in rules.lowered if name in design.measurements):
         for _ in range(ATTEMPTS):
             before = design.measurements[name]
             if excess <= 0 or before <= rules.lowered[name]:
                 break
             design.measurements[name] = max(before - excess - 0.004, rules.lowered[name])
-            lower, left = attempt()
+            lower, left = yield from attempt()
             if left > excess - 0.002:
                 design.measurements[name] = before
                 break

@@ -17,6 +17,7 @@ from ..model.model import Model
 from ..model.sets import SetRules, TableRule
 from ..model.swatches import COLOURS, ROLES
 from ..shapes.shape import Shape, build_shapes
+from ..steps import Steps
 from .designs import Design
 from .seating import ELBOW_ROOM, Seating, pitch_of
 from .seats import Seat
@@ -109,10 +110,11 @@ class Tables:
                     if table := self._made(rule, sizes | {"height": height}):
                         yield table
 
-    def seating(self, places: int, seat: Seat, height: float) -> Shape | None:
+    def seating(self, places: int, seat: Seat, height: float) -> Steps[Shape | None]:
         """The first at which that many of those seats fit."""
         chair = seat.points[seat.triangles]
         for table in self.for_places(places, float(np.ptp(chair[..., 0])), height):
-            if Seating(table.positions[triangulate(table.quads)], chair).placed(places):
+            seating = yield from Seating.of(table.positions[triangulate(table.quads)], chair)
+            if seating.placed(places):
                 return table
         return None

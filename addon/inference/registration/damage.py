@@ -13,6 +13,7 @@ from ...geometry.boundaries import Boundary, points_along
 from ...geometry.clouds import cell_keys, thinned
 from ...geometry.nearest import nearest
 from ...geometry.planes import Plane
+from ...steps import Steps
 from .scan import Scan
 
 # For places [M, 3], the logits that the whole shape's surface nearest to each is lost.
@@ -65,7 +66,7 @@ def open_cut(scan: Scan, lost: Field) -> Plane | None:
     return cut if chance(lost(places)).sum() <= BEHIND * len(places) else None
 
 
-def uncapped(scan: Scan, lost: Field) -> Scan:
+def uncapped(scan: Scan, lost: Field) -> Steps[Scan]:
     """Without the flat faces that close a cut: those with all of the mesh behind them, and lost
     surface in front."""
     cloud, flush = scan.dense, FLAT * scan.spacing
@@ -88,7 +89,9 @@ def uncapped(scan: Scan, lost: Field) -> Scan:
     if (evidence := (chances - CAPPED) * np.sqrt(sizes)).max() <= 0:
         return scan
     best = planes[evidence.argmax()]
-    return scan.without((best.height(scan.mesh.positions) > -flush)[scan.triangles].all(1))
+    yield
+    is_flush = best.height(scan.mesh.positions) > -flush
+    return (yield from scan.without(is_flush[scan.triangles].all(1)))
 
 
 @dataclass(frozen=True)

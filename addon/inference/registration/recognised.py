@@ -16,6 +16,7 @@ from ...model.description import Arrangement
 from ...model.model import Model
 from ...recognition.inputs import HARMS, KINDS
 from ...recognition.recogniser import Reading, upright
+from ...steps import Steps
 from .. import warp
 from ..proposals import Proposals
 from .damage import Damage, Field, open_cut, uncapped
@@ -61,18 +62,25 @@ def _read(model: Model, scan: Scan, middle: float | None) -> Reading:
     return Reading(model, scan.samples, middle, metres / scan.samples.radius)
 
 
-def _stood(model: Model, scan: Scan, y_up: bool) -> Scan:
+def _stood(model: Model, scan: Scan, y_up: bool) -> Steps[Scan]:
     """Upright, facing the front and at about life size. The file's origin stays where it is."""
     side, _, up = upright(model, scan.samples, y_up).T
     if np.abs(up).max() > LEVEL:
         up = np.rint(up)
     side = unit(side - up * (side @ up))
+    yield
     scan = scan.moved(np.stack([side, np.cross(up, side), up], axis=1))
     scale = _read(model, scan, None).life_size[0]
+    yield
     heading = None if scan.is_cloud else mirrored_heading(scan, FURTHEST_TURN)
     if heading is None:
         heading = scan.square * (math.cos(scan.square) > SNAP)
     return scan.moved(turn(-heading), scale)
+
+
+def kind_of(model: Model, scan: Scan) -> str:
+    """The likeliest of `KINDS`."""
+    return KINDS[_read(model, _stood(model, scan, False), None).log_odds("kind").argmax()]
 
 
 def _harm(reading: Reading) -> str:
@@ -103,20 +111,24 @@ def _surveyed(model: Model, scan: Scan) -> tuple[Reading, Reading]:
     return first, _read(model, scan, first.likely_middle[0])
 
 
-def _centred(model: Model, scan: Scan) -> Scan:
+def _centred(model: Model, scan: Scan) -> Steps[Scan]:
     """Its mirror plane becomes x = 0. It loses any caps, as a cut tells far more without them."""
     first, reading = _surveyed(model, scan)
+    yield
     is_harmed = not scan.is_cloud and _harm(reading) != "none"
-    if is_harmed and (opened := uncapped(scan, Frame(reading).lost)) is not scan:
+    if is_harmed and (opened := (yield from uncapped(scan, Frame(reading).lost))) is not scan:
         scan, (first, reading) = opened, _surveyed(model, opened)
     (middle, deviation), beyond = first.likely_middle, np.abs(first.box[0] - scan.box)[:, 0]
+    yield
     cut = _cut(scan, reading, Frame(reading).lost)
+    yield
     if cut and abs(cut.normal[0]) > math.cos(FURTHEST_TURN):
         plane = mirror_near(scan, cut, _facing(middle, cut.normal[0] > 0), deviation / 2)
     elif beyond.max() > 0.25 * np.ptp(scan.box[:, 0]) and not scan.is_cloud:
         plane = mirror_near(scan, None, _facing(middle, beyond[1] > beyond[0]), deviation / 2)
     else:
         plane = closest_mirror(scan, _facing(middle, True), deviation)
+    yield
     return scan.centred_on(plane)
 
 
@@ -145,9 +157,12 @@ class Recognised:
     damage: Damage
 
     @staticmethod
-    def of(model: Model, scan: Scan, y_up: bool, where: Floats | None) -> Recognised:
+    def of(model: Model, scan: Scan, y_up: bool, where: Floats | None) -> Steps[Recognised]:
         """`where` is a box [2, 3] in the mesh's own frame, in which there is known to be a loss."""
-        scan = _centred(model, _stood(model, scan, y_up))
+        scan = yield from _stood(model, scan, y_up)
+        yield 0.3
+        scan = yield from _centred(model, scan)
+        yield 0.8
         reading = _read(model, scan, 0.0)
         if (odds := reading.log_odds("kind"))[0] < math.log(SEATING):
             kind = 1 + int(odds[1:].argmax())
@@ -159,6 +174,7 @@ class Recognised:
         is_whole = _harm(reading) == "none" and where is None
         frame = _frame(scan, reading, is_whole)
         scan = scan.moved(np.eye(3), frame.scale, frame.origin)
+        yield
         if is_whole:
             return Recognised(model, frame, Damage(scan))
 

@@ -133,6 +133,7 @@ def _plainly(model: Model, decoder: str, scan: Scan, y_up: bool, pick: int) -> S
     for guide in plain.frames(model, scan, y_up):
         left = 0.25 ** len(tried)  # how many tries are needed is not known yet
         fits = yield from scaled(search(model, guide, QUICK), 1 - left, 0.75 * left)
+        yield
         estimate = finished(model, decoder, guide, fits[pick % len(fits)], pick)
         shape = shape_of(
             model, decoder, estimate.arrangements[0], estimate.latents, estimate.pose[0, RIGID:]
@@ -140,6 +141,7 @@ def _plainly(model: Model, decoder: str, scan: Scan, y_up: bool, pick: int) -> S
         points = surface_points(shape.layout.polygons(shape.positions), guide.damage.scan.spacing)[
             0
         ]
+        yield
         damage, pose = plain.settled(guide.damage.scan, estimate.pose[0], points)
         tried.append(Registration(model, decoder, damage, replace(estimate, pose=pose[None])))
         if tried[-1].error < CLOSE_FIT:
@@ -160,16 +162,18 @@ def register(
 ) -> Steps[Registration]:
     """`triangles` [T, 3] are corners of the mesh, and cover its faces. A mesh with none is a point
     cloud. `where` is a box [2, 3] in which it is known to have lost something."""
-    scan = Scan.of(mesh, triangles, model.runtime.device.name)
+    scan = yield from Scan.of.steps(mesh, triangles, model.runtime.device.name)
     if has_recogniser(model):
         yield 0.1
         with one_thread():
-            guide = Recognised.of(model, scan, y_up, where)
+            guide = yield from scaled(Recognised.of(model, scan, y_up, where), 0.1, 0.3)
         fits = yield from scaled(search(model, guide, effort), 0.4, 0.6)
+        yield
         estimate = finished(model, decoder, guide, fits[alternative % len(fits)], alternative)
         found = Registration(model, decoder, guide.damage, estimate, guide.frame)
     else:
         found = yield from _plainly(model, decoder, scan, y_up, alternative)
+    yield
     if found.error > WORST_FIT:
         raise ShapewrightError(
             f"This does not look like a {model.description.name}: the nearest one is "

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints, box_of, components, length, sum_by, unit
+from ...arrays import Flags, Floats, Ints, box_of, length, sum_by, unit
 from ...errors import ShapewrightError, rounded
 from ...geometry.boundaries import Boundary, each_once, in_one_place
+from ...geometry.chunked import by_rows, connected
 from ...geometry.clouds import (
     barycentric,
     by_area,
@@ -25,6 +26,7 @@ from ...geometry.nearest import nearest
 from ...geometry.planes import MIDDLE, Plane
 from ...geometry.polygons import Polygons, check_count
 from ...recognition.inputs import BOUNDARY_REFERENCE, FINENESS, Samples
+from ...steps import Steps, pausable
 from .pose import turn
 
 LEAST_POINTS, MOST_POINTS = 500, 7000
@@ -61,22 +63,30 @@ def _check(mesh: Polygons, triangles: Ints) -> None:
         raise ShapewrightError("Some of the mesh's vertices are at infinity or not a number.")
 
 
-def _main_vertices(positions: Floats, triangles: Ints) -> Flags:
+def _area_normals(positions: Floats, triangles: Ints) -> Steps[Floats]:
+    return by_rows(partial(area_normals, positions), triangles)
+
+
+def _main_vertices(positions: Floats, triangles: Ints) -> Steps[Flags]:
     """Those that are not stray: far outside the box that holds nearly all of the surface."""
     drawn = positions[:: len(positions) // 20_000 + 1]
     if len(triangles):
         shares = np.linspace(0.001, 0.999, 2000)
-        drawn = positions[triangles[by_area(area_normals(positions, triangles), shares)]]
+        normals = yield from _area_normals(positions, triangles)
+        drawn = positions[triangles[by_area(normals, shares)]]
     low, high = np.quantile(drawn.reshape(-1, 3), [0.01, 0.99], axis=0)
     reach = (high - low) / 2 + 0.6 * (high - low).max()
-    near: Flags = (np.abs(positions - (low + high) / 2) <= reach).all(1)
+    near = yield from by_rows(
+        lambda some: (np.abs(some - (low + high) / 2) <= reach).all(1), positions
+    )
     if len(triangles):
-        return np.bincount(triangles[near[triangles].all(1)].ravel(), minlength=len(near)) > 0
+        main = yield from by_rows(lambda some: some[near[some].all(1)], triangles)
+        return np.bincount(main.ravel(), minlength=len(near)) > 0
     return near
 
 
-def _of_faces(positions: Floats, triangles: Ints, faces: Ints) -> Cloud:
-    normals = area_normals(positions, triangles)
+def _of_faces(positions: Floats, triangles: Ints, faces: Ints) -> Steps[Cloud]:
+    normals = yield from _area_normals(positions, triangles)
     if not normals.any():
         raise ShapewrightError("The mesh is flat or has no surface.")
     chosen, weights = random_on(normals, 4 * MOST_POINTS, np.random.default_rng(0))
@@ -106,11 +116,13 @@ class Scan:
     matrix: Floats  # [4, 3] from the frame that the mesh came in, for rows that end in 1
 
     @staticmethod
-    def of(mesh: Polygons, corners: Ints, device: str) -> Scan:
+    @pausable
+    def of(mesh: Polygons, corners: Ints, device: str) -> Steps[Scan]:
         """`corners` [T, 3] cover the mesh's faces."""
         _check(mesh, corners)
         positions, triangles = mesh.positions.astype(float), mesh.corners[corners]
-        is_main = _main_vertices(positions, triangles)
+        is_main = yield from _main_vertices(positions, triangles)
+        yield
         sizes = np.ptp(box_of(positions[is_main]), axis=0) if is_main.any() else np.zeros(3)
         if not sizes.min() > 0.01 * sizes.max():
             raise ShapewrightError("The mesh is flat or has no surface.")
@@ -119,15 +131,19 @@ class Scan:
                 f"The mesh is {rounded(size)} units across, which is not life size in any unit. "
                 "Scale it."
             )
+        yield
         mesh, is_kept = mesh.moved(positions), is_main[triangles].all(1)
-        vertex = in_one_place(np.where(is_main[:, None], positions, positions[is_main.argmax()]))
-        triangles, kept = each_once(vertex[triangles[is_kept]], len(positions))
+        gathered = np.where(is_main[:, None], positions, positions[is_main.argmax()])
+        vertex = yield from in_one_place.steps(gathered)
+        triangles = vertex[triangles.compress(is_kept, 0)]
+        triangles, kept = yield from each_once.steps(triangles, len(positions))
         faces = mesh.corner_faces[corners[is_kept, 0][kept]]
         if len(corners):
-            dense = _of_faces(positions, triangles, faces)
+            dense = yield from _of_faces(positions, triangles, faces)
         else:
             dense = _of_points(positions[is_main])
-        boundary, vertex = Boundary.of(positions, triangles), np.where(is_main, vertex, -1)
+        boundary = yield from Boundary.of.steps(positions, triangles)
+        vertex = np.where(is_main, vertex, -1)
         return Scan(mesh, vertex, triangles, faces, dense, boundary, device, np.eye(4, 3))
 
     def moved(self, rotation: Floats, scale: float = 1.0, origin: Floats | float = 0.0) -> Scan:
@@ -148,11 +164,11 @@ class Scan:
         x, y, _ = sign * mirror.normal
         return self.moved(turn(-math.atan2(y, x)), origin=sign * mirror.offset * MIDDLE.normal)
 
-    def without(self, is_gone: Flags) -> Scan:
+    def without(self, is_gone: Flags) -> Steps[Scan]:
         """Those triangles."""
         triangles, faces = self.triangles[~is_gone], self.faces[~is_gone]
-        dense = _of_faces(self.mesh.positions, triangles, faces)
-        boundary = Boundary.of(self.mesh.positions, triangles)
+        dense = yield from _of_faces(self.mesh.positions, triangles, faces)
+        boundary = yield from Boundary.of.steps(self.mesh.positions, triangles)
         return replace(self, triangles=triangles, faces=faces, dense=dense, boundary=boundary)
 
     def to_source(self, points: Floats) -> Floats:
@@ -169,11 +185,10 @@ class Scan:
         used = np.bincount(self.triangles.ravel(), minlength=len(self.mesh.positions)) > 0
         return self.dense.points if self.is_cloud else self.mesh.positions[used]
 
-    @cached_property
-    def members(self) -> Ints:
+    def members(self) -> Steps[Ints]:
         """A label for each face, which those of one connected piece share; -1 if it is stray."""
         firsts = self.welds[self.mesh.corners[self.mesh.face_starts[:-1]]]
-        members = components(sides(self.triangles), len(self.welds))
+        members = yield from connected((yield from by_rows(sides, self.triangles)), len(self.welds))
         return np.where(firsts < 0, -1, members[firsts])
 
     @cached_property

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -96,11 +97,17 @@ def _solved(guide: Guide, surface: SurfaceObservation, fit: Fit, steps: int) -> 
     return Fit(fit.arrangement, estimate.latents[0], estimate.pose[0], cost)
 
 
-def _rearranged(guide: Guide, surface: SurfaceObservation, fit: Fit, least_chance: float) -> Fit:
+def _rearranged(
+    guide: Guide, surface: SurfaceObservation, fit: Fit, least_chance: float
+) -> Steps[Fit]:
+    @cache
     def tried(arrangement: Arrangement) -> Fit:
         return _solved(guide, surface, replace(fit, arrangement=arrangement), 0)
 
     others = guide.alternatives(fit.arrangement, least_chance)
+    for other in others:  # ahead, since `rearranged` cannot pause
+        yield
+        tried(other)
     return rearranged(surface.model.description, fit, others, tried)
 
 
@@ -120,7 +127,7 @@ def search(model: Model, guide: Guide, effort: Effort) -> Steps[list[Fit]]:
         fits.sort(key=_cost)
         for place, fit in enumerate(fits[: each.rearranged]):
             yield (number + 1) / len(effort.rounds)
-            fits[place] = _rearranged(guide, surface, fit, effort.least_chance)
+            fits[place] = yield from _rearranged(guide, surface, fit, effort.least_chance)
         fits.sort(key=_cost)
     return fits
 
