@@ -5,8 +5,6 @@ floor and the mirror symmetry, and bends an upright member only at the shape's w
 height at which most of it faces up: a chair's seat, or a table's top.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from ..arrays import Floats, Ints, box_of
@@ -14,6 +12,7 @@ from ..geometry.faces import area_normals
 from ..geometry.planes import FLUSH
 from ..model.description import Arrangement
 from ..model.model import Model
+from ..runtime.keeping import kept
 from ..shapes.layout import layout_of
 from ..shapes.shape import Shape
 from .solver import typical_estimate
@@ -34,7 +33,7 @@ def waist(positions: Floats, quads: Ints) -> float:
     return float(max(edges[best + 1], 0.1 * positions[:, 2].max()))
 
 
-@lru_cache(maxsize=256)
+@kept(256)
 def typical(model: Model, style: str) -> tuple[float, Floats]:
     """The waist and the box of a style's typical shape."""
     usual = model.description.styles[style].usual

@@ -1,9 +1,9 @@
 """Which arrangement a toggle leads to, and which toggles a shape offers."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from ..errors import ShapewrightError
+from ..runtime.keeping import kept
 from .assortment import Assortment
 from .description import NONE, Arrangement, Description
 from .kit import Condition
@@ -76,21 +76,21 @@ def _options(description: Description, current: Arrangement, group: str) -> list
     return description.styles[current.style].groups.get(group, [])
 
 
-@lru_cache(maxsize=256)
+@kept(256)
 def offered(description: Description, current: Arrangement, group: str) -> list[str]:
     """Every option of the group that fits, the style's own first."""
     options = _options(description, current, group)
     return [option for option in options if nearest(description, current, {group: [option]})]
 
 
-@lru_cache(maxsize=16)
+@kept(16)
 def toggles(description: Description, current: Arrangement) -> list[str]:
     """The groups that offer this shape a choice."""
     others = {g: [o for o in description.groups[g] if o != x] for g, x in current.options.items()}
     return [g for g, options in others.items() if nearest(description, current, {g: options})]
 
 
-@lru_cache(maxsize=256)
+@kept(256)
 def can_drop(description: Description, current: Arrangement, group: str) -> bool:
     wishes = {group: [NONE]}
     without = nearest(description, current, wishes) if NONE in description.groups[group] else None

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import zlib
-from functools import lru_cache
 
 from ..arrays import starts
 from ..model.description import Description
+from ..runtime.keeping import kept
 
 FORMAT, PHOTO, OUTLINE = "1", "photo", "outline"  # and the graphs' names
 COARSE = 64  # pixels, of the masks that a photo's features give, and of a silhouette
@@ -17,7 +17,7 @@ ANGLE = 0.2  # the unit of the other angles
 CHOICES = ("wood", "fabric", "metal")
 
 
-@lru_cache(maxsize=8)
+@kept()
 def vocabulary(description: Description) -> str:
     """A digest of the names that the answers are numbered by."""
     names = [list(description.styles), description.groups]

@@ -3,16 +3,15 @@ not. They are a small share of the mesh, so this is far quicker than filling eve
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..geometry.faces import real_corners
+from ..runtime.keeping import kept
 from ..shapes.layout import Layout
 
 
-@lru_cache(maxsize=512)
+@kept()
 def _faces_of_edges(layout: Layout) -> Ints:
     """[2, E] the face that runs along each edge, and the one that runs against it."""
     faces = np.full((2, len(layout.edges)), len(layout.quads))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -14,6 +13,7 @@ from ..geometry.raster import windings
 from ..inference.solver import typical_estimate
 from ..model.description import Arrangement, Style
 from ..model.model import Model
+from ..runtime.keeping import kept
 from ..shapes.layout import layout_of
 from . import camera
 from .beliefs import USUAL_VIEW
@@ -61,7 +61,7 @@ def _drawn(model: Model, arrangement: Arrangement) -> tuple[Floats, Floats]:
     return _cells(covers.astype(np.float32)), np.log(spans[:, 0, 0] / spans[:, 1, 0])
 
 
-@lru_cache(maxsize=256)
+@kept(256)
 def _style(model: Model, style: Style) -> tuple[list[Arrangement], Floats, Floats]:
     """The usual arrangement, and those of its neighbours that look least like the ones before."""
     kinds = list(dict.fromkeys([style.usual, *style.neighbours(style.usual)]))

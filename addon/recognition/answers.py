@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import zlib
-from functools import lru_cache
 
 from ..arrays import starts
 from ..model.description import Description
+from ..runtime.keeping import kept
 from .inputs import HARMS
 
 # How much further the whole shape goes towards -x, -y, -z, x, y and z; its middle; and the
@@ -17,7 +17,7 @@ UNIT = 0.2  # of the measures, and of their Laplace distributions' scales, which
 LEAST_SCALE = 0.004
 
 
-@lru_cache(maxsize=8)
+@kept()
 def vocabulary(description: Description) -> str:
     """A digest of the names that the answers are numbered by."""
     names = [list(description.styles), description.groups, description.labels]
