@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -40,10 +40,10 @@ TRIES = 20  # at an arrangement that has the parts which the dimensions measure
 class _Wheel(Generic[T]):
     def __init__(self, items: Sequence[T], weights: Sequence[float], phase: float) -> None:
         mass = np.cumsum(weights)
-        self._items, self._cumulative, self._phase = items, mass / mass[-1], phase
+        self._items, self._cumulative, self._phase = items, (mass / mass[-1]).tolist(), phase
 
     def __call__(self, index: int) -> T:
-        return self._items[int(self._cumulative.searchsorted((self._phase + GOLDEN * index) % 1))]
+        return self._items[bisect_left(self._cumulative, (self._phase + GOLDEN * index) % 1)]
 
 
 def _unbuildable(kind: str, terms: Sequence[str], needed: Condition) -> ShapewrightError:
@@ -178,13 +178,13 @@ class Drawn:
     def _example(self, style: str, wishes: Condition) -> Arrangement:
         """The likeliest that has the parts which the dimensions measure, if one of its own has."""
         assortment = self._assortment
-        changes: list[Condition] = [{}]
-        changes += [
+        others = (
             {group: [option]}
             for group, own in assortment.own[style].items()
             for option in own
             if option in wishes.get(group, own)
-        ]
+        )
+        changes = chain[Condition]([{}], others)
         found = filter(None, (assortment.likeliest(style, {**wishes, **c}) for c in changes))
         first = next(found)
         return (
@@ -212,25 +212,17 @@ class Drawn:
         return [*accumulate(self._assortment.weights(style, group, options))]
 
     def _draw(self, terms: _Terms, random: np.random.Generator) -> Arrangement:
-        assortment, style, groups = (
-            self._assortment,
-            terms.example.style,
-            self._assortment.kit.groups,
-        )
+        assortment, style, groups = self._assortment, terms.example.style, self._crossable
         tosses, quantiles = random.random((2, len(groups))).tolist()
-        crossed = {
-            group
-            for group, toss in zip(groups, tosses, strict=True)
-            if self._crossable[group] and toss < self._chance
-        }
+        chance, cumulative, borrowed = self._chance, self._cumulative, list[str]()
+        crossed = [g for g, toss in zip(groups, tosses, strict=True) if toss < chance and groups[g]]
         quantile, own = dict(zip(groups, quantiles, strict=True)), assortment.own[style]
-        borrowed: list[str] = []
 
         def preference(group: str, options: Sequence[str]) -> Iterator[str]:
             # A borrowed seat brings its arms, if it leaves no room for the style's usual ones.
-            follows = bool(borrowed) and self._crossable[group]
+            follows = bool(borrowed) and groups[group]
             follows = follows and max(own[group], key=own[group].__getitem__) not in options
-            odds = self._cumulative(style, group, options, follows or group in crossed)
+            odds = cumulative(style, group, options, follows or group in crossed)
             first = options[bisect(odds, quantile[group] * odds[-1])]
             if group in crossed and first not in own[group] and style in assortment.affinities:
                 borrowed.append(group)
@@ -245,5 +237,7 @@ class Drawn:
 
     def arrangement(self, index: int) -> Arrangement:
         terms, random = self._wheel(index), np.random.default_rng([self._request.seed, 3, index])
-        draws = (self._draw(terms, random) for _ in range(TRIES))
-        return next(filter(self._is_measurable, draws), terms.example)
+        for _ in range(TRIES):
+            if self._is_measurable(drawn := self._draw(terms, random)):
+                return drawn
+        return terms.example

@@ -118,7 +118,8 @@ class Assortment:
 
     def spans_of(self, arrangement: Arrangement) -> dict[str, Span]:
         """Those in force, by dimension."""
-        return {s.dimension: s for s in self.spans if arrangement.option(s.group) == s.option}
+        options = arrangement.options
+        return {s.dimension: s for s in self.spans if options.get(s.group, NONE) == s.option}
 
     def foreign_sizes(self, arrangement: Arrangement) -> list[str]:
         """The dimensions whose size option its style does not have."""

@@ -38,15 +38,20 @@ class Kit:
         return {choice: 1 << number for number, choice in enumerate(choices)}
 
     def _mask(self, group: str, options: Iterable[str]) -> int:
-        return reduce(or_, (self._bits[group, option] for option in options), 0)
+        mask = 0
+        for option in options:
+            mask |= self._bits[group, option]
+        return mask
 
     @cached_property
     def _group_masks(self) -> dict[str, int]:
         return {group: self._mask(group, options) for group, options in self.groups.items()}
 
     def _allowed(self, condition: Condition) -> int:
-        masks = self._group_masks | {g: self._mask(g, own) for g, own in condition.items()}
-        return reduce(or_, masks.values())
+        left = (1 << len(self._bits)) - 1
+        for group, options in condition.items():
+            left &= ~self._group_masks[group] | self._mask(group, options)
+        return left
 
     @cached_property
     def _fitting(self) -> dict[Choice, int]:
@@ -108,11 +113,18 @@ class Kit:
         """The choices that are open before any is made."""
         return self._start(self._allowed(wishes))
 
+    @cached_property
+    def _from_depth(self) -> list[tuple[str, list[int]]]:
+        """Each group, with the masks of those after it."""
+        masks = list(self._group_masks.values())
+        return [(group, masks[depth + 1 :]) for depth, group in enumerate(self.groups)]
+
     def _branches(self, depth: int, left: int) -> tuple[tuple[str, ...], dict[str, int]]:
-        group, *later = list(self.groups)[depth:]
-        masks, others = [self._group_masks[g] for g in later], left & ~self._group_masks[group]
-        rests = {o: others & self._fitting[group, o] for o in self._open(group, left)}
-        rests = {o: rest for o, rest in rests.items() if all(rest & mask for mask in masks)}
+        group, later = self._from_depth[depth]
+        others, rests = left & ~self._group_masks[group], {}
+        for option in self._open(group, left):
+            if all(map((rest := others & self._fitting[group, option]).__and__, later)):
+                rests[option] = rest
         return tuple(rests), rests
 
     @cached_property
@@ -123,19 +135,24 @@ class Kit:
 
     def choices(self, wishes: Condition, preference: Preference | None = None) -> Iterator[Options]:
         """Every way to choose options that fit each other and meet the wishes, depth first."""
-        groups = list(self.groups)
-
-        def further(chosen: tuple[str, ...], left: int) -> Iterator[Options]:
+        groups, branches, chosen = list(self.groups), self.branches, list[str]()
+        # For each group that has been reached: its untried options, and what each leaves.
+        untried: list[tuple[Iterator[str], dict[str, int]]] = []
+        left = self.start(wishes)
+        while True:
             if (depth := len(chosen)) == len(groups):
                 yield dict(zip(groups, chosen, strict=True))
+            else:
+                options, rests = branches(depth, left)
+                ordered = (
+                    preference(groups[depth], options) if preference and options[1:] else options
+                )
+                untried.append((iter(ordered), rests))
+            while untried and (option := next(untried[-1][0], None)) is None:
+                untried.pop()
+            if not (untried and option):
                 return
-            options, rests = self.branches(depth, left)
-            for option in (
-                preference(groups[depth], options) if preference and options[1:] else options
-            ):
-                yield from further((*chosen, option), rests[option])
-
-        return further((), self.start(wishes))
+            chosen[len(untried) - 1 :], left = [option], untried[-1][1][option]
 
     def allows(self, wishes: Condition) -> bool:
         return next(self.choices(wishes), None) is not None
