@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import starmap
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,22 +17,25 @@ from .geometry.nearest import nearest
 from .inference.sampling import Request, Sampler
 from .model.decoder import DECODERS
 from .model.decoding import batches, decode_vertices, queue_vertices
-from .model.description import Arrangement, Style
+from .model.description import Arrangement
 from .model.loading import load_model
 from .model.model import Model
+from .pictures import backbone
 from .pictures.mask_model import mask_model_of
 from .runtime.cores import one_thread
 from .runtime.library import onnxruntime
 from .runtime.providers import gpus
-from .runtime.sessions import DeviceError
+from .runtime.sessions import PLAIN_GRAPHS, DeviceError, Runtime, plain_runtime
 
-# The most that each result may differ from the CPU's: in metres, in codes, and in probability.
-TOLERANCES = {"vertices": 1e-4, "Jacobian": 1e-3, "distances": 1e-4, "mask model": 1e-2}
+# The most that each result may differ from the CPU's: in metres, in probability, and as they are.
+TOLERANCES = {"vertices": 1e-4, "distances": 1e-4, "mask model": 1e-2, "features": 1e-2}
 Batches: TypeAlias = list[tuple[list[Arrangement], Floats]]
 
 
-def _commonest(model: Model) -> Style:
-    return max(model.description.styles.values(), key=lambda style: style.share)
+class _Work(NamedTuple):
+    title: str
+    run: Callable[[], Any]
+    target: int = 0  # times one core's speed, for a graphics card
 
 
 def _clouds() -> tuple[Floats, Floats]:
@@ -40,23 +43,27 @@ def _clouds() -> tuple[Floats, Floats]:
     return points, among
 
 
+def _features(model: Model) -> Callable[[], Floats]:
+    colours = np.random.default_rng(0).random((1, backbone.SIDE, backbone.SIDE, 3), np.float32)
+    device = model.runtime.device
+    runtime = (
+        Runtime(PLAIN_GRAPHS, device, 1) if device.name == "cpu" else plain_runtime(device.name)
+    )
+    return partial(backbone.features_on, runtime, colours)
+
+
 def _results(model: Model, count: int) -> Iterator[tuple[str, str, Floats]]:
     for decoder in DECODERS:
         # Enough to fill the largest batch, since a GPU may go wrong only at its limits.
         shapes = Sampler(model, Request(decoder=decoder)).shapes(range(min(count, 4000)))
         yield decoder, "vertices", np.concatenate([shape.positions[::-7] for shape in shapes])
-        latents = np.random.default_rng(0).standard_normal(
-            (3, model.decoder(decoder).sizes.latents)
-        )
-        decoded = model.decoder(decoder).decode(
-            [_commonest(model).usual] * 3, latents, jacobian=True
-        )
-        yield decoder, "Jacobian", decoded.jacobian
     yield "nearest", "distances", nearest(*_clouds(), model.runtime.device.name)[1]
     if masks := mask_model_of(model):
         about = masks.description
         known = masks.seeded(dict(zip(about.labels, about.seeds, strict=True)))
         yield "masks", "mask model", masks.infer(known)
+    if backbone.has_weights():
+        yield "photo", "features", _features(model)()
 
 
 def _drawn(model: Model, request: Request, count: int) -> Batches:
@@ -64,35 +71,39 @@ def _drawn(model: Model, request: Request, count: int) -> Batches:
     chosen = ((index, sampler.arrangement(index)) for index in range(count))
     return [
         ([each for _, each in batch], np.array(list(starmap(sampler.latents, batch)), np.float32))
-        for batch in batches(model, "vae", chosen, "high")
+        for batch in batches(model, model.runtime, "vae", chosen, "high")
     ]
 
 
 def _decode(model: Model, drawn: Batches, *, fetch: bool) -> None:
     """From latents to vertices, as sampling does it."""
     for batch in drawn:
-        (decode_vertices if fetch else queue_vertices)(model, "vae", *batch, "high")
+        (decode_vertices if fetch else queue_vertices)(model, model.runtime, "vae", *batch, "high")
     # A GPU works through its queue in order, so one small answer waits for all before it.
-    part = next(iter(model.parts.values()))
-    model.bases.on_device(part, "low")[1].fetch()
+    one = np.ones((1, 1), np.float32)
+    plain_runtime(model.runtime.device.name).run("nearest", {"rows": one, "columns": one})
 
 
-def _works(model: Model, count: int) -> Iterator[tuple[str, Callable[[], Any]]]:
-    style = _commonest(model).name
-    for kind, request in (
-        (f"of the style {style}", Request(style=style)),
-        ("of all styles", Request()),
+def _works(model: Model, count: int) -> Iterator[_Work]:
+    style = max(model.description.styles.values(), key=lambda each: each.share).name
+    for kind, request, target in (
+        (f"of the style {style}", Request(style=style), 0),
+        ("of all styles", Request(), 20),
     ):
-        drawn = _drawn(model, request, count)
-        for fetch, where in ((False, "left on the device"), (True, "copied back")):
-            yield f"{count:,} shapes {kind}, {where}", partial(_decode, model, drawn, fetch=fetch)
-    yield "nearest points, 6,000 by 6,000", partial(nearest, *_clouds(), model.runtime.device.name)
+        title, drawn = f"decoding {count:,} shapes {kind}", _drawn(model, request, count)
+        decode = partial(_decode, model, drawn)
+        yield _Work(f"{title}, left on the device", partial(decode, fetch=False), target)
+        yield _Work(f"{title}, copied back", partial(decode, fetch=True))
+    search = partial(nearest, *_clouds(), model.runtime.device.name)
+    yield _Work("nearest points, 6,000 by 6,000", search)
+    if backbone.has_weights():
+        yield _Work("the image model, on a photo", _features(model), 10)
 
 
-def _milliseconds(work: Callable[[], Any]) -> tuple[float, float]:
+def _milliseconds(work: Callable[[], Any], tries: int = 3) -> tuple[float, float]:
     """In all, and of that, what this thread spent working and not waiting."""
     times = []
-    for _ in range(3):  # the first compiles shaders
+    for _ in range(tries):  # the first may compile shaders
         began, busy = time.perf_counter(), time.thread_time()
         work()
         times.append((1000 * (time.perf_counter() - began), 1000 * (time.thread_time() - busy)))
@@ -106,9 +117,11 @@ def check(name: str, device: str, count: int, say: Callable[[str], None]) -> boo
     say(f"Shapewright {__version__}, ONNX Runtime {version}, {platform.platform()}")
     say("CPU, one core:")
     expected, base = list(_results(cpu, count)), {}
-    for title, work in _works(cpu, count):
+    for title, work, _ in _works(cpu, count):
         base[title] = _milliseconds(work)[0]
         say(f"  {title}: {base[title]:.0f} ms")
+    if not backbone.has_weights():
+        say("  No photo is timed, since the image model has not been downloaded.")
     for other in gpus() if device == "auto" else {device} - {"cpu"}:
         try:
             model = load_model(name, other)
@@ -122,8 +135,10 @@ def check(name: str, device: str, count: int, say: Callable[[str], None]) -> boo
             close = (difference := float(np.abs(ours - theirs).max())) <= TOLERANCES[kind]
             say(f"  {graph} {kind}: within {difference:.1e} of the CPU{'' if close else ': WRONG'}")
             agrees &= close
-        for title, work in _works(model, count):
-            whole, host = _milliseconds(work)
+        for title, work, target in _works(model, count):
+            whole, host = _milliseconds(work, 1 if model.runtime.device.is_slow else 3)
             ratio = f"{base[title] / whole:.2f} times the CPU's speed"
-            say(f"  {title}: {whole:.0f} ms, {ratio}; the host worked for {host:.0f} ms")
+            ratio += f" (the target is {target})" * bool(target)
+            share = f"{host:.0f} ms, {host / base[title]:.1%} of the CPU's time"
+            say(f"  {title}: {whole:.0f} ms, {ratio}; the host worked for {share}")
     return agrees

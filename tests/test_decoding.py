@@ -1,8 +1,10 @@
 """Batches of mixed styles, and nearest points, against slower ways to the same answers."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,8 +12,10 @@ from scipy.spatial import KDTree
 
 from shapewright.geometry.nearest import nearest
 from shapewright.inference.sampling import Request, Sampler
+from shapewright.model.bases import EVERY_INDEX
 from shapewright.model.decoder import DECODERS
 from shapewright.model.decoding import batches, queue_vertices
+from shapewright.model.folders import find_model
 from shapewright.model.loading import load_model
 from shapewright.runtime import sessions
 
@@ -50,12 +54,12 @@ def test_the_room_on_the_device_changes_no_bit(model, monkeypatch, decoder, styl
 def test_batches_fill_the_room_on_the_device_and_no_more(model, detail):
     sampler, budget = Sampler(model, Request()), model.runtime.device.budget
     shapes = [(index, sampler.arrangement(index)) for index in range(5000)]
-    found = list(batches(model, "vae", shapes, detail))
+    found = list(batches(model, model.runtime, "vae", shapes, detail))
     assert [shape for batch in found for shape in batch] == shapes
     arrangements = [arrangement for _, arrangement in found[0]]
     latents = np.zeros((len(arrangements), model.decoder("vae").sizes.latents))
-    held = queue_vertices(model, "vae", arrangements, latents, detail)
-    assert budget / 5 < sum(part.fetch().nbytes for part in held.values()) < budget
+    held = queue_vertices(model, model.runtime, "vae", arrangements, latents, detail)
+    assert budget / 5 < sum(block.tensor.fetch().nbytes for block in held) < budget
 
 
 def test_more_jacobians_than_there_is_room_for_come_in_order(model):
@@ -65,6 +69,51 @@ def test_more_jacobians_than_there_is_room_for_come_in_order(model):
     last = model.decoder("vae").decode(arrangements[-2:], latents[-2:], jacobian=True)
     np.testing.assert_allclose(many.jacobian[-1], last.jacobian[-1], atol=1e-5)
     np.testing.assert_allclose(many.codes[-1], last.codes[-1], atol=1e-5)
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_a_gradient_is_the_jacobians(either, decoder):
+    sampler, random = Sampler(either, Request()), np.random.default_rng(0)
+    own, arrangements = either.decoder(decoder), [*map(sampler.arrangement, range(12))]
+    latents, by = (random.standard_normal((12, n)) for n in (own.sizes.latents, own.sizes.rank))
+    names = [each.parts[number % len(each.parts)] for number, each in enumerate(arrangements)]
+    gradients = own.gradients(arrangements, latents, names, by)
+    for row, (each, name) in enumerate(zip(arrangements, names, strict=True)):
+        (jacobian,) = own.decode([each], latents[row, None], jacobian=True).jacobian
+        expected = by[row] @ jacobian[either.slots(each.style)[name]]
+        np.testing.assert_allclose(gradients[row], expected, atol=1e-4)
+
+
+def test_a_decoder_that_cannot_be_reversed_gives_the_same_dimensions(tmp_path):
+    folder = shutil.copytree(find_model("table"), tmp_path / "model")
+    graph = onnx.load(folder / "vae.onnx")
+    graph.graph.node[-1].output[0] = "plain"
+    graph.graph.node.append(onnx.helper.make_node("Identity", ["plain"], ["derivatives"]))
+    onnx.save(graph, folder / "vae.onnx")
+    request = Request(detail="low", dimensions={"height": 0.75})
+    both = (Sampler(load_model(m, "cpu"), request).shapes(range(5)) for m in (folder, "table"))
+    for ours, theirs in zip(*both, strict=True):
+        np.testing.assert_allclose(ours.positions, theirs.positions, atol=1e-5)
+
+
+def test_a_basis_is_what_its_graph_gives(either):
+    first, every = 0, list(either.parts.values())
+    for number, part in enumerate(every):
+        rows = either.description.ranks[part.name] + 2
+        start, first = first, first + 3 * part.keypoint_count * rows
+        if number % 23 == 0 or part is every[-1]:
+            code = np.random.default_rng(0).standard_normal(rows - 2, np.float32)
+            inputs = {
+                "codes": np.append(code, np.ones(2, np.float32))[None],
+                "start": np.array([start], np.int64),
+                "stop": np.array([first], np.int64),
+                "shape": np.array([rows, -1], np.int64),
+                "copies": np.ascontiguousarray(part.copies.reshape(-1, 3).T),
+                "sources": part.sources,
+            }
+            ((expected,),) = either.on_the_cpu.run("parts", inputs)
+            ours = either.bases.form(part, EVERY_INDEX) @ np.append(code, np.float32(1))
+            np.testing.assert_allclose(ours, expected, atol=1e-6)
 
 
 def test_an_arrangement_is_known_by_its_parts_even_if_the_model_does_not_list_it(released_models):

@@ -3,7 +3,6 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +11,15 @@ import pytest
 
 from shapewright.errors import ShapewrightError
 from shapewright.inference.sampling import Request, Sampler
+from shapewright.model import tiles
 from shapewright.model.folders import SHIPPED
-from shapewright.model.loading import load_model
+from shapewright.model.loading import load_description, load_model, read_template
+from shapewright.model.model import Model
 from shapewright.pictures.answers import OUTLINE, PHOTO
 from shapewright.recognition import recogniser
-from shapewright.runtime.providers import PROVIDERS
-from shapewright.runtime.sessions import PLAIN_GRAPHS
+from shapewright.runtime import sessions
+from shapewright.runtime.providers import open_session
+from shapewright.runtime.sessions import PLAIN_GRAPHS, Device
 
 VULKAN = Path(__file__).parent.parent / ".cache" / "vulkan"
 HAS_NVIDIA = Path("/proc/driver/nvidia").exists()
@@ -32,15 +34,18 @@ DIRECTML_OPERATORS |= {"ReduceSum", "Sqrt", "Sub", "Tanh", "Transpose", "Unsquee
 DIRECTML_OPERATORS |= {"Div", "Erf", "Expand", "LayerNormalization"}
 # A fast GPU that opens every graph, and has that fault when it runs ShapeVAE.
 FAULTY = """
-import json, onnxruntime as ort, shapewright
+import dataclasses, json, onnxruntime as ort, shapewright
 from shapewright.model.loading import load_model
 from shapewright.runtime import choice
+from shapewright.runtime.providers import PROVIDERS
 choice._beats_the_cpu, run = lambda device: True, ort.InferenceSession.run
 def faulty(session, *args):
     if "latents" in args[1] and "CPU" not in session.get_providers()[0]:
         {}
     return run(session, *args)
 ort.InferenceSession.run = faulty
+# As with DirectML, whose results all come back through `run`.
+PROVIDERS["webgpu"] = dataclasses.replace(PROVIDERS["webgpu"], memory="")
 device = load_model("table").runtime.device
 try:
     load_model("table", "webgpu")
@@ -56,7 +61,7 @@ model = load_model("chair", "cpu")
 chosen = list(map(Sampler(model, Request()).arrangement, range(2000)))
 latents = np.zeros((300, model.decoder("vae").sizes.latents), np.float32)
 for turn, count in enumerate(range(300, 100, -1), 1):
-    decode_vertices(model, "vae", chosen[8 * turn :][:count], latents[:count], "low")
+    decode_vertices(model, model.runtime, "vae", chosen[8 * turn :][:count], latents[:count], "low")
     if turn in (20, 200):
         print(psutil.Process().memory_info().rss)
 """
@@ -64,52 +69,84 @@ WORK = """
 import json, sys
 import numpy as np
 from shapewright.editing import patches
+from shapewright.model import decoding
 from shapewright.model.loading import load_model
 from shapewright.inference.sampling import Request, Sampler
 from shapewright_training.experiments.completion import remains
 
-model, arrays = load_model("chair", sys.argv[1]), []
+model, arrays, decoding.WORTH_A_GPU = load_model("chair", sys.argv[1]), [], 0
 for decoder in ("vae", "fa"):
     shapes = list(Sampler(model, Request(2, decoder, style="windsor")).shapes(range(3)))
     points, arrangement = shapes[0].positions, shapes[0].arrangement
     half = remains(model, arrangement, points, np.arange(len(points)) % 1000 < 600)
     arrays += [shape.positions for shape in shapes] + [patches.complete(half, decoder).rest]
 np.save(sys.argv[2], np.concatenate(arrays))
-sessions = [model.runtime.session(graph) for graph in ("parts", "vae", "fa")]
-print(json.dumps([model.runtime.device.title, *(s.get_providers()[0] for s in sessions)]))
+used = {str(graph): s.get_providers()[0] for graph, s in model.runtime._sessions.items()}
+print(json.dumps([model.runtime.device.title, *map(used.get, ("tiles", "vae", "fa"))]))
+"""
+# For each call of a graph: whether it ran on a GPU, and the bytes that went to it and came back.
+COUNTING = """
+import json, sys, onnxruntime as ort, shapewright
+calls, sent, back = [], [], []
+def watch(kind, name, note):
+    def method(self, *args, plain=getattr(kind, name)):
+        note(self, args, result := plain(self, *args))
+        return result
+    setattr(kind, name, method)
+def called(session, inputs=(), results=()):
+    calls.append(is_gpu := "CPU" not in session.get_providers()[0])
+    sent.append(is_gpu * sum(array.nbytes for array in inputs))
+    back.append(is_gpu * sum(array.nbytes for array in results))
+watch(ort.InferenceSession, "run", lambda s, args, result: called(s, args[1].values(), result))
+watch(ort.InferenceSession, "run_with_iobinding", lambda s, args, result: called(s))
+watch(ort.IOBinding, "bind_cpu_input", lambda s, args, result: sent.append(args[1].nbytes))
+watch(ort.IOBinding, "copy_outputs_to_cpu", lambda s, args, result: back.append(result[0].nbytes))
+"""
+CHECK = """
+from shapewright.cli import main
+assert main(["check", "--device=webgpu", "--count=30"]) == 0
+print(max(sent))
 """
 FEATURES = """
-import numpy as np
-from shapewright.pictures.backbone import SIDE, features
-colours = np.random.default_rng(0).random((1, SIDE, SIDE, 3), np.float32)
-print(np.abs(features(colours, "webgpu") - features(colours, "cpu")).max())
+from carpentry import box_chair, cut
+from photos import drawn
+from shapewright.model.loading import load_model
+model = load_model("chair", "webgpu")
+def sample(**sizes):
+    return sum(shape.positions.nbytes for shape in shapewright.sample(1000, model=model, **sizes))
+def counted(work):
+    del calls[:], sent[:], back[:]
+    wanted = work()
+    return dict(calls=len(calls), gpu=sum(calls), sent=sum(sent), back=sum(back), wanted=wanted)
+mesh = cut(box_chair(), [0, 0, 0], [1, 0, 0])
+half = mesh.vertices, mesh.faces
+print(json.dumps({
+    "sampling": counted(sample),
+    "sized": counted(lambda: sample(seat_height=0.47)),
+    "completing": counted(lambda: bool(shapewright.complete(half, model=model))),
+    "picture": counted(lambda: bool(shapewright.from_image(drawn(), model=model))),
+}))
+"""
+# With a GPU that `auto` would take.
+SMALL = """
+from shapewright.model import decoding
+from shapewright.runtime import choice
+choice._beats_the_cpu, decoding.WORTH_A_GPU = lambda device: True, 20
+shape, *_ = shapewright.sample(19, model="table", height=0.75)
+shapewright.set_dimensions(shapewright.reroll(shape), height=0.73)
+small = sum(calls)
+list(shapewright.sample(20, model="table"))
+print(json.dumps([small, sum(calls)]))
 """
 THREADS = """
 from concurrent.futures import ThreadPoolExecutor
 import numpy as np, shapewright
 def made(seed, device="webgpu"):
-    return np.concatenate([s.positions for s in shapewright.sample(20, seed=seed, device=device)])
+    shapes = shapewright.sample(20, seed=seed, model="table", device=device)
+    return np.concatenate([shape.positions for shape in shapes])
 with ThreadPoolExecutor(4) as pool:
     together = list(pool.map(made, range(12)))
 print(max(np.abs(ours - made(seed, "cpu")).max() for seed, ours in enumerate(together)))
-"""
-COPIES = """
-import json, onnxruntime as ort, shapewright
-def sample(seed):
-    return list(shapewright.sample(600, seed=seed, device="webgpu"))
-sample(1)
-back, up = [], []
-def counted(kind, name, sizes, arrays):
-    def method(*args, plain=getattr(kind, name)):
-        result = plain(*args)
-        sizes.extend(array.nbytes for array in arrays(args, result))
-        return result
-    setattr(kind, name, method)
-counted(ort.InferenceSession, "run", back, lambda args, result: result)
-counted(ort.IOBinding, "copy_outputs_to_cpu", back, lambda args, result: result)
-counted(ort.IOBinding, "bind_cpu_input", up, lambda args, result: args[2:])
-wanted = sum(shape.positions.nbytes for shape in sample(1))
-print(json.dumps([sum(back) / wanted, sum(up) / wanted]))
 """
 # Only the first worker to start finds the GPU, as when the others find it full.
 CROWDED = """
@@ -157,26 +194,37 @@ def test_webgpu_on_a_software_adapter_gives_the_cpus_shapes(tmp_path, software):
     assert np.abs(on_gpu - work("cpu", tmp_path / "cpu.npy")[1]).max() < 1e-4
 
 
-def test_check_runs_every_graph_on_the_gpu(software):
-    command = "import sys; from shapewright.cli import main; sys.exit(main())"
-    said = python("-c", command, "check", "--device=webgpu", "--count=30", **software)
-    compared = [line.split(":")[0].strip() for line in said.splitlines() if "within" in line]
+def test_check_runs_every_graph_on_the_gpu_and_sends_no_weights_with_a_call(software):
+    *lines, most_sent = python("-c", COUNTING + CHECK, **software).splitlines()
+    compared = [line.split(":")[0].strip() for line in lines if "within" in line]
     assert compared == [
-        *(f"{decoder} {kind}" for decoder in ("vae", "fa") for kind in ("vertices", "Jacobian")),
+        *(f"{decoder} vertices" for decoder in ("vae", "fa")),
         "nearest distances",
         "masks mask model",
+        "photo features",
     ]
-    assert said.count("times the CPU's speed") == 5
+    timed = "\n".join(line for line in lines if "times the CPU's speed" in line)
+    assert len(timed.splitlines()) == 6
+    assert re.search(r"all styles.*target is 20\b.*photo.*target is 10\b", timed, re.S)
+    assert int(most_sent) < 5e6
 
 
-def test_only_latents_go_to_the_gpu_and_only_vertices_come_back(software):
-    back, up = json.loads(python("-c", COPIES, **software))
-    assert 1 <= back < 1.02
-    assert 0 < up < 0.02
+def test_features_make_few_calls_and_copy_little_more_than_their_vertices(software):
+    said = python("-c", COUNTING + FEATURES, PYTHONPATH=str(Path(__file__).parent), **software)
+    sampling, sized, completing, picture = json.loads(said).values()
+    assert sampling["calls"] == sampling["gpu"] <= 30
+    assert sized["calls"] <= 100
+    assert 1 <= sampling["back"] / sampling["wanted"] < 1.02
+    assert 0 < sampling["sent"] / sampling["wanted"] < 0.02
+    assert 1 <= sized["back"] / sized["wanted"] < 1.05  # a few draws are made twice
+    for fit in (completing, picture):
+        assert fit["gpu"] <= 100
+        assert fit["sent"] + fit["back"] < 10e6
 
 
-def test_the_gpu_gives_a_photo_the_cpus_features(software):
-    assert float(python("-c", FEATURES, **software)) < 0.01
+def test_under_auto_small_calls_stay_on_the_cpu(software):
+    small, large = json.loads(python("-c", COUNTING + SMALL, **software))
+    assert small == 0 < large
 
 
 def test_threads_may_share_the_gpu(software):
@@ -261,15 +309,18 @@ def test_a_gpu_that_opens_a_graph_and_fails_to_run_it_is_passed_over(
         assert false_reason not in said
 
 
-def test_a_device_that_takes_no_empty_tensor_and_holds_no_result_gives_the_same_shapes(
-    model, monkeypatch
-):
+@pytest.mark.parametrize("room", [None, 2000])
+def test_a_gpu_that_holds_no_result_gives_the_same_shapes_with_any_room(room, monkeypatch):
     """DirectML's way through the code, on the CPU."""
-    expected = [shape.positions for shape in Sampler(model, Request()).shapes(range(5))]
-    like = replace(PROVIDERS["directml"], request=PROVIDERS["cpu"].request)
-    monkeypatch.setitem(PROVIDERS, "cpu", like)
-    for shape, positions in zip(Sampler(model, Request()).shapes(range(5)), expected, strict=True):
-        np.testing.assert_array_equal(shape.positions, positions)
+    monkeypatch.setattr(sessions, "open_session", lambda graph, *_: open_session(graph, "cpu"))
+    monkeypatch.setattr(tiles, "_MOST_TILES", room or tiles._MOST_TILES)
+    folder = SHIPPED / "table"
+    about = folder, load_description(folder), read_template(folder), "directml"
+    models = Model(*about, Device("directml")), load_model("table", "cpu")
+    for ours, theirs in zip(
+        *(Sampler(m, Request()).shapes(range(200)) for m in models), strict=True
+    ):
+        np.testing.assert_allclose(ours.positions, theirs.positions, atol=1e-6)
 
 
 @pytest.mark.parametrize("path", GRAPHS, ids=lambda path: f"{path.parent.name}/{path.name}")

@@ -80,6 +80,14 @@ def test_a_shape_does_not_depend_on_its_batch(model, seed, index):
     np.testing.assert_allclose(alone.positions, among.positions, atol=1e-6)
 
 
+@pytest.mark.parametrize("sizes", [{"seat_height": 0.47}, {"height": 1.05, "back_angle": 20}])
+def test_a_shape_with_dimensions_does_not_depend_on_its_batch(model, sizes):
+    sampler = Sampler(model, Request(detail="low", dimensions=sizes))
+    for index, among in list(enumerate(sampler.shapes(range(100))))[::5]:
+        (alone,) = sampler.shapes([index])
+        np.testing.assert_allclose(alone.positions, among.positions, atol=1e-6)
+
+
 @given(st.integers(0, 10**6))
 def test_a_batch_of_twelve_has_at_least_eleven_styles(model, seed):
     assert (

@@ -10,8 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .faces import triangulate
+from ..arrays import Flags, Floats, Ints
 
 # The value, the deciding vertices [n], and the value's gradient [n, 3] in their positions.
 Reading: TypeAlias = tuple[float, Ints, Floats]
@@ -22,11 +21,15 @@ ABOVE_THE_SURFACE = 0.05  # metres; a shell's wall higher than this is no longer
 LEAN_BETWEEN = (0.65, 0.9)  # shares of the parts' height
 
 
-# For each corner of a triangle, the next and the one before.
-_AFTER, _BEFORE = [1, 2, 0], [2, 0, 1]
 # With its diagonal, so that a twisted quad reads the same as its two triangles.
 _EDGES = ([0, 1, 2, 3, 0, 2], [1, 2, 3, 0, 2, 0])
-_OFF_CENTRE = np.array([1e-4, 0.7e-4])  # the origin itself tends to lie on an edge
+_OFF_CENTRE = (1e-4, 0.7e-4)  # the origin itself tends to lie on an edge
+
+
+def _mixed(corners: Flags) -> Ints:
+    """The quads of which some corners [F, 4] are flagged, and some are not. It reads a quad's four
+    flags as one number, since numpy is slow along so short an axis."""
+    return ((corners.view(np.uint32)[:, 0] - np.uint32(1)) < 0x01010100).nonzero()[0]
 
 
 class Measured:
@@ -34,7 +37,7 @@ class Measured:
 
     def __init__(self, points: Floats, quads: Ints) -> None:
         self.points, self.quads = points, quads
-        self.x, self.y, self.z = np.ascontiguousarray(points.T)
+        self.x, self.y, self.z = points.T
 
     @property
     def top(self) -> Reading:
@@ -46,22 +49,27 @@ class Measured:
     def surface(self) -> Reading:
         """The height at which something dropped on the origin lands."""
         # A face can only cover the origin if it has corners on all four sides of it.
-        sides = (1 + (self.x > _OFF_CENTRE[0])) | (4 << (self.y > _OFF_CENTRE[1]))
-        a, b, c, d = sides.take(self.quads.T)
-        triangles = triangulate(self.quads[a | b | c | d == 15])
-        x, y = self.x[triangles] - _OFF_CENTRE[0], self.y[triangles] - _OFF_CENTRE[1]
-        weights = x[:, _AFTER] * y[:, _BEFORE] - y[:, _AFTER] * x[:, _BEFORE]
-        totals = weights.sum(1)
-        inside = ((weights * totals[:, None]).min(1) >= 0) & (totals != 0)
-        if not len(under := np.flatnonzero(inside)):
+        quads = self.quads
+        for along, centre in zip((self.x, self.y), _OFF_CENTRE, strict=True):
+            quads = quads.take(_mixed((along > centre).take(quads)), axis=0)
+        # So few are left that Python's own arithmetic is quicker than numpy's.
+        best, corners = None, (self.points.take(quads, axis=0) - (*_OFF_CENTRE, 0)).tolist()
+        for quad, points in zip(quads.tolist(), corners, strict=True):
+            for i in (1, 2):
+                a, b, c = points[0], points[i], points[i + 1]
+                areas = [p[0] * q[1] - p[1] * q[0] for p, q in ((b, c), (c, a), (a, b))]
+                if (total := sum(areas)) and all(area * total >= 0 for area in areas):
+                    height = (areas[0] * a[2] + areas[1] * b[2] + areas[2] * c[2]) / total
+                    if best is None or height > best[0]:
+                        best = height, [quad[0], *quad[i : i + 2]], areas, a, b, c
+        if best is None:
             return self.top
-        weights, triangles = weights[under] / totals[under, None], triangles[under]
-        heights = (weights * self.z[triangles]).sum(1)
-        best = heights.argmax()
         # A sloping face also rises under the origin as it slides.
-        a, b, c = self.points[triangles[best]].astype(float)
-        normal = np.cross(b - a, c - a)
-        return float(heights[best]), triangles[best], np.outer(weights[best], normal / normal[2])
+        height, triangle, areas, a, b, c = best
+        (x, y, z), (u, v, w) = ([p - q for p, q in zip(e, a, strict=True)] for e in (b, c))
+        normal, total = [y * w - z * v, z * u - x * w, x * v - y * u], sum(areas)
+        gradient = [[area * n / total**2 for n in normal] for area in areas]
+        return height, np.array(triangle), np.array(gradient)
 
     def _span(self, along: Floats, axis: list[int]) -> Reading:
         """The extent along an axis, of what lies no higher than just above the surface."""
@@ -85,8 +93,8 @@ class Measured:
         """The y midway between the front and the rear, at that share of the height."""
         low, high = self.z[ends]
         level = low + share * (high - low)
-        a, b = (self.quads[:, corners].ravel() for corners in _EDGES)
-        above = self.z > level
+        quads = self.quads.take(_mixed((above := self.z > level).take(self.quads)), axis=0)
+        a, b = (quads.take(corners, axis=1).ravel() for corners in _EDGES)
         a, b = a[crossing := above[b] & ~above[a]], b[crossing]
         if not len(a):
             return 0.0, ends, np.zeros((2, 3))

@@ -8,8 +8,8 @@ from ..arrays import Floats, Ints, length
 from ..runtime.sessions import plain_runtime
 
 CACHED = 1 << 18  # pairs at once on the CPU, whose products then stay in its cache
-# The CPU compares this many pairs in the time that a call to a GPU takes with no work in it.
-WORTH_A_CALL = 1 << 18
+# The CPU compares this many pairs in a few milliseconds, which a GPU is sure to beat.
+WORTH_A_CALL = 1 << 22
 
 
 def factors(a: Floats, b: Floats) -> tuple[Floats, Floats]:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, length
+from ..model.assortment import Span
 from ..model.description import Arrangement
 from ..model.model import Model
+from ..model.priors import Priors
+from ..runtime.keeping import kept
 from .solver import Estimate
 
 REACH = 3.0  # deviations from typical within which a shape still holds together
@@ -16,12 +21,29 @@ RADIUS = 1.5  # and the same for the root mean square of its latents
 LOOSEST = 1e-3  # the precision of a prior that says next to nothing
 
 
-def stretches(model: Model, arrangement: Arrangement) -> dict[str, Floats]:
-    """For each dimension that can be stretched, the change in the latents for a metre more."""
+class _Stretches(NamedTuple):
+    by_name: dict[str, Floats]
+    directions: Floats  # [K, L] of length 1
+    inverse: Floats  # [K, L] from latents to their amount of each direction
+
+
+@kept()
+def _in_style(priors: Priors, style: str, spans: tuple[Span, ...]) -> _Stretches:
+    each = {span.dimension: priors.stretch(style, span) for span in spans}
+    directions = np.reshape([s / length(s) for s in each.values()], (-1, priors.size))
+    return _Stretches(each, directions, np.linalg.pinv(directions.T) if each else directions)
+
+
+def _stretches(model: Model, arrangement: Arrangement) -> _Stretches:
     if not (model.priors and (assortment := model.description.assortment)):
-        return {}
-    spans = assortment.spans_of(arrangement)
-    return {name: model.priors.stretch(arrangement.style, span) for name, span in spans.items()}
+        none = np.zeros((0, model.decoder("fa").sizes.latents))
+        return _Stretches({}, none, none)
+    return _in_style(model.priors, arrangement.style, (*assortment.spans_of(arrangement).values(),))
+
+
+def stretches(model: Model, arrangement: Arrangement) -> Mapping[str, Floats]:
+    """For each dimension that can be stretched, the change in the latents for a metre more."""
+    return _stretches(model, arrangement).by_name
 
 
 @dataclass(frozen=True)
@@ -35,9 +57,8 @@ class Departure:
 
     @staticmethod
     def of(model: Model, arrangement: Arrangement, latents: Floats) -> Departure:
-        each = stretches(model, arrangement)
-        directions = np.reshape([s / length(s) for s in each.values()], (-1, len(latents)))
-        amounts = np.linalg.pinv(directions.T) @ latents if each else np.zeros(0)
+        each, directions, inverse = _stretches(model, arrangement)
+        amounts = inverse @ latents
         return Departure(list(each), directions, amounts, latents - amounts @ directions)
 
     @property
@@ -50,7 +71,7 @@ class Departure:
     @property
     def usualness(self) -> float:
         """1 if the rest is within the prior, and else the factor that would bring it there."""
-        return RADIUS / max(float(np.sqrt(np.mean(self.rest**2))), RADIUS)
+        return RADIUS / max(float(self.rest @ self.rest / len(self.rest)) ** 0.5, RADIUS)
 
 
 def origin(model: Model, arrangement: Arrangement, latents: Floats) -> Floats:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -12,29 +12,44 @@ from ..arrays import Floats
 from ..errors import ShapewrightError
 from ..model.description import Arrangement, Dimension
 from ..model.model import Model
+from ..runtime.keeping import kept
 from .departures import REACH, stretches
-from .dimensions import Values, measured_parts, reading, shown, title
-from .solver import start
+from .dimensions import Values, measured_parts, read, reading, shown, title
+from .solver import Estimate, Readings, start
 
 Range: TypeAlias = tuple[float, float]
 # How many of the dimensions were tried, the last of those, and the values that it could have.
 Refusal: TypeAlias = tuple[int, Dimension, list[Range]]
 
 
-@lru_cache(maxsize=4096)
-def _typical(
-    model: Model, dimension: Dimension, style: str, parts: tuple[str, ...]
-) -> tuple[float, Floats]:
-    estimate = start(model, "fa", [Arrangement(style, {}, parts, 1)])
+@kept(4096)
+def _typical(model: Model, style: str, parts: tuple[str, ...]) -> Estimate:
+    return start(model, "fa", [Arrangement(style, {}, parts, 1)])
+
+
+def _measured(model: Model, dimension: Dimension, arrangement: Arrangement) -> tuple[Estimate, str]:
+    """The typical shape, and the level of detail at which to measure it."""
+    # Only in a kit does a part depend on the others.
+    parts = arrangement.parts if model.priors else measured_parts(dimension, arrangement)
     # A top may be any part's, so every arrangement is measured; its coarsest mesh will do.
-    return reading(model, dimension, estimate, 0, "low" if dimension.kind == "top" else "high")
+    return _typical(model, arrangement.style, parts), "low" if dimension.kind == "top" else "high"
 
 
 def typical(model: Model, dimension: Dimension, arrangement: Arrangement) -> tuple[float, Floats]:
-    """The dimension of the typical shape, and its gradient [L]. Only in a kit does a part depend
-    on the others."""
-    parts = arrangement.parts if model.priors else measured_parts(dimension, arrangement)
-    return _typical(model, dimension, arrangement.style, parts)
+    """The dimension of the typical shape, and its gradient [L]."""
+    estimate, detail = _measured(model, dimension, arrangement)
+    return reading(model, dimension, estimate, 0, detail)
+
+
+def read_typical(model: Model, asked: Iterable[tuple[Dimension, Arrangement]]) -> None:
+    """Measures in one batch what `typical` is about to be asked."""
+    groups: dict[tuple[Dimension, str], dict[Arrangement, Readings]] = {}
+    for dimension, arrangement in asked:
+        own, detail = _measured(model, dimension, arrangement)
+        groups.setdefault((dimension, detail), {})[own.arrangements[0]] = own.readings[0]
+    for (dimension, detail), readings in groups.items():
+        every = replace(start(model, "fa", list(readings)), readings=list(readings.values()))
+        read(model, every, [[dimension]] * len(readings), detail)
 
 
 def _reach(middle: float, variance: float) -> Range:
@@ -103,6 +118,7 @@ def impossible(model: Model, values: Values, refusals: Sequence[Refusal]) -> Sha
 
 def able(model: Model, arrangements: Sequence[Arrangement], values: Values) -> list[Arrangement]:
     """Those that can have these dimensions. It is an error if none can."""
+    read_typical(model, ((dimension, each) for each in arrangements for dimension in values))
     refusals = {each: refusal(model, each, values) for each in arrangements}
     if kept := [each for each, refused in refusals.items() if not refused]:
         return kept

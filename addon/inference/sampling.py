@@ -13,9 +13,11 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import ShapewrightError
 from ..geometry.measuring import FORMAT_ONE
-from ..model.decoding import batches
-from ..model.description import Arrangement
+from ..model.decoding import batches, runtime_for
+from ..model.description import Arrangement, Dimension
 from ..model.model import Model
+from ..runtime.cores import one_thread
+from ..runtime.sessions import Runtime
 from ..shapes.shape import Shape, build_shapes
 from ..shapes.subdivision import subdivided
 from . import dimensions, stretching
@@ -25,7 +27,8 @@ from .solver import Estimate, start
 
 __all__ = ["FormatOneSampler", "Request", "Sampler"]
 
-SIZED = 16  # shapes at once: each takes milliseconds, and callers show progress between them
+# Shapes that are solved at once, since callers show progress only between them; and for a GPU.
+SIZED, SIZED_FOR_A_GPU = 192, 1024
 DRAWS, FAR = 24, 10**9 + 7  # for one shape with dimensions, and the indices between them
 SILVER = math.sqrt(2) - 1  # steps of an irrational size spread the finishes evenly
 
@@ -60,75 +63,77 @@ class Sampler:
         normal = self.request.adventure * random.standard_normal(self._size)
         return self.model.description.styles[arrangement.style].drawn(arrangement, normal)
 
-    def _built(self, batch: Sequence[tuple[int, Arrangement]], latents: Floats) -> Iterator[Shape]:
+    def _built(
+        self, runtime: Runtime, batch: Sequence[tuple[int, Arrangement]], latents: Floats
+    ) -> Iterator[Shape]:
         request, arrangements = self.request, [arrangement for _, arrangement in batch]
         finishes = list(starmap(self._finish, batch))
         for shape in build_shapes(
-            self.model, request.decoder, arrangements, latents, finishes, request.detail
+            self.model, request.decoder, arrangements, latents, finishes, request.detail, runtime
         ):
             yield subdivided(shape, cuts) if (cuts := request.subdivide) else shape
 
-    def _met(self, first: Estimate, aims: dimensions.Values) -> Estimate:
-        """Solved alone, since a batch would go on stepping until its slowest shape had settled."""
-        model, request = self.model, self.request
-        return (
-            dimensions.meet(model, request.decoder, first, aims, request.detail) if aims else first
-        )
-
-    def _attempt(
-        self, index: int, first: Estimate, aims: dimensions.Values
-    ) -> tuple[Estimate, Shape, dict[str, float]]:
-        met = self._met(first, aims)
-        (shape,) = self._built([(index, first.arrangements[0])], met.latents)
-        return met, shape, dimensions.measure_shape(self.model.description, shape)
-
-    def drawn(self, index: int) -> Estimate:
-        latents = self.latents(index, arrangement := self.arrangement(index))
-        model, request = self.model, self.request
-        first = start(model, request.decoder, [arrangement], latents[None])
+    def drawn(self, *indices: int) -> Estimate:
+        """Stretched to the sizes that were asked for, but not yet solved for any dimension."""
+        model, request, arrangements = self.model, self.request, [*map(self.arrangement, indices)]
+        latents = np.array([*map(self.latents, indices, arrangements)])
+        first = start(model, request.decoder, arrangements, latents)
         if assortment := model.description.assortment:
-            free = set(assortment.foreign_sizes(arrangement)).difference(request.dimensions)
-            first = stretching.into_spans(model, request.decoder, first, free, request.detail)
+            free = [{*assortment.foreign_sizes(a)} - {*request.dimensions} for a in arrangements]
+            first = stretching.each_into_spans(model, request.decoder, first, free, request.detail)
         return stretching.stretched(model, request.decoder, first, self._wanted, request.detail)
 
-    def _sized(self, index: int) -> Shape:
+    def _attempt(
+        self,
+        runtime: Runtime,
+        indices: Sequence[int],
+        first: Estimate,
+        rows: list[int],
+        aims: Sequence[dimensions.Values],
+    ) -> tuple[Estimate, list[Shape], list[dict[str, float]]]:
+        model, request, shapes = self.model, self.request, list[Shape]()
+        met = dimensions.meet(model, request.decoder, first.only(rows), aims, request.detail)
+        chosen = [(indices[row], first.arrangements[row]) for row in rows]
+        for batch in batches(model, runtime, request.decoder, chosen, request.detail):
+            shapes += self._built(runtime, batch, met.latents[len(shapes) :][: len(batch)])
+        about = model.description
+        return met, shapes, [dimensions.measure_shape(about, s, self._wanted) for s in shapes]
+
+    def _solved(self, runtime: Runtime, indices: Sequence[int]) -> Sequence[Shape | Dimension]:
+        attempt = partial(self._attempt, runtime, indices, first := self.drawn(*indices))
+        return dimensions.checked_together(self.model, self._wanted, first, attempt)
+
+    @one_thread()
+    def _sized(self, runtime: Runtime, indices: Sequence[int]) -> list[Shape | Dimension]:
         """A draw that cannot be given the dimensions gives way to one from far down the seed."""
-        for draw in range(index, index + DRAWS * FAR, FAR):
-            first = self.drawn(draw)
-            result = dimensions.checked(
-                self.model, self._wanted, first, partial(self._attempt, draw, first)
-            )
-            if isinstance(result, Shape):
-                return result
-            failed = result
-        raise ShapewrightError(
-            f"No sound shape was found with that {dimensions.title(failed)}. "
-            "Give a more usual value, or fewer dimensions."
-        )
+        results = list(self._solved(runtime, indices))
+        for draw in range(1, DRAWS):
+            if not (rows := [r for r, each in enumerate(results) if isinstance(each, Dimension)]):
+                break
+            others = self._solved(runtime, [indices[row] + draw * FAR for row in rows])
+            for row, other in zip(rows, others, strict=True):
+                results[row] = other
+        return results
 
-    def _passes(self, first: Estimate, met: Estimate, shape: Shape) -> bool:
-        reached = dimensions.measure_shape(self.model.description, shape)
-        return not dimensions.failures(self.model, self._wanted, first, met, reached)
-
-    def _sized_together(self, indices: Sequence[int]) -> Iterator[Shape]:
-        """Nearly all pass at the first attempt, and are then built in one batch."""
-        firsts = list(map(self.drawn, indices))
-        solved = [self._met(first, self._wanted) for first in firsts]
-        batch = [
-            (index, first.arrangements[0]) for index, first in zip(indices, firsts, strict=True)
-        ]
-        shapes = self._built(batch, np.concatenate([met.latents for met in solved]))
-        for index, first, met, shape in zip(indices, firsts, solved, shapes, strict=True):
-            yield shape if self._passes(first, met, shape) else self._sized(index)
+    def _sized_shapes(self, runtime: Runtime, indices: Sequence[int]) -> Iterator[Shape]:
+        size = SIZED if runtime.device.name == "cpu" else SIZED_FOR_A_GPU
+        for first in range(0, len(indices), size):
+            for result in self._sized(runtime, indices[first : first + size]):
+                if isinstance(result, Dimension):
+                    raise ShapewrightError(
+                        f"No sound shape was found with that {dimensions.title(result)}. "
+                        "Give a more usual value, or fewer dimensions."
+                    )
+                yield result
 
     def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
+        runtime = runtime_for(self.model, len(indices))
         if self._is_sized:
-            for first in range(0, len(indices), SIZED):
-                yield from self._sized_together(indices[first : first + SIZED])
+            yield from self._sized_shapes(runtime, indices)
             return
         request, chosen = self.request, ((index, self.arrangement(index)) for index in indices)
-        for batch in batches(self.model, request.decoder, chosen, request.detail):
-            yield from self._built(batch, np.array(list(starmap(self.latents, batch))))
+        for batch in batches(self.model, runtime, request.decoder, chosen, request.detail):
+            yield from self._built(runtime, batch, np.array(list(starmap(self.latents, batch))))
 
 
 class FormatOneSampler(Sampler):
@@ -137,5 +142,6 @@ class FormatOneSampler(Sampler):
     def _values(self) -> dimensions.Values:
         return {replace(d, kind=FORMAT_ONE + d.kind): v for d, v in super()._values().items()}
 
-    def _passes(self, first: Estimate, met: Estimate, shape: Shape) -> bool:
-        return True
+    def _solved(self, runtime: Runtime, indices: Sequence[int]) -> Sequence[Shape | Dimension]:
+        rows, aims = list(range(len(indices))), [self._wanted] * len(indices)
+        return self._attempt(runtime, indices, self.drawn(*indices), rows, aims)[1]

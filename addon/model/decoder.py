@@ -12,7 +12,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints, runs, starts
 from ..errors import ShapewrightError
-from ..runtime.sessions import DeviceTensor, Runtime
+from ..runtime.graph_files import GraphFile
+from ..runtime.sessions import Derived, DeviceTensor, Runtime
 from .description import Arrangement, Description
 
 DECODERS = ("vae", "fa")
@@ -34,6 +35,15 @@ class Decoded:
 
 
 @dataclass(frozen=True)
+class Codes:
+    """The codes of many shapes, on a device."""
+
+    tensor: DeviceTensor  # [W, C, R]
+    counts: Ints  # for each of the model's parts, how many of the shapes have it
+    rows: Ints  # part by part, and within a part shape by shape: the code's among the W C
+
+
+@dataclass(frozen=True)
 class Sizes:
     """What a decoder's file says of itself."""
 
@@ -45,7 +55,7 @@ class Sizes:
 def equal_batches(kinds: Ints) -> tuple[Ints, Ints]:
     """For things sorted by the weights that they need: the thing in each row of each batch [G, C],
     and each thing's own row among all those. A kind's last batch is filled up with its last."""
-    counts = np.unique(kinds, return_counts=True)[1]
+    counts = (counts := np.bincount(kinds))[counts > 0]
     # Larger batches fetch weights less often, and leave more rows to fill.
     size = min(math.isqrt(2 * _FETCH * len(kinds) // len(counts)), int(counts.max()))
     size = max(size, FEWEST_ROWS)
@@ -61,12 +71,14 @@ class Decoder(ABC):
     def __init__(
         self, description: Description, runtime: Runtime, name: str, expected: Mapping[str, int]
     ) -> None:
-        """The graph's metadata must have the `expected` numbers."""
+        """The graph's metadata must have the `expected` numbers. The `runtime` is for the solver,
+        whose calls are too small to be worth a GPU."""
         if name not in DECODERS:
             raise ShapewrightError(f"No decoder {name!r}. Choose from: {', '.join(DECODERS)}.")
         self.description, self.runtime, self.name = description, runtime, name
-        self.path = runtime.folder / f"{name}.onnx"
-        stated = runtime.session(name).get_modelmeta().custom_metadata_map
+        self._graph = GraphFile(runtime.folder, name)
+        self.path, stated = self._graph.path, self._graph.stated
+        self._codes_only = Derived(name, self._without_derivatives)
         try:
             self.sizes = Sizes(int(stated["rank"]), int(stated["latents"]), int(stated["width"]))
         except (KeyError, ValueError) as error:
@@ -78,15 +90,15 @@ class Decoder(ABC):
         self.part_numbers = {name: number for number, name in enumerate(description.roles)}
         self._at_zero = lru_cache(maxsize=64)(self._decode_at_zero)
 
+    def _without_derivatives(self) -> bytes:
+        # For a graph that works both out together. DirectML takes no empty tensor.
+        self._graph.add_constant("directions", np.zeros((1, self.sizes.latents), np.float32))
+        return self._graph.only("codes")
+
     def finite(self, results: Floats) -> Floats:
         if not np.isfinite(results).all():
             raise ShapewrightError(f"{self.path} or parts.onnx is damaged.")
         return results
-
-    @property
-    def _no_directions(self) -> Floats:
-        spare = 0 if self.runtime.device.provider.empty_tensors else 1
-        return np.zeros((spare, self.sizes.latents), np.float32)
 
     @abstractmethod
     def footprint(self, arrangement: Arrangement) -> int:
@@ -94,10 +106,30 @@ class Decoder(ABC):
 
     @abstractmethod
     def queue_codes(
-        self, arrangements: Sequence[Arrangement], latents: Floats
-    ) -> tuple[DeviceTensor, Ints, Ints]:
-        """For shapes of any styles: the codes; and shape by shape, the number of each of its parts
-        and the row of that code."""
+        self, runtime: Runtime, arrangements: Sequence[Arrangement], latents: Floats
+    ) -> Codes:
+        """For shapes of any styles."""
+
+    @abstractmethod
+    def codes(
+        self, arrangements: Sequence[Arrangement], latents: Floats, names: Sequence[Sequence[str]]
+    ) -> Floats:
+        """[N, R] for shapes of any styles, the codes of the parts that each one's `names` list."""
+
+    @abstractmethod
+    def _slot(self, style: str, part: str) -> int:
+        """Where the part's code is, among those that `decode` gives."""
+
+    def gradients(
+        self, arrangements: Sequence[Arrangement], latents: Floats, names: Sequence[str], by: Floats
+    ) -> Floats:
+        """[B, L] for shapes of any styles, the gradient in each one's latents of a function of its
+        one named part, given the gradient `by` that part's code [B, R]."""
+        found = []
+        for arrangement, own, name, pull in zip(arrangements, latents, names, by, strict=True):
+            (jacobian,) = self.decode([arrangement], own[None], jacobian=True).jacobian
+            found.append(pull @ jacobian[self._slot(arrangement.style, name)])
+        return np.array(found)
 
     @abstractmethod
     def _run(self, arrangements: Sequence[Arrangement], latents: Floats, jacobian: bool) -> Decoded:

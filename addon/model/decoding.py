@@ -1,42 +1,51 @@
 """From the latents of many shapes, of any styles, to their vertices, without leaving the device.
 
-The decoder runs once. Then each part is one matrix product, for all the shapes that have it.
+The decoder runs once. Then on the CPU each part is one matrix product, for all the shapes that have
+it. A GPU takes many parts at a time, as tiles.py describes.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Floats, starts
-from ..runtime.sessions import DeviceTensor, alone_on, plain_runtime
-from .decoder import FEWEST_ROWS
+from ..runtime.keeping import kept
+from ..runtime.sessions import Runtime, alone_on, plain_runtime
+from .decoder import FEWEST_ROWS, Codes
 from .description import Arrangement
 from .model import Model
-from .template import DETAILS
+from .tiles import Block, Tiles
 
 T = TypeVar("T")
+# Shapes in one request. The CPU decodes fewer in the time that it takes to try a GPU, compile its
+# shaders and send it the bases.
+WORTH_A_GPU = 20_000
 
 
-def _footprint(model: Model, decoder: str, detail: str, arrangement: Arrangement) -> int:
-    """The bytes of one shape's vertices, and of the decoder's widest layer."""
-    meshes = (model.parts[name].meshes[DETAILS.index(detail)] for name in arrangement.parts)
-    vertices = sum(len(mesh.template_indices) for mesh in meshes)
-    return 12 * vertices + model.decoder(decoder).footprint(arrangement)
+def runtime_for(model: Model, count: int) -> Runtime:
+    """Where to decode that many shapes."""
+    return model.on_the_cpu if model.choice == "auto" and count < WORTH_A_GPU else model.runtime
 
 
 def batches(
-    model: Model, decoder: str, shapes: Iterable[tuple[T, Arrangement]], detail: str
+    model: Model,
+    runtime: Runtime,
+    decoder: str,
+    shapes: Iterable[tuple[T, Arrangement]],
+    detail: str,
 ) -> Iterator[list[tuple[T, Arrangement]]]:
     """The same shapes, as many at a time as the device has room for."""
     batch: list[tuple[T, Arrangement]] = []
-    room = budget = model.runtime.device.budget
-    footprint = lru_cache(maxsize=4096)(partial(_footprint, model, decoder, detail))
+    room = budget = runtime.device.budget
+    vertices = cache(lambda name: model.parts[name].size_at(detail))
+    widest = model.decoder(decoder).footprint
     for shape in shapes:
-        if (size := footprint(shape[1])) > room and batch:
+        if (size := 12 * sum(map(vertices, shape[1].parts)) + widest(shape[1])) > room and batch:
             yield batch
             batch, room = [], budget
         batch.append(shape)
@@ -45,39 +54,67 @@ def batches(
         yield batch
 
 
-def queue_vertices(
-    model: Model, decoder: str, arrangements: Sequence[Arrangement], latents: Floats, detail: str
-) -> dict[str, DeviceTensor]:
-    """For each part that occurs, its vertices [N, 3 V] in the shapes that have it, in their order.
-    There may be a spare row. A part that the level of detail lacks is left out."""
-    codes, numbers, rows = model.decoder(decoder).queue_codes(arrangements, latents)
-    parts, runtime = list(model.parts.values()), plain_runtime(model.runtime.device.name)
-    rows = rows[np.argsort(numbers, kind="stable")].astype(np.int32)
-    bounds, tensors = starts(counts := np.bincount(numbers)), {}
-    for number in np.flatnonzero(counts):
-        part, own = parts[number], rows[bounds[number] : bounds[number + 1]]
-        if not part.exists_at(detail):
+def _part_by_part(model: Model, codes: Codes, detail: str) -> Iterator[Block]:
+    bounds, names = starts(codes.counts).tolist(), list(model.parts)
+    for number in np.flatnonzero(codes.counts).tolist():
+        if not (part := model.parts[names[number]]).size_at(detail):
             continue
-        basis, mean = model.bases.on_device(part, detail)
+        own, rows = codes.rows[bounds[number] : bounds[number + 1]], model.bases.rows(part, detail)
         inputs = {
-            "codes": codes,
+            "codes": codes.tensor,
             "rows": own if len(own) >= FEWEST_ROWS else own.repeat(FEWEST_ROWS),
-            "rank": np.array([model.description.ranks[part.name]], np.int64),
-            "basis": basis,
-            "mean": mean,
+            "rank": np.array([len(rows) - 1], np.int64),
+            "basis": rows[:-1],
+            "mean": rows[-1:],
         }
-        tensors[part.name] = runtime.queue("vertices", inputs, "vertices")
-    return tensors
+        yield Block(plain_runtime("cpu").queue("vertices", inputs), [number], [len(own)])
+
+
+@kept()
+def _tiles(model: Model, detail: str, only: frozenset[str] | None) -> Tiles:
+    parts = {n: model.parts[name] for n, name in enumerate(model.parts) if not only or name in only}
+    return Tiles(model.bases, parts, detail)
+
+
+def queue_vertices(
+    model: Model,
+    runtime: Runtime,
+    decoder: str,
+    arrangements: Sequence[Arrangement],
+    latents: Floats,
+    detail: str,
+    only: frozenset[str] | None = None,
+) -> list[Block]:
+    """A part that the level of detail lacks is left out. A GPU is sent the bases of all the parts,
+    unless it will `only` be asked for some."""
+    codes = model.decoder(decoder).queue_codes(runtime, arrangements, latents)
+    if runtime.device.name == "cpu":
+        return list(_part_by_part(model, codes, detail))
+    return list(_tiles(model, detail, only).queue(runtime, codes))
 
 
 def decode_vertices(
-    model: Model, decoder: str, arrangements: Sequence[Arrangement], latents: Floats, detail: str
+    model: Model,
+    runtime: Runtime,
+    decoder: str,
+    arrangements: Sequence[Arrangement],
+    latents: Floats,
+    detail: str,
+    only: frozenset[str] | None = None,
 ) -> dict[str, Floats]:
-    """The same on the host, as [N, V, 3], where V is 0 for a part that is left out."""
-    with alone_on(model.runtime.device.name):  # letting go of a buffer uses the device too
-        tensors = queue_vertices(model, decoder, arrangements, latents, detail)
-        finite = model.decoder(decoder).finite
-        fetched = {name: finite(tensors.pop(name).fetch()) for name in list(tensors)}
-    absent = {name for each in arrangements for name in each.parts} - fetched.keys()
+    """The same on the host. For each part that occurs, its vertices [N, V, 3] in the shapes that
+    have it, in their order. Where V is 0, there may be spare rows."""
+    names, pieces = list(model.parts), defaultdict[str, list[Floats]](list)
+    with alone_on(runtime.device.name):  # letting go of a buffer uses the device too
+        blocks = queue_vertices(model, runtime, decoder, arrangements, latents, detail, only)[::-1]
+        while blocks:
+            left = model.decoder(decoder).finite(blocks[-1].tensor.fetch()).reshape(-1, 3)
+            parts, counts, tile = blocks.pop()[1:]
+            for name, count in zip(map(names.__getitem__, parts), counts, strict=True):
+                size = model.parts[name].size_at(detail)
+                end = count * (size + -size % tile)
+                pieces[name].append(left[:end].reshape(count, -1, 3)[:, :size])
+                left = left[end:]
+    absent = {name for each in arrangements for name in each.parts} - pieces.keys()
     found = dict.fromkeys(absent, np.empty((len(arrangements), 0, 3), np.float32))
-    return found | {name: rows.reshape(len(rows), -1, 3) for name, rows in fetched.items()}
+    return found | {n: np.concatenate(own) if own[1:] else own[0] for n, own in pieces.items()}

@@ -4,6 +4,7 @@ import io
 import json
 from functools import lru_cache, partial
 from pathlib import Path
+from threading import RLock
 
 import numpy as np
 
@@ -11,13 +12,18 @@ from ..arrays import Floats
 from ..errors import reading
 from ..runtime.choice import on_device
 from ..runtime.folder_files import read_model_file
+from ..runtime.sessions import Runtime
 from .decoder import DECODERS
 from .decoding import decode_vertices
 from .description import Description
 from .folders import find_model
 from .model import Model
 from .template import Part, load_template
-from .validation import check_description, check_part
+from .validation import check_description
+
+MOST_KEPT = 4  # models that stay loaded, since a shape knows its model only by name
+_loaded: dict[tuple[Path, int, str], Model] = {}  # the last used comes last
+_LOCK = RLock()
 
 
 def _stamp(folder: Path) -> int:
@@ -40,30 +46,37 @@ def load_description(folder: Path) -> Description:
 def read_template(folder: Path) -> list[Part]:
     roles, content = dict(load_description(folder).roles), read_model_file(folder, "template.npz")
     with reading(folder / "template.npz"):
-        template = load_template(roles, io.BytesIO(content))
-        for part in template:
-            check_part(part)
-    return template
+        return load_template(roles, io.BytesIO(content))
 
 
-def _trial(model: Model) -> Floats:
-    """Runs every graph, as sampling does and as the solver does."""
-    usual, results = [next(iter(model.description.styles.values())).usual] * 2, []
+def _trial(model: Model, runtime: Runtime) -> Floats:
+    """Runs every graph, as sampling does. In centimetres, which suit the tolerance."""
+    usual, results = [next(iter(model.description.styles.values())).usual] * 2, list[Floats]()
     for name in DECODERS:
-        decoder = model.decoder(name)
-        latents = np.random.default_rng(0).standard_normal((2, decoder.sizes.latents))
-        results.append(decoder.decode(usual, latents, jacobian=True).jacobian)
-        vertices = decode_vertices(model, name, usual, latents, "low").values()
-        results += [100 * part for part in vertices]  # so that the tolerance is in centimetres
-    return np.concatenate(results, axis=None)
+        latents = np.random.default_rng(0).standard_normal((2, model.decoder(name).sizes.latents))
+        only = frozenset(usual[0].parts)
+        vertices = decode_vertices(model, runtime, name, usual, latents, "low", only)
+        results += map(vertices.__getitem__, usual[0].parts)
+    return 100 * np.concatenate(results, axis=None)
 
 
-@lru_cache(maxsize=4)
-def _model(folder: Path, _stamp: int, device: str) -> Model:
-    on = partial(Model, folder, load_description(folder), read_template(folder), device)
-    return on_device(device, on, _trial)
+def _chosen(model: Model) -> Runtime:
+    return on_device(model.choice, partial(Runtime, model.folder), partial(_trial, model))
+
+
+def _model(folder: Path, device: str) -> Model:
+    model = Model(folder, load_description(folder), read_template(folder), device, _chosen)
+    if device != "auto":
+        _ = model.runtime  # one that is named must run
+    return model
 
 
 def load_model(name: str | Path = "chair", device: str = "auto") -> Model:
     folder = find_model(name)
-    return _model(folder, _stamp(folder), device)
+    key = folder, _stamp(folder), device
+    with _LOCK:
+        model = _loaded[key] = _loaded.pop(key, None) or _model(folder, device)
+        replaced = [each for each in _loaded if each[0] == folder and each[1] != key[1]]
+        for each in {*replaced, *list(_loaded)[:-MOST_KEPT]}:
+            _loaded.pop(each).release()
+    return model

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 
 from ..arrays import Floats
+from ..errors import reading
 from ..runtime.folder_files import read_model_file
 from ..runtime.sessions import Device, Runtime
 from . import mechanics, sets
@@ -21,6 +22,7 @@ from .priors import Priors
 from .sets import SetRules
 from .style_decoder import StyleDecoder
 from .template import Part
+from .validation import CheckedParts
 
 
 class Model:
@@ -30,13 +32,15 @@ class Model:
         description: Description,
         template: Sequence[Part],
         choice: str,
-        device: Device,
+        device: Device | Callable[[Model], Runtime],
     ) -> None:
-        """`choice` is what the `device` was asked for as, which may be `auto`."""
+        """`choice` is what the `device` was asked for as, which may be `auto`. In place of a
+        device there may be a function that chooses one, when one is first needed."""
         self.folder, self.description, self.choice = folder, description, choice
-        self.parts = {part.name: part for part in template}
-        self.runtime = Runtime(folder, device)
-        self.bases = Bases(self.runtime, template, description.ranks)
+        self.parts, self._device = CheckedParts(folder / "template.npz", template), device
+        self.on_the_cpu = Runtime(folder, Device("cpu"))  # for calls too small to be worth a GPU
+        with reading(folder / "template.npz"):
+            self.bases = Bases(folder, template, description.ranks)
         self.priors = Priors(folder, description.assortment) if description.assortment else None
         # Each by its name, when it is first asked for. A texture is an image file's content.
         self.decoder = cache(self._decoder)
@@ -44,8 +48,28 @@ class Model:
 
     def _decoder(self, name: str) -> Decoder:
         if self.priors:
-            return KitDecoder(self.description, self.runtime, self.priors, name)
-        return StyleDecoder(self.description, self.runtime, name)
+            return KitDecoder(self.description, self.on_the_cpu, self.priors, name)
+        return StyleDecoder(self.description, self.on_the_cpu, name)
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        """For large calls. Under `auto` this tries the GPUs, which can take a second."""
+        if isinstance(self._device, Device):
+            return Runtime(self.folder, self._device)
+        return self._device(self)
+
+    @property
+    def device(self) -> Device:
+        """The best that it has used so far."""
+        runtime: Runtime = vars(self).get("runtime", self.on_the_cpu)
+        return runtime.device
+
+    def release(self) -> None:
+        """Frees its sessions, its device's memory and its bases. They come back if it is used."""
+        self.on_the_cpu.close()
+        if "runtime" in vars(self):
+            self.runtime.close()
+        self.bases.forget()
 
     @property
     def reference(self) -> str:
@@ -60,11 +84,6 @@ class Model:
     @cached_property
     def set_rules(self) -> SetRules | None:
         return read_annotation(self.folder, sets.FILE, sets.FORMAT, SetRules.from_json)
-
-    @cached_property
-    def on_the_cpu(self) -> Runtime:
-        """For graphs whose calls are too small to be worth a GPU."""
-        return Runtime(self.folder, Device("cpu"))
 
     @cached_property
     def presets(self) -> Model:
@@ -90,9 +109,11 @@ class _Presets(Model):
     """A kit's textbook arrangements, with the one decoder "fa"."""
 
     def __init__(self, model: Model, priors: Priors) -> None:
-        vars(self).update(vars(model), presets=self)
+        # What is `kept` on a model has a dotted name, and may depend on how its slots are numbered.
+        own = {name: value for name, value in vars(model).items() if name.isidentifier()}
+        vars(self).update(own, presets=self, _device=lambda _: model.runtime)
         self.decoder = cache(
-            lambda _: PresetDecoder(model.description, model.runtime, priors, "fa")
+            lambda _: PresetDecoder(model.description, model.on_the_cpu, priors, "fa")
         )
 
     def slots(self, style: str) -> Mapping[str, int]:

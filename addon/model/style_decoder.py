@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
-from ..runtime.sessions import DeviceTensor, Runtime
-from .decoder import Decoded, Decoder, equal_batches
+from ..runtime.sessions import Runtime
+from .decoder import Codes, Decoded, Decoder, equal_batches
 from .description import Arrangement, Description
 
 
@@ -28,6 +28,9 @@ class StyleDecoder(Decoder):
 
     def _linear_like(self, arrangement: Arrangement) -> Arrangement:
         return self.description.styles[arrangement.style].usual
+
+    def _slot(self, style: str, part: str) -> int:
+        return self.description.styles[style].slot_numbers[part]
 
     def _structure_of(self, arrangement: Arrangement) -> Ints:
         row, styles = np.zeros(1 + self._slot_parts.shape[1], np.int32), self.description.styles
@@ -49,7 +52,6 @@ class StyleDecoder(Decoder):
         slots += styles[batches] * wanted.shape[1]
         inputs: dict[str, Floats | Ints] = {
             "latents": np.ascontiguousarray(latents, np.float32),
-            "directions": self._no_directions,
             "tiles": batches.astype(np.int32),
             "slots": slots.astype(np.int32),
         }
@@ -65,17 +67,25 @@ class StyleDecoder(Decoder):
         used = len(self.description.styles[arrangements[0].style].slots)
         wanted = np.arange(exists.shape[1])[None] < used
         inputs = self._inputs(styles[:1], exists[None], latents[None], wanted)
-        if jacobian:
-            inputs["directions"] = np.eye(self.sizes.latents, dtype=np.float32)
+        inputs["directions"] = np.eye(self.sizes.latents * jacobian, self.sizes.latents, dtype="f4")
         codes, variances, derivatives = self.runtime.run(self.name, inputs)
         self.finite(codes)
         return Decoded(
             codes.swapaxes(0, 1), variances.swapaxes(0, 1), derivatives.transpose(1, 0, 3, 2)
         )
 
+    def codes(
+        self, arrangements: Sequence[Arrangement], latents: Floats, names: Sequence[Sequence[str]]
+    ) -> Floats:
+        found = []
+        for arrangement, own, wanted in zip(arrangements, latents, names, strict=True):
+            slots = [self._slot(arrangement.style, name) for name in wanted]
+            found.append(self.decode([arrangement], own[None]).codes[0, slots])
+        return np.concatenate(found)
+
     def queue_codes(
-        self, arrangements: Sequence[Arrangement], latents: Floats
-    ) -> tuple[DeviceTensor, Ints, Ints]:
+        self, runtime: Runtime, arrangements: Sequence[Arrangement], latents: Floats
+    ) -> Codes:
         numbers = {each: number for number, each in enumerate(dict.fromkeys(arrangements))}
         kinds = np.fromiter(map(numbers.__getitem__, arrangements), np.intp, len(arrangements))
         styles, exists = self.structure(list(numbers))
@@ -86,10 +96,12 @@ class StyleDecoder(Decoder):
         batches, positions = order[batches], positions[np.argsort(order)]
         wanted = np.asarray((present := exists[batches]).any(1))
         inputs = self._inputs(styles[batches[:, 0]], present, latents[batches], wanted)
-        codes = self.runtime.queue(self.name, inputs, "codes")
+        codes = runtime.queue(self._codes_only, inputs)
 
         shapes, slots = np.nonzero(exists)
         batch, row = np.divmod(positions, batches.shape[1])
         items = wanted.cumsum().reshape(wanted.shape)[batch[shapes], slots] - 1
         rows = items * batches.shape[1] + row[shapes]
-        return codes, self._slot_parts[styles[shapes], slots], rows
+        parts = self._slot_parts[styles[shapes], slots]
+        counts = np.bincount(parts, minlength=len(self.part_numbers))
+        return Codes(codes, counts, rows[parts.argsort(kind="stable")].astype(np.int32))

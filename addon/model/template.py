@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import Field, dataclass, field, fields
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -94,7 +95,7 @@ class PartMesh:
             return np.zeros(len(self.quads), bool)
         return np.isin(self.uv_islands[self.uv_quads[:, 0]], self.ends)
 
-    @property
+    @cached_property
     def in_metres(self) -> bool:
         """Whether a shape's UVs are left at their true size, beside a second set for baking."""
         return bool(len(self.islands) and len(self.uvs))
@@ -142,8 +143,12 @@ class Part:
     def label(self) -> str:
         return label_of(self.name)
 
+    def size_at(self, detail: str) -> int:
+        """How many vertices it has."""
+        return len(self.meshes[DETAILS.index(detail)].template_indices)
+
     def exists_at(self, detail: str) -> bool:
-        return bool(len(self.meshes[DETAILS.index(detail)].template_indices))
+        return bool(self.size_at(detail))
 
     @cached_property
     def keypoint_count(self) -> int:
@@ -188,9 +193,12 @@ def save_template(parts: list[Part], path: Path) -> None:
 
 
 def _column(file: Any, name: str) -> list[Any]:
-    steps = f"{name}_steps"
-    whole = file[steps].cumsum(0, np.int32) if steps in file else file[name]
-    return np.split(whole, starts(file[f"{name}_lengths"])[1:-1])
+    if (steps := f"{name}_steps") in file:
+        (whole := file[steps]).cumsum(0, np.int32, whole)
+    else:
+        whole = file[name]
+    bounds = [*starts(file[f"{name}_lengths"])[:-1].tolist(), len(whole)]
+    return [whole[first:last] for first, last in pairwise(bounds)]
 
 
 def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:

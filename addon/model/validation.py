@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Ints
-from ..errors import DamageError
+from ..errors import DamageError, reading
 from ..geometry.measuring import KINDS
 from .assortment import Assortment
 from .description import Description, Style, label_of
@@ -146,3 +147,26 @@ def _is_sound(part: Part, mesh: PartMesh) -> bool:
 def check_part(part: Part) -> None:
     if not (len(part.copies) and all(_is_sound(part, mesh) for mesh in part.meshes)):
         raise DamageError(f"the mesh of {part.name!r} refers to what it does not have")
+
+
+class CheckedParts(Mapping[str, Part]):
+    """A template's parts by name. Each is checked when it is first taken, since one shape needs
+    only a few of hundreds."""
+
+    def __init__(self, path: Path, template: Sequence[Part]) -> None:
+        self._path, self._every = path, {part.name: part for part in template}
+        self._checked: dict[str, Part] = {}
+
+    def __getitem__(self, name: str) -> Part:
+        if (part := self._checked.get(name)) is None:
+            part = self._every[name]
+            with reading(self._path):
+                check_part(part)
+            self._checked[name] = part
+        return part
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._every)
+
+    def __len__(self) -> int:
+        return len(self._every)

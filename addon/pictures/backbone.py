@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import IN_ZIP, ShapewrightError, reading
-from ..runtime.sessions import PLAIN_GRAPHS, plain_runtime
+from ..runtime.graph_files import GraphFile
+from ..runtime.sessions import PLAIN_GRAPHS, Derived, Runtime, plain_runtime
 
 GRAPH, FILE = "dinov2", "dinov2-small-1.npz"  # the number is the format's
 VARIABLE = "SHAPEWRIGHT_WEIGHTS"
@@ -49,7 +49,23 @@ def weights() -> dict[str, Floats]:
     return _unpacked(path := weights_folder() / FILE, path.stat().st_mtime_ns)
 
 
+def _with_weights() -> bytes:
+    graph = GraphFile(PLAIN_GRAPHS, GRAPH)
+    for name, each in weights().items():
+        graph.add_constant(name, each)
+    return graph.only("features")
+
+
+_RESIDENT = Derived(GRAPH, _with_weights)
+
+
 def features(colours: Floats, device: str) -> Floats:
     """[1, 1 + GRID², WIDTH] from sRGB [1, SIDE, SIDE, 3]. The first token is of the whole."""
-    given: dict[str, Any] = {"colours": colours, **weights()}
-    return np.asarray(plain_runtime(device).run(GRAPH, given)[0])
+    return features_on(plain_runtime(device), colours)
+
+
+def features_on(runtime: Runtime, colours: Floats) -> Floats:
+    """The CPU reads the weights where they are, and a GPU is given a copy that stays."""
+    if runtime.device.name == "cpu":
+        return np.asarray(runtime.run(GRAPH, {"colours": colours, **weights()})[0])
+    return np.asarray(runtime.run(_RESIDENT, {"colours": colours})[0])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..errors import DamageError, ShapewrightError, reading
 from ..model.model import Model
 from ..runtime.choice import on_device
 from ..runtime.folder_files import read_model_file
+from ..runtime.keeping import kept
 from ..runtime.sessions import Runtime
 from . import evidence
 from .colours import MOST_PARTS
@@ -146,15 +147,14 @@ class MaskModel:
         return np.asarray(parts / np.maximum(parts.sum(0), 2 * BOLD))
 
 
-@lru_cache(maxsize=4)
-def _load(folder: Path, _stamp: int, device: str) -> MaskModel:
-    return MaskModel(folder, device)
+@kept(1)
+def _load(model: Model, _stamp: int) -> MaskModel:
+    return MaskModel(model.folder, "cpu" if model.choice == "auto" else model.choice)
 
 
 def mask_model_of(model: Model) -> MaskModel | None:
-    """The one in its folder, if there is one, on the same device if that can run it."""
+    """The one in its folder, if there is one. It runs on a GPU only if that was named, since a
+    picture's few calls take the CPU less time than a GPU takes to start."""
     if not (path := model.folder / "masks.json").is_file():
         return None
-    device = model.runtime.device
-    name = "auto" if device.is_automatic else device.name
-    return _load(model.folder, path.stat().st_mtime_ns, name)
+    return _load(model, path.stat().st_mtime_ns)

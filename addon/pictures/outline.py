@@ -7,7 +7,6 @@ then a view for each picture.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from ..inference import icp, warp
 from ..inference.solver import Estimate
 from ..model.description import Arrangement
 from ..model.model import Model
+from ..runtime.keeping import kept
 from ..shapes.layout import Layout, layout_of
 from . import camera
 from .contours import contours
@@ -41,7 +41,7 @@ def view_terms(number: int) -> slice:
     return slice(first := warp.TERMS + number * camera.TERMS, first + camera.TERMS)
 
 
-@lru_cache(maxsize=1024)
+@kept(1024)
 def _normals(model: Model, name: str) -> Floats:
     """Of the part's mean shape."""
     mean = model.bases.form(model.parts[name], DETAIL)[..., -1]
@@ -114,8 +114,7 @@ class Outline:
             costs = costs[layout.vertex_starts.searchsorted(vertices, "right") - 1]
             left = np.hstack([left, self.edge.parts], dtype=np.float32)
             right = np.hstack([right, costs], dtype=np.float32)
-        device = self.model.runtime.device.name
-        mine, theirs = icp.both_ways(least(left, right, device), least(right, left, device))
+        mine, theirs = icp.both_ways(least(left, right, "cpu"), least(right, left, "cpu"))
         return mine, theirs, np.einsum("pi,pi->p", left.take(theirs, 0), right.take(mine, 0))
 
     def _match(self, estimate: Estimate) -> _Match:

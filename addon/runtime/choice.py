@@ -48,7 +48,7 @@ def on_device(device: str, load: Callable[[Device], T], trial: Callable[[T], Flo
             if (is_slow := not _beats_the_cpu(name)) and device == "auto":
                 raise DeviceError(f"{title} is slower than the CPU here, as a software adapter is")
             right = expected()
-            loaded = load(Device(name, tuple(reasons), is_slow, device == "auto"))
+            loaded = load(Device(name, tuple(reasons), is_slow))
             if not np.allclose(trial(loaded), right, AGREEMENT, AGREEMENT):
                 raise DeviceError(f"{title} gives wrong results; update the GPU's driver")
         except DeviceError as error:

@@ -26,7 +26,6 @@ class Provider:
     request: Callable[[Any], list[Any] | None]
     remedy: Callable[[], str] = str  # for when a session does not open, or its first run fails
     memory: str = ""  # the name of its memory, if results may stay there between graphs
-    empty_tensors: bool = True  # whether a tensor may have a side of length 0
 
 
 def _is_built_with(provider: str) -> bool:
@@ -85,10 +84,7 @@ def _webgpu(options: Any) -> None:
 PROVIDERS = {
     "cuda": Provider("CUDA", _cuda, _cuda_remedy, memory="cuda"),
     "directml": Provider(
-        "DirectML",
-        _directml,
-        lambda: "it needs a Direct3D 12 card with a current driver",
-        empty_tensors=False,
+        "DirectML", _directml, lambda: "it needs a Direct3D 12 card with a current driver"
     ),
     "webgpu": Provider("WebGPU", _webgpu, lambda: "update the GPU's driver", memory="webgpu"),
     "cpu": Provider("CPU", lambda _options: ["CPUExecutionProvider"]),

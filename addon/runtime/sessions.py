@@ -13,13 +13,13 @@ from typing import Any
 
 from ..errors import ShapewrightError
 from .cores import cores
-from .folder_files import read_model_file
+from .graph_files import read_graph
 from .providers import PROVIDERS, Provider, UnusableError, first_line, open_session
 
 PLAIN_GRAPHS = Path(__file__).resolve().parent / "graphs"  # those that have no weights
 # The bytes that one batch may fill. On a GPU this is the buffer size that WebGPU promises of any
 # adapter. Its provider does not refuse a tensor of twice that: it leaves the end unwritten.
-CPU_BUDGET, GPU_BUDGET = 16 << 20, 128 << 20
+CPU_BUDGET, GPU_BUDGET = 32 << 20, 128 << 20
 THREADED, MOST_THREADS = ("dinov2",), 8
 _OUT_OF_MEMORY = re.compile(r"out.?of.?memory|alloc\w*.fail|fail\w* to alloc|8007000E", re.I)
 _GPU_LOCK = RLock()
@@ -41,7 +41,6 @@ class Device:
     name: str
     passed_over: tuple[str, ...] = ()  # why `auto` did not take each better device
     is_slow: bool = False  # whether one CPU core beats it
-    is_automatic: bool = False  # whether it is a GPU that `auto` chose
 
     @property
     def provider(self) -> Provider:
@@ -64,6 +63,17 @@ class DeviceTensor:
     fetch: Callable[[], Any]
 
 
+@dataclass(frozen=True, eq=False)
+class Derived:
+    """A graph that is made from the one of that `name`, when a device first needs it."""
+
+    name: str
+    content: Callable[[], bytes]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def alone_on(device: str) -> AbstractContextManager[object]:
     """A caller such as Dask may have threads, and all of WebGPU's sessions share one encoder."""
     return nullcontext() if device == "cpu" else _GPU_LOCK
@@ -72,19 +82,17 @@ def alone_on(device: str) -> AbstractContextManager[object]:
 class Runtime:
     """The graphs of one folder, all on one device."""
 
-    def __init__(self, folder: Path, device: Device) -> None:
-        self.device, self.folder = device, folder
-        self._sessions: dict[str, Any] = {}
+    def __init__(self, folder: Path, device: Device, most_threads: int = MOST_THREADS) -> None:
+        self.device, self.folder, self._most_threads = device, folder, most_threads
+        self._sessions: dict[str | Derived, Any] = {}
 
-    def session(self, graph: str) -> Any:
+    def session(self, graph: str | Derived) -> Any:
         if graph not in self._sessions:
             path = self.folder / f"{graph}.onnx"
-            # A tensor with this key takes its data from another file, even if read from bytes.
-            if b"location" in (content := read_model_file(self.folder, path.name)):
-                raise ShapewrightError(f"{path} refers to other files. Save it as one.")
+            content = read_graph(self.folder, graph) if isinstance(graph, str) else graph.content()
             try:
                 with alone_on(self.device.name):
-                    threads = min(cores(), MOST_THREADS) if graph in THREADED else 1
+                    threads = min(cores(), self._most_threads) if str(graph) in THREADED else 1
                     self._sessions[graph] = open_session(content, self.device.name, threads)
             except UnusableError as reason:
                 if self.device.name == "cpu":
@@ -94,8 +102,13 @@ class Runtime:
                 raise DeviceError(f"{self.device.provider.title} cannot run: {reason}") from reason
         return self._sessions[graph]
 
+    def close(self) -> None:
+        """Frees the sessions, and what they hold on the device. They open again if need be."""
+        with alone_on(self.device.name):
+            self._sessions.clear()
+
     @contextmanager
-    def _running(self, graph: str) -> Iterator[None]:
+    def _running(self, graph: str | Derived) -> Iterator[None]:
         try:
             with alone_on(self.device.name):
                 yield
@@ -109,20 +122,21 @@ class Runtime:
             other = "Or choose the device 'cpu'" * (self.device.name != "cpu")
             raise DeviceError(cause, other) from error
 
-    def run(self, graph: str, inputs: Mapping[str, Any]) -> list[Any]:
+    def run(self, graph: str | Derived, inputs: Mapping[str, Any]) -> list[Any]:
         session = self.session(graph)
         with self._running(graph):
             return list(session.run(None, inputs))
 
-    def queue(self, graph: str, inputs: Mapping[str, Any], output: str) -> DeviceTensor:
-        """Nothing is copied back, so WebGPU works on while the next graph is being queued."""
+    def queue(self, graph: str | Derived, inputs: Mapping[str, Any]) -> DeviceTensor:
+        """For a graph with one output. Nothing is copied back, so WebGPU works on while the next
+        graph is being queued."""
         session = self.session(graph)
         with self._running(graph):
             if not (memory := self.device.provider.memory):
                 given = {
                     k: v.value if isinstance(v, DeviceTensor) else v for k, v in inputs.items()
                 }
-                (result,) = session.run([output], given)
+                (result,) = session.run(None, given)
                 return DeviceTensor(result, lambda: result)
             binding = session.io_binding()
             for name, value in inputs.items():
@@ -130,7 +144,7 @@ class Runtime:
                     binding.bind_ortvalue_input(name, value.value)
                 else:
                     binding.bind_cpu_input(name, value)
-            binding.bind_output(output, memory)
+            binding.bind_output(session.get_outputs()[0].name, memory)
             session.run_with_iobinding(binding)
             binding.clear_binding_inputs()
             (value,) = binding.get_outputs()

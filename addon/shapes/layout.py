@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from ..geometry.faces import real_corners
 from ..geometry.polygons import Polygons
 from ..model.model import Model
 from ..model.template import DETAILS, Part, PartMesh
+from ..runtime.keeping import kept
 from .packing import pack
 from .uvs import cornered, scattered
 
 BAKE_ALLOWANCES = (1.08, 1.16, 1.25, 1.36, 1.5)
 
 
-@cache
+@kept()
 def _extents(part: Part) -> Floats:
     """The widths and heights of its islands for baking."""
     return np.maximum.reduceat(part.meshes[0].uvs, part.meshes[0].island_starts[:-1])
@@ -30,9 +31,16 @@ class Layout:
     def __init__(self, parts: Sequence[Part], detail: str, meshes: Sequence[PartMesh] = ()) -> None:
         """`meshes` stand in for the parts' own, once those are subdivided."""
         self.parts, self.detail = parts, detail
-        self.meshes = meshes or [part.meshes[DETAILS.index(detail)] for part in parts]
-        self.vertex_starts = starts([len(mesh.template_indices) for mesh in self.meshes])
-        self.face_starts = starts([len(mesh.quads) for mesh in self.meshes])
+        level = DETAILS.index(detail)
+        self.meshes = meshes or [part.meshes[level] for part in parts]
+
+    @cached_property
+    def vertex_starts(self) -> Ints:
+        return starts([len(mesh.template_indices) for mesh in self.meshes])
+
+    @cached_property
+    def face_starts(self) -> Ints:
+        return starts([len(mesh.quads) for mesh in self.meshes])
 
     def _joined(self, field: str, offsets: Ints | None = None) -> Ints:
         arrays = [getattr(mesh, field) for mesh in self.meshes]
@@ -191,24 +199,21 @@ class Layout:
         if self.in_metres:
             return np.asarray(self.measured(positions[None])[0])
         own = [positions[None, self.vertex_range(i)] for i in range(len(self.meshes))]
-        return self.pack([*map(cornered, self.meshes, own)], [0] * len(own))
+        return self.pack([(uv[0], extents[0]) for uv, extents in map(cornered, self.meshes, own)])
 
-    def pack(self, unwrapped: Sequence[tuple[Floats, Floats]], rows: Sequence[int]) -> Floats:
+    def pack(self, unwrapped: Sequence[tuple[Floats, Floats]]) -> Floats:
         """Pack one row of each part's `cornered` batch."""
-        uv, extents = (
-            np.concatenate([both[i][row] for both, row in zip(unwrapped, rows, strict=True)])
-            for i in (0, 1)
-        )
+        uv, extents = map(np.concatenate, zip(*unwrapped, strict=True))
         corners, side = pack(extents)
         uv += corners.repeat(self.island_sizes, axis=0)
         uv /= side
         return uv
 
 
-@lru_cache(maxsize=256)
-def _layout(parts: tuple[Part, ...], detail: str) -> Layout:
-    return Layout(parts, detail)
+@kept(256)
+def _layout(model: Model, parts: tuple[str, ...], detail: str) -> Layout:
+    return Layout(tuple(map(model.parts.__getitem__, parts)), detail)
 
 
 def layout_of(model: Model, parts: Sequence[str], detail: str) -> Layout:
-    return _layout(tuple(model.parts[name] for name in parts), detail)
+    return _layout(model, tuple(parts), detail)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..model.decoding import decode_vertices
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..model.template import DETAILS
+from ..runtime.sessions import Runtime
 from .layout import Layout, layout_of
 from .uvs import cornered, grain_shift, scattered
 
@@ -73,41 +75,36 @@ def build_shapes(
     latents: Floats,
     finishes: Sequence[str],
     detail: str,
+    runtime: Runtime | None = None,
 ) -> Iterator[Shape]:
     """Turn each shape's latents into a mesh. A part is decoded once, for all of them."""
-    left = decode_vertices(model, decoder, arrangements, latents, detail)
-    origin, shifts = (model.reference, model.choice), grain_shift(np.asarray(latents))
+    left = decode_vertices(
+        model, runtime or model.on_the_cpu, decoder, arrangements, latents, detail
+    )
+    origin, level = (model.reference, model.choice), DETAILS.index(detail)
+    shifts = grain_shift(np.asarray(latents)).view(np.complex64)
     for first in range(0, len(arrangements), UNWRAPPED):
-        some, counts = slice(first, first + UNWRAPPED), Counter[str]()
-        rows = []
-        for arrangement in arrangements[some]:
-            rows.append([counts[name] for name in arrangement.parts])
-            counts.update(arrangement.parts)
-
-        vertices: dict[str, Floats] = {}
-        metres: dict[str, Floats] = {}
-        loose: dict[str, tuple[Floats, Floats]] = {}
-        for name, count in counts.items():
-            vertices[name], left[name] = left[name][:count], left[name][count:]
-            mesh = (part := model.parts[name]).meshes[DETAILS.index(detail)]
+        some = slice(first, first + UNWRAPPED)
+        # For each part, its rows, which the shapes that have it take in turn.
+        vertices, metres = dict[str, Iterator[Floats]](), dict[str, Iterator[Floats]]()
+        loose: dict[str, Iterator[tuple[Floats, Floats]]] = {}
+        for name, count in Counter(chain(*(each.parts for each in arrangements[some]))).items():
+            own, left[name] = left[name][:count], left[name][count:]
+            vertices[name], mesh = iter(own), (part := model.parts[name]).meshes[level]
             if part.meshes[0].in_metres:
-                metres[name] = scattered(part, mesh, vertices[name])
+                metres[name] = iter(scattered(part, mesh, own))
             elif len(mesh.islands):
-                loose[name] = cornered(mesh, vertices[name])
+                loose[name] = zip(*cornered(mesh, own), strict=True)
 
-        each = zip(arrangements[some], rows, finishes[some], shifts[some], strict=True)
-        for arrangement, own, finish, shift in each:
-            layout = layout_of(model, arrangement.parts, detail)
-            positions = _gather(vertices, arrangement.parts, own)
+        each = zip(arrangements[some], finishes[some], shifts[some], strict=True)
+        for arrangement, finish, shift in each:
+            layout = layout_of(model, names := arrangement.parts, detail)
+            positions = np.concatenate([next(vertices[name]) for name in names])
             if layout.in_metres:
-                uvs = _gather(metres, arrangement.parts, own)
-                uvs.view(np.complex64)[:] += complex(*shift)  # far quicker than rows of two
+                uvs = np.concatenate([next(metres[name]) for name in names])
+                uvs.view(np.complex64)[:] += shift  # far quicker than rows of two
             elif layout.fixed_uvs is None:
-                uvs = layout.pack([loose[name] for name in arrangement.parts], own)
+                uvs = layout.pack([next(loose[name]) for name in names])
             else:
                 uvs = layout.fixed_uvs
             yield Shape(arrangement, layout, positions, uvs, finish, *origin)
-
-
-def _gather(batches: Mapping[str, Floats], names: Sequence[str], rows: Sequence[int]) -> Floats:
-    return np.concatenate([batches[name][row] for name, row in zip(names, rows, strict=True)])

@@ -27,6 +27,28 @@ def vertices_graph() -> onnx.ModelProto:
     return graph.model("vertices", inputs, {"vertices": (FLOAT, ["batch", "coordinates"])})
 
 
+def tiles_graph() -> onnx.ModelProto:
+    """The vertices of many parts in many shapes. `addon/model/tiles.py` explains the tiles, and
+    makes constants of the `rank`, the `bases` and the `means`."""
+    graph = Graph()
+    op, (zero, two) = graph.op, (graph.raw(np.array([n], np.int64)) for n in (0, 2))
+    codes = op("Slice", op("Gather", op("Flatten", "codes", axis=2), "rows"), zero, "rank", two)
+    moves = op("MatMul", op("Gather", codes, "items"), op("Gather", "bases", "tiles"))
+    products = op("Flatten", op("Add", moves, op("Gather", "means", "tiles")), axis=2)
+    op("Gather", products, "order", name="vertices")
+    inputs: Signature = {
+        "codes": (FLOAT, ["decoded", "decoded_rows", "padded"]),
+        "rows": (INT32, ["batches", "rows"]),
+        "items": (INT32, ["products"]),
+        "tiles": (INT32, ["products"]),
+        "order": (INT32, ["wanted"]),
+        "rank": (INT64, [1]),
+        "bases": (FLOAT, ["stored", "rank", "coordinates"]),
+        "means": (FLOAT, ["stored", 1, "coordinates"]),
+    }
+    return graph.model("tiles", inputs, {"vertices": (FLOAT, ["wanted", "coordinates"])})
+
+
 def nearest_graph() -> onnx.ModelProto:
     """For each row, the column with which its product is least."""
     graph = Graph()
@@ -36,7 +58,8 @@ def nearest_graph() -> onnx.ModelProto:
 
 
 def plain_graphs() -> dict[str, onnx.ModelProto]:
-    return {f"{model.graph.name}.onnx": model for model in (vertices_graph(), nearest_graph())}
+    models = vertices_graph(), tiles_graph(), nearest_graph()
+    return {f"{model.graph.name}.onnx": model for model in models}
 
 
 if __name__ == "__main__":
