@@ -75,7 +75,8 @@ def _attributes(shape: Shape, *, tangents: bool) -> tuple[list[int], Floats, dic
     )
     counts = [each.shape[1] for each in picks]
     firsts = (sizes.cumsum(0) - sizes)[..., None]
-    vertices, corners, points = np.hstack([*map(np.add, picks, firsts)])
+    joined: Ints = np.hstack([own + first for own, first in zip(picks, firsts, strict=True)])
+    vertices, corners, points = joined[0], joined[1], joined[2]
     normals, uvs = y_up(shape.normals()).take(corners, axis=0), shape.uvs.take(points, axis=0)
     uvs[:, 1] = 1 - uvs[:, 1]
     others: dict[str, NDArray[Any]] = {"NORMAL": normals, "TEXCOORD_0": uvs}
