@@ -153,12 +153,10 @@ class LongOperator(Operator):
             return {"CANCELLED"}
         if event.type == "TIMER":
             return self._advance(context, TIME_SLICE)
-        # The view may move meanwhile, but the mesh that is being fitted must not change. Ctrl and
-        # the wheel would change a value in the redo panel.
-        moves_view = event.type.startswith(NAVIGATION) and not (
-            event.ctrl and "WHEEL" in event.type
-        )
-        return {"PASS_THROUGH" if moves_view else "RUNNING_MODAL"}
+        if event.ctrl and "WHEEL" in event.type:  # which would change a value in the redo panel
+            return {"RUNNING_MODAL"}
+        # The view may move meanwhile, but the mesh that is being fitted must not change.
+        return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
         if steps := getattr(self, "_steps", None):  # a dialog that is dismissed has none

@@ -9,24 +9,28 @@ from ..arrays import Ints
 from ..editing.detailing import Redetailing
 from ..editing.patch_uvs import redetailed_uvs
 from ..editing.saved import SavedShape, Tags
+from ..steps import Steps
 from . import meshes, patching
 
 
-def _slots(mesh: Any, saved: SavedShape, plan: Redetailing) -> Ints:
+def face_slots(mesh: Any, saved: SavedShape, plan: Redetailing) -> Steps[Ints]:
     """For each new face its part's slot, unless the user has given that place another."""
     used = meshes.read(mesh, "material_index", "INT", len(mesh.polygons))
     first = plan.old_corners[:, 0]
     own = np.where(first >= 0, np.append(used[saved.mesh.corner_faces], np.int32(-1))[first], -1)
     own[own == patching.material_slots(mesh, saved, saved.layout)] = -1
-    chosen = np.append(own, np.int32(-1))[plan.like_faces]
-    return np.where(chosen >= 0, chosen, patching.material_slots(mesh, saved, plan.patch.layout))
+    usual = patching.material_slots(mesh, saved, plan.patch.layout)
+    if not (own >= 0).any():
+        return usual
+    chosen = own[(yield from plan.like_faces())]
+    return np.where(chosen >= 0, chosen, usual)
 
 
-def apply(target: Any, saved: SavedShape, plan: Redetailing) -> None:
+def apply(target: Any, saved: SavedShape, plan: Redetailing, slots: Ints) -> None:
     mesh, patch, name = target.data, plan.patch, meshes.uv_name(target.data)
     uvs = redetailed_uvs(plan, saved, meshes.read_uvs(mesh, name)) if name else None
     with meshes.scratch() as extra:
-        used = patching.fill_added(extra, mesh, saved, patch, _slots(mesh, saved, plan), uvs)
+        used = patching.fill_added(extra, mesh, saved, patch, slots, uvs)
         new = used - len(saved.points)
         meshes.append(mesh, extra, {}, patch.removed, plan.like_vertices[new].tolist())
     kept = np.delete(np.arange(len(saved.points)), patch.removed)

@@ -16,6 +16,7 @@ from .deferred import detailing, edits, np, patching, scene, sizes
 from .draft import Draft
 
 if TYPE_CHECKING:
+    from ..arrays import Ints
     from ..editing.detailing import Redetailing
     from ..editing.moves import Move
     from ..editing.patches import Patch
@@ -129,17 +130,18 @@ class SetDetail(LongOperator, _LatentEdit):
     __annotations__ = {"detail": settings.SAMPLING["detail"], "decoder": settings.DECODER}
 
     def steps(self, context: Any) -> Steps[str]:
-        def plan(target: Any) -> Steps[tuple[SavedShape, Redetailing] | None]:
+        def plan(target: Any) -> Steps[tuple[SavedShape, Redetailing, Ints] | None]:
             shape, _ = yield from self.read(context, target)
             if shape.detail == self.detail:
                 return None
-            return shape, (yield from edits.plan_detail(shape, self.detail, self.decoder))
+            planned = yield from edits.plan_detail(shape, self.detail, self.decoder)
+            return shape, planned, (yield from detailing.face_slots(target.data, shape, planned))
 
         first = yield from plan(context.object)
         others, refusals = yield from self.plan_for_others(context, plan)
         plans = {target: own for target, own in ({context.object: first} | others).items() if own}
         yield from self.write_each(plans, lambda target, own: detailing.apply(target, *own))
-        spared = sum(planned.spared for _, planned in plans.values())
+        spared = sum(planned.spared for _, planned, _ in plans.values())
         note = f"; kept {spared} pieces that you have modelled on as they are" * bool(spared)
         return f"Changed {len(plans)} to {self.detail} detail{note}{refusals}"
 

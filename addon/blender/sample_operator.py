@@ -1,5 +1,6 @@
 """The Sample operator."""
 
+from itertools import chain
 from typing import Any
 
 from .. import api
@@ -10,6 +11,7 @@ from .base import LongOperator
 from .deferred import layout, objects, scene
 
 MOST_FACES = 45_000_000  # of a subdivided batch, which then fills about 7 GB
+BATCH = 200  # shapes that are decoded in one step
 COUNTED = 32  # the first shapes of a batch, whose faces stand for the others'
 
 
@@ -47,7 +49,9 @@ class Sample(LongOperator):
         pending, made, widest = {}, [None] * self.count, 0.0
         options = {"separate": self.separate_parts, "asset": self.mark_assets}
         with objects.ObjectMaker(context, model, self.model) as maker:
-            for index, shape in zip(order, sampler.shapes(order), strict=True):
+            batches = (order[first : first + BATCH] for first in range(0, self.count, BATCH))
+            shapes = chain.from_iterable(map(sampler.shapes, batches))
+            for index, shape in zip(order, shapes, strict=True):
                 yield len(pending) / self.count
                 pending[index] = maker.prepare(shape, names[index], **options)
                 widest = max(widest, *(x.max() - x.min() for x in shape.positions.T[:2]))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints, sum_by
+from ..arrays import Floats, Ints, length, sum_by
 from ..geometry.chunked import by_rows, grouped, nearest_in_steps
 from ..geometry.clouds import cell_keys, surface_points
-from ..geometry.nearest import nearest
 from ..inference.registration.register import Registration
 from ..recognition.recogniser import log_softmax
 from ..steps import Steps
@@ -26,8 +25,8 @@ def _votes(found: Registration) -> Steps[Floats]:
     points, faces = surface_points(shape.layout.polygons(shape.positions), scan.spacing)
     repeat = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
     labels = repeat([description.label_numbers[part.name] for part in shape.layout.parts])
-    yield
-    match, gap = nearest(scan.cloud.points, points, scan.device)
+    match = yield from nearest_in_steps(scan.cloud.points, points, scan.device)
+    gap = length(scan.cloud.points - points[match])
     votes = np.eye(len(description.labels))[labels[faces[match]]]
     if not found.frame:
         return votes

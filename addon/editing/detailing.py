@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -29,7 +31,8 @@ class Redetailing:
     patch: Patch  # which removes the earlier level; its `rest` has the hand edits
     rest: Floats  # [V, 3] where the new level's vertices are made, in the model's frame
     like_vertices: Ints  # [V] the mesh's vertex that is nearest to each
-    like_faces: Ints  # [F] the nearest face of the earlier layout, or -1
+    # [F] the nearest face of the earlier layout. Finding them is slow, and seldom needed.
+    like_faces: Callable[[], Steps[Ints]]
     old_rest: Floats  # the earlier layout's vertices
     old_corners: Ints  # the mesh's corners that each of its quads has, or -1
     spared: int  # how many pieces of the mesh stay as they are, since they have been modelled on
@@ -74,8 +77,6 @@ class _Levels:
         return found
 
     def nearest_faces(self, old: Floats, new: Floats) -> Steps[Ints]:
-        if not len(self.old.quads):
-            return np.full(len(self.new.quads), -1)
         yield
         points, faces = surface_points(self.old.polygons(old), SPACING)
         points = np.concatenate([points, old[self.old.quads].mean(1)])
@@ -136,8 +137,9 @@ def _redetailing(saved: SavedShape, decoder: str, detail: str) -> Steps[Redetail
         (binding.members >= 0) & ~binding.duplicates,
     )
     staying = np.isin(levels.members, levels.old_members[binding.members[spared & is_ours]])
-    like_faces = yield from levels.nearest_faces(old, new)
-    is_hole = np.append(holes(binding, corners[:, 0] < 0), False)[like_faces]
+    like_faces, is_hole = partial(levels.nearest_faces, old, new), np.zeros(len(layout.quads), bool)
+    if (were_holes := holes(binding, corners[:, 0] < 0)).any():
+        is_hole = were_holes[(yield from like_faces())]
     none = np.full(len(new), -1)
     patch = Patch(
         saved.arrangement,

@@ -57,12 +57,13 @@ def _twins(scan: Scan, cut: Plane | None, limit: Plane, offsets: Floats) -> tupl
     halves = (along[one] - vertices[other] @ normal) / 2
     is_pair = np.abs(halves) > TWIN
     one, middles = one[is_pair], (along[one] - halves)[is_pair]
-    matches = np.zeros((len(tried), len(offsets)))
-    np.maximum.at(matches, one, np.exp(-(((middles[:, None] - offsets) / TWIN) ** 2)))
+    paired, firsts = np.unique(one, return_index=True)
+    misses = np.minimum.reduceat(np.abs(middles - offsets[:, None]), firsts, axis=1).T
+    matches, along = np.exp(-((misses / TWIN) ** 2)), along[paired]
     # A vertex ought to have a twin wherever the plane would put that on the mesh's side of the cut.
     expected = (2 * offsets - along[:, None] < end) & (np.abs(offsets - along[:, None]) > TWIN)
     odds = np.log(TWINLESS + (1 - TWINLESS) * matches / (matches.mean(1, keepdims=True) + 0.03))
-    evidence = (odds * expected)[np.unique(one)].sum(0) / 2  # pairs are counted from both ends
+    evidence = (odds * expected).sum(0) / 2  # pairs are counted from both ends
     # Only a peak counts, and none for very much, since evenly spaced slats have several.
     nearby = np.abs(offsets - offsets[:, None]) < 0.02
     evidence -= nearby @ evidence / nearby.sum(1)
