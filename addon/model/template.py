@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, components, pair_keys, starts
+from ..arrays import Flags, Floats, Ints, components, starts
 from ..errors import MOST_BYTES, DamageError, ShapewrightError
 from ..geometry.faces import real_corners, sides
 from .description import label_of
@@ -23,10 +23,18 @@ def check_detail(detail: str) -> None:
         raise ShapewrightError(f"No level of detail {detail!r}. Choose from: {', '.join(DETAILS)}.")
 
 
+def _side_keys(quads: Ints) -> Ints:
+    """For each corner, a number for the edge that leaves it, whichever way that runs."""
+    following = quads[:, [1, 2, 3, 0]]
+    return (
+        (np.minimum(quads, following).astype(np.int64) << 32) | np.maximum(quads, following)
+    ).ravel()
+
+
 def edge_table(quads: Ints) -> tuple[Ints, Ints]:
     """A corner that each edge leaves, and the edge that leaves each real corner."""
     corners = np.flatnonzero(real_corners(quads))
-    keys = pair_keys(np.sort(sides(quads)[corners]))
+    keys = _side_keys(quads)[corners]
     _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
     edge = np.zeros(quads.size, np.int32)
     edge[corners] = numbers
@@ -114,7 +122,7 @@ class PartMesh:
 
     @cached_property
     def edges(self) -> Ints:
-        return sides(self.quads)[self._edge_table[0]]
+        return sides(self.quads).take(self._edge_table[0], axis=0)
 
     @property
     def quad_edges(self) -> Ints:
@@ -124,7 +132,7 @@ class PartMesh:
     def sharp(self) -> Flags:
         """Whether the faces of each edge are shaded apart."""
         first, edge = self._edge_table[0], self.quad_edges.ravel()
-        shading = pair_keys(np.sort(sides(self.normal_quads)))
+        shading = _side_keys(self.normal_quads)
         differs = (shading != shading[first][edge]) & real_corners(self.quads).ravel()
         return np.asarray(np.bincount(edge, differs, len(first)) > 0)
 
