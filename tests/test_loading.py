@@ -70,6 +70,11 @@ def test_a_graph_that_is_cut_short_is_refused(folder, name, share):
         next(shapewright.sample(model=folder, device="cpu"))
 
 
+def test_a_graph_that_fails_while_running_gives_a_message(model):
+    with pytest.raises(ShapewrightError, match=r"CPU failed to run vae\.onnx"):
+        model.runtime.run("vae", {"latents": np.zeros((1, 1), np.float32)})
+
+
 def test_a_part_that_the_bases_do_not_fit_gives_a_message(model):
     part = replace(model.parts["seat.board_single"], sources=np.array([10**9], np.int32))
     with pytest.raises(ShapewrightError, match=r"parts\.onnx cannot be read"):

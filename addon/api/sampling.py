@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from ..batches.job import FORMAT, Output, sampler_for
-from ..batches.run import run
 from ..errors import ShapewrightError
 from ..files.atomic import write_all
 from ..files.paths import PathName, path_of
@@ -71,6 +69,9 @@ def generate(
     **options: Any,
 ) -> int:
     """Write the shapes that `out` does not have yet, and return how many that was."""
+    from ..batches.job import Output  # batches are slow to import, and `sample` needs none
+    from ..batches.run import run
+
     if not (isinstance(shard, tuple | list) and len(shard) == 2):
         raise ShapewrightError(f"`shard` must be a pair such as (0, 4), not {shard!r}.")
     if progress is not None and not callable(progress):
@@ -87,6 +88,8 @@ def remake(
     entry: Mapping[str, Any], *, model: ModelName | None = None, device: str = "auto"
 ) -> Shape:
     """The shape of one parsed line of a manifest."""
+    from ..batches.job import FORMAT, sampler_for
+
     needed = {"format", "index", "request", "model_version"} | (set() if model else {"model"})
     if not (isinstance(entry, Mapping) and needed <= entry.keys()):
         raise ShapewrightError("Give one line of a manifest, as `json.loads` returns it.")

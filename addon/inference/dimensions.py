@@ -228,7 +228,7 @@ def meet(
         own, is_early = estimate.only(rows.tolist()), taken[rows] < STEPS
         # Where two vertices vie to be the highest, steps from one centre would swap them for ever.
         centre = np.where(is_early[:, None], first[rows], own.latents)
-        observations = [Dimensions(model, [every[row] for row in rows], detail), *others]
+        observations = [Dimensions(model, [every[row] for row in rows.tolist()], detail), *others]
         latents = own.latents + (step := newton_step(own, observations, centre))
         if model.priors:
             away = latents - first[rows]

@@ -75,7 +75,7 @@ def load_model(name: str | Path = "chair", device: str = "auto") -> Model:
     folder = find_model(name)
     key = folder, _stamp(folder), device
     with _LOCK:
-        model = _loaded[key] = _loaded.pop(key, None) or _model(folder, device)
+        model = _loaded[key] = _loaded.pop(key) if key in _loaded else _model(folder, device)
         replaced = [each for each in _loaded if each[0] == folder and each[1] != key[1]]
         for each in {*replaced, *list(_loaded)[:-MOST_KEPT]}:
             _loaded.pop(each).release()

@@ -123,5 +123,5 @@ def _order(places: Ints, lengths: Ints, size: int) -> Ints:
     batches, rows = np.divmod(places, size)
     bounds = starts(own := lengths[batches])
     order = np.repeat(((starts(lengths)[batches] - bounds[:-1]) * size + rows).astype("i4"), own)
-    order += np.arange(0, size * len(order), size, np.int32)
+    order += np.arange(0, size * len(order), size, dtype=np.int32)
     return order

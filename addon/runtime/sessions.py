@@ -87,20 +87,21 @@ class Runtime:
         self._sessions: dict[str | Derived, Any] = {}
 
     def session(self, graph: str | Derived) -> Any:
-        if graph not in self._sessions:
+        if (session := self._sessions.get(graph)) is None:
             path = self.folder / f"{graph}.onnx"
             content = read_graph(self.folder, graph) if isinstance(graph, str) else graph.content()
             try:
                 with alone_on(self.device.name):
                     threads = min(cores(), self._most_threads) if str(graph) in THREADED else 1
-                    self._sessions[graph] = open_session(content, self.device.name, threads)
+                    session = open_session(content, self.device.name, threads)
+                    self._sessions[graph] = session
             except UnusableError as reason:
                 if self.device.name == "cpu":
                     raise ShapewrightError(
                         f"{path} is damaged, or is not an ONNX graph."
                     ) from reason
                 raise DeviceError(f"{self.device.provider.title} cannot run: {reason}") from reason
-        return self._sessions[graph]
+        return session
 
     def close(self) -> None:
         """Frees the sessions, and what they hold on the device. They open again if need be."""
