@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import trimesh
+from PIL import Image
 
 from shapewright.geometry.axes import y_up
 
@@ -37,14 +38,19 @@ def lamp(seed, *, remeshed=False):
     return parts
 
 
-def obj_text(parts, keyword="g"):
-    """With UVs that are the same for every shape: one pair for each vertex, by its number."""
-    lines, first = [], 1
+def obj_text(parts, keyword="g", library=""):
+    """With UVs that are the same for every shape: one pair for each vertex, by its number. With a
+    `library`, a shade's first two faces are trim, and each part has the material of its name."""
+    lines, first = [f"mtllib {library}.mtl"] * bool(library), 1
     for name, mesh in parts.items():
         lines.append(f"{keyword} {name}")
         lines += ["v {} {} {}".format(*point) for point in y_up(mesh.vertices)]
         lines += [f"vt {i / 100} {len(mesh.vertices) / 100}" for i in range(len(mesh.vertices))]
-        lines += ["f " + " ".join(f"{i}/{i}" for i in face) for face in mesh.faces + first]
+        faces = ["f " + " ".join(f"{i}/{i}" for i in face) for face in mesh.faces + first]
+        if library:
+            faces.insert(2 * (name == "shade"), f"usemtl {name}")
+            faces[:0] = ["usemtl trim"] * (name == "shade")
+        lines += faces
         first += len(mesh.vertices)
     return "\n".join(lines) + "\n"
 
@@ -57,6 +63,12 @@ def save(parts, folder, name, layout):
     folder.mkdir(parents=True, exist_ok=True)
     if layout in ("g", "o"):
         (folder / f"{name}.obj").write_text(obj_text(parts, layout))
+    elif layout == "textured":
+        pixels = np.random.default_rng(int(name)).integers(0, 255, (8, 8, 3), np.uint8)
+        Image.fromarray(pixels).save(folder / f"{name}.png")
+        plain = (f"newmtl {k}\nKd {int(name) / 100} 0.5 0.25\n" for k in ("stem", "base", "trim"))
+        (folder / f"{name}.mtl").write_text("".join(plain) + f"newmtl shade\nmap_Kd {name}.png\n")
+        (folder / f"{name}.obj").write_text(obj_text(parts, "g", name))
     elif layout == "glb":
         scene = trimesh.Scene()
         for label, mesh in parts.items():
@@ -71,10 +83,16 @@ def save(parts, folder, name, layout):
             json.dumps([{"name": "lamp", "children": children}])
         )
     else:
-        clouds = [trimesh.sample.sample_surface(_y_up(m), 300, seed=0)[0] for m in parts.values()]
-        points, labels = np.concatenate(clouds), np.repeat(24 + np.arange(len(clouds)), 300)
+        count = 1500 if layout == "named" else 300
+        clouds = [trimesh.sample.sample_surface(_y_up(m), count, seed=0)[0] for m in parts.values()]
+        points, labels = np.concatenate(clouds), np.repeat(24 + np.arange(len(clouds)), count)
         if layout == "txt":
             np.savetxt(folder / f"{name}.txt", np.column_stack([points, 0 * points, labels]))
+        elif layout == "named":
+            own = {f"points_label/{k}/{name}.seg": labels == 24 + i for i, k in enumerate(parts)}
+            for path, values in (own | {f"points/{name}.pts": points}).items():
+                (folder / path).parent.mkdir(exist_ok=True, parents=True)
+                np.savetxt(folder / path, values)
         else:
             for kind, suffix, values in (
                 ("points", "pts", points),

@@ -13,8 +13,11 @@ from shapewright.geometry.axes import Y_UP
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.loading import load_model
 from shapewright_training import cli
+from shapewright_training.experiments.soundness import faults
 from shapewright_training.own import fit
+from shapewright_training.own.labelled import LabelledPart
 from shapewright_training.own.readers import find_sources
+from shapewright_training.own.tidying import stitched
 
 
 def run_fit(folder, *options):
@@ -22,10 +25,10 @@ def run_fit(folder, *options):
     return cli.main([str(word) for word in ("fit", folder / "shapes", *places, *options)])
 
 
-def trained(factory, *, remeshed):
+def trained(factory, layout, *, remeshed):
     folder = factory.mktemp("own")
     for seed in range(30):
-        save(lamp(seed, remeshed=remeshed), folder / "shapes", f"{seed:02}", "g")
+        save(lamp(seed, remeshed=remeshed), folder / "shapes", f"{seed:02}", layout)
     (folder / "shapes" / "broken.obj").write_text("v 1 2\n")
     assert run_fit(folder) == 0
     return folder / "lamp"
@@ -33,22 +36,36 @@ def trained(factory, *, remeshed):
 
 @pytest.fixture(scope="module")
 def meshed(tmp_path_factory):
-    return trained(tmp_path_factory, remeshed=False)
+    return trained(tmp_path_factory, "textured", remeshed=False)
 
 
 @pytest.fixture(scope="module")
 def dotted(tmp_path_factory):
-    return trained(tmp_path_factory, remeshed=True)
+    return trained(tmp_path_factory, "named", remeshed=True)
+
+
+@pytest.fixture(scope="module")
+def crossed(tmp_path_factory):
+    return trained(tmp_path_factory, "textured", remeshed=True)
 
 
 @pytest.fixture(params=["meshed", "dotted"])
+def corresponding(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["meshed", "dotted", "crossed"])
 def folder(request):
     return request.getfixturevalue(request.param)
 
 
+def sampled(folder, count, **options):
+    return list(Sampler(load_model(folder, "cpu"), Request(**options)).shapes(range(count)))
+
+
 @pytest.mark.parametrize("decoder", ["vae", "fa"])
-def test_samples_are_lamps_with_either_kind_of_base(folder, decoder):
-    model, tops = load_model(folder, "cpu"), []
+def test_samples_are_lamps_with_either_kind_of_base(corresponding, decoder):
+    model, tops = load_model(corresponding, "cpu"), []
     assert len([name for name in model.parts if name.startswith("base")]) == 2
     for shape in Sampler(model, Request(decoder=decoder)).shapes(range(20)):
         own = {
@@ -63,28 +80,109 @@ def test_samples_are_lamps_with_either_kind_of_base(folder, decoder):
     assert 0.05 < np.std(tops) < 0.13, "only those on tripods are tall"
 
 
-def test_the_report_names_what_was_left_out(folder):
+def report_rows(folder):
+    """By their first cell. A later table's hide an earlier one's."""
+    lines = (folder / "report" / "README.md").read_text().splitlines()
+    return {line.split("|")[1].strip(): line.split("|")[2:-1] for line in lines if "| " in line}
+
+
+def test_the_report_names_what_was_left_out_and_the_better_decoder(folder):
     text = (folder / "report" / "README.md").read_text()
     assert "`broken.obj`: `unreadable" in text
-    rows = {
-        line.split("|")[1].strip(): line.split("|")[2:-1]
-        for line in text.splitlines()
-        if "| " in line
-    }
-    assert float(rows["ShapeVAE"][0]) < 0.5 * float(rows["The mean shape"][0])
+    assert "did better" in text
+    assert "model-labelled" not in text
     assert all(
         (folder / "report" / f"{name}.png").stat().st_size > 5000 for name in ("loss", "vae")
     )
 
 
-def test_shared_meshes_keep_their_faces_and_uvs(meshed, tmp_path):
-    options = ["--model", str(meshed), "--format", "obj", "--with", "switch"]
+def test_completion_beats_the_mean_shape(corresponding):
+    rows = report_rows(corresponding)
+    assert float(rows["ShapeVAE"][0]) < 0.5 * float(rows["The mean shape"][0])
+
+
+def test_samples_are_reported_whole_and_new(crossed):
+    rows = report_rows(crossed)
+    whole, _, coverage, accuracy, distance = rows["ShapeVAE"]
+    assert whole.strip() == "100%"
+    assert float(coverage) > 40
+    assert float(accuracy) < 80
+    assert float(distance) > 0.5 * float(rows["Held-out shapes"][-1])
+
+
+@pytest.mark.parametrize("kind", ["meshed", "crossed"])
+@pytest.mark.parametrize("file_format", ["obj", "glb"])
+def test_a_part_keeps_its_examples_faces_uvs_and_materials(request, kind, file_format, tmp_path):
+    folder = request.getfixturevalue(kind)
+    options = ["--model", str(folder), "--format", file_format, "--count", "3"]
     assert shapewright.main(["generate", "--out", str(tmp_path), *options]) == 0
-    (ours,), theirs = find_sources(tmp_path, []), find_sources(meshed.parent / "shapes", [])[0]
-    for name in ("stem", "shade", "switch"):
-        made, given = (source.surfaces(Y_UP)[name] for source in (ours, theirs))
-        np.testing.assert_array_equal(made.quads, given.quads)
-        np.testing.assert_allclose(made.uvs, given.uvs, atol=1e-6)
+    about = load_model(folder).description
+    for source, shape in zip(find_sources(tmp_path, []), sampled(folder, 3), strict=True):
+        made = source.surfaces(Y_UP)
+        for label in ("stem", "shade"):
+            style = about.styles.get(shape.arrangement.option(label))
+            name = style.title if style else "00"
+            (given,) = find_sources(folder.parent / "shapes" / f"{name}.obj", [])
+            ours, theirs = made[label], given.surfaces(Y_UP)[label]
+            assert len(ours.quads) == len(theirs.quads)
+            gaps, faces = KDTree(painted(ours)).query(painted(theirs))
+            assert gaps.max() < 1e-3
+            looks = (np.array(each.looks([]))[each.face_materials] for each in (ours, theirs))
+            for look, original in zip(next(looks)[faces], next(looks), strict=True):
+                if (kind, original.name) == ("meshed", "trim"):  # there, a piece has one material
+                    continue
+                np.testing.assert_allclose(look.colour, original.colour, atol=2e-3)
+                assert look.maps.get("colour") == original.maps.get("colour")
+
+
+def painted(part):
+    """Each triangle's UVs, whichever corner it begins at."""
+    return np.sort(part.uvs[:, :3], axis=1).reshape(-1, 6)
+
+
+@pytest.mark.parametrize("decoder", ["vae", "fa"])
+def test_crossed_parts_stay_joined_mirrored_and_on_the_floor(crossed, decoder):
+    shapes = sampled(crossed, 30, decoder=decoder, invention=1, adventure=1.5)
+    assert np.mean([len({*s.arrangement.options.values()} - {"none"}) > 1 for s in shapes]) > 0.8
+    for shape in shapes:
+        surface = LabelledPart(shape.positions, shape.quads, np.zeros((len(shape.quads), 4, 2)))
+        whole = stitched(surface)[0]  # a shade's trim is a part of its own
+        assert not {"in pieces", "off the floor"} & {*faults(whole.positions, whole.quads)}
+        stem = shape.positions[shape.layout.vertex_range(0)]
+        assert abs(stem[:, 0].min() + stem[:, 0].max()) < 0.002
+    assert np.std([shape.positions[:, 2].max() for shape in shapes]) > 0.1
+
+
+def test_any_shade_goes_on_any_stem(crossed):
+    kit = load_model(crossed).description.assortment.kit
+    pairs = [(a, b) for a in kit.groups["stem"] for b in kit.groups["shade"]]
+    assert len(pairs) > 500
+    assert np.mean([kit.fit(("stem", a), ("shade", b)) for a, b in pairs]) > 0.95
+
+
+def test_the_joints_carry_derivatives(crossed):
+    decoder, (shape,) = load_model(crossed, "cpu").decoder("vae"), sampled(crossed, 1)
+    latents, step = np.random.default_rng(0).standard_normal((2, 1, decoder.sizes.latents))
+    ends = decoder.decode([shape.arrangement] * 2, latents + [[0.01], [-0.01]] * step).codes
+    jacobian = decoder.decode([shape.arrangement], latents, jacobian=True).jacobian[0]
+    assert np.abs(jacobian @ step[0]).max() > 0.01
+    np.testing.assert_allclose((ends[0] - ends[1]) / 0.02, jacobian @ step[0], atol=3e-4)
+
+
+def test_a_shape_in_blender_has_just_its_own_materials_through_a_toggle(blender, crossed):
+    def worn(target):
+        slots = {face.material_index for face in target.data.polygons}
+        return {target.data.materials[slot].name for slot in slots}
+
+    about = load_model(crossed).description
+    blender.ops.shapewright.sample(model=str(crossed), count=1, style="type2")
+    target = blender.context.object
+    assert len(target.data.materials) == len(worn(target)) >= 4
+    blender.ops.shapewright.toggle_part(part="shade", option="type5")
+    wanted = about.finish("original")[about.roles["shade.type5"]].name
+    assert [name for name in worn(target) if wanted in name]
+    assert len(worn(target)) >= 4
+    assert len(target.data.materials) <= 8
 
 
 @pytest.mark.parametrize("file_format", ["obj", "glb"])
@@ -110,6 +208,11 @@ def test_the_panel_samples_completes_and_toggles(blender, folder):
         blender.ops.shapewright.toggle_part(part="switch")
         assert ("switch" in target.vertex_groups) == present
         assert not present or group(target, "switch")[:, 1].max() < 0
+    blender.ops.object.mode_set(mode="EDIT")
+    blender.ops.mesh.select_all(action="SELECT")
+    if "shade_2" in target.vertex_groups:  # its trim
+        blender.ops.mesh.remove_doubles(threshold=2e-4)
+    blender.ops.object.mode_set(mode="OBJECT")
     assert is_closed(target)
 
 

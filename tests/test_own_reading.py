@@ -1,13 +1,19 @@
 import numpy as np
 import pytest
-import trimesh
 from lamps import lamp, obj_text, save
 
 from shapewright import cli
 from shapewright.geometry.axes import Y_UP
+from shapewright_training import parallel
 from shapewright_training.own.labelled import digest, label_of
 from shapewright_training.own.readers import find_sources
-from shapewright_training.own.screening import Shapes, _read, screened
+from shapewright_training.own.screening import read_all, screened
+
+
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch):
+    """Starting workers takes longer than reading these does."""
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
 
 
 def read(folder):
@@ -37,7 +43,7 @@ def test_every_layout_gives_the_same_parts_in_the_same_place(tmp_path, layout):
 
 def test_arrays_give_a_shape_for_each_row_and_nan_is_an_absent_part(tmp_path):
     top, leg = np.random.default_rng(0).random((2, 3, 5, 3))
-    leg[1] = np.nan
+    leg[0], leg[1] = [[0, 0, 0], [2, 0, 0], [3, 1, 0], [1, 2, 0], [-1, 1, 0]], np.nan
     np.savez(tmp_path / "all.npz", Top=top, leg=leg, leg_faces=[[0, 1, 2, 3, 4]])
     shapes = read(tmp_path)
     assert [sorted(shape) for shape in shapes] == [["leg", "top"], ["top"], ["leg", "top"]]
@@ -57,15 +63,6 @@ def test_generated_files_are_read_with_their_parts(tmp_path, file_format):
 def test_files_that_would_spoil_a_model_are_named_with_the_cause(tmp_path):
     for seed in range(14):
         save(lamp(seed), tmp_path, f"good{seed}", "g")
-    turn = trimesh.transformations.euler_matrix(np.pi / 2, 0, 0)
-    turn[:3, 3] = 0, 0.35, 0.35
-    changes = {
-        "in centimetres": lambda mesh: mesh.apply_scale(100),
-        "lying down": lambda mesh: mesh.apply_transform(turn),
-        "across the room": lambda mesh: mesh.apply_translation([3, 0, 0]),
-    }
-    for name, change in changes.items():
-        save({label: change(mesh) for label, mesh in lamp(1).items()}, tmp_path, name, "g")
     text = obj_text(lamp(2))
     (tmp_path / "typo.obj").write_text(text.replace("g shade", "g shde"))
     (tmp_path / "unnamed.obj").write_text(text.replace("g ", "# "))
@@ -76,15 +73,9 @@ def test_files_that_would_spoil_a_model_are_named_with_the_cause(tmp_path):
     (tmp_path / "commas.txt").write_text("0,5 0,25 0,125 12\n" * 9)
     (tmp_path / "junk.glb").write_bytes(b"glTF")
     sources = find_sources(tmp_path, [])
-    results = [_read(Y_UP, 512, 0, source) for source in sources]
-    shapes = Shapes(sources, results, {}).without(
-        [r if isinstance(r, str) else "" for r in results]
-    )
+    shapes = read_all(sources, Y_UP, 512, 0)
     reasons = screened(shapes).set_aside
     expected = {
-        "in centimetres.obj": "times the usual size",
-        "lying down.obj": "turned",
-        "across the room.obj": "far from",
         "typo.obj": "'shde' may mean 'shade'",
         "unnamed.obj": "oddly labelled",
         "cut short.obj": "a vertex that the file does not have",
@@ -162,9 +153,9 @@ def test_a_cloud_never_takes_the_labels_of_another_folders(tmp_path, labels):
     for name in ("chairs/points/1.pts", f"{labels.replace('_label', '')}/1.pts", f"{labels}/1.seg"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(POINTS if name.endswith("pts") else "1\n1\n2\n")
-    unlabelled, labelled = (_read(Y_UP, 8, 0, source) for source in find_sources(tmp_path, []))
-    assert "a label, there or in a .seg file" in unlabelled
-    assert labelled.keys() == {"part1", "part2"}
+    shapes = read_all(find_sources(tmp_path, []), Y_UP, 8, 0)
+    assert "a label, there or in a .seg file" in shapes.set_aside["chairs/points/1.pts"]
+    assert [shape.keys() for shape in shapes.digests] == [{"part1", "part2"}]
 
 
 @pytest.mark.parametrize(
@@ -192,6 +183,6 @@ def test_names_in_another_encoding_are_refused_and_a_comment_in_one_is_not(tmp_p
     text = obj_text(lamp(1))
     (tmp_path / "a.obj").write_bytes(f"# Füße\n{text}".encode("cp1252"))
     (tmp_path / "b.obj").write_bytes(text.replace("base", "Füße").encode("cp1252"))
-    good, bad = (_read(Y_UP, 8, 0, source) for source in find_sources(tmp_path, []))
-    assert good.keys() == {"base", "shade", "stem"}
-    assert "not in UTF-8" in bad
+    shapes = read_all(find_sources(tmp_path, []), Y_UP, 8, 0)
+    assert [shape.keys() for shape in shapes.digests] == [{"base", "shade", "stem"}]
+    assert "not in UTF-8" in shapes.set_aside["b.obj"]

@@ -110,9 +110,8 @@ def _pictures(args: argparse.Namespace) -> None:
 def _fit(args: argparse.Namespace) -> None:
     from .own.fit import fit
 
-    report = fit(
-        args.folder, args.out, args.runs, minutes=args.minutes, up=args.up, scale=args.scale
-    )
+    options = {name: getattr(args, name) for name in ("minutes", "up", "scale", "labels")}
+    report = fit(args.folder, args.out, args.runs, **options)
     print(f"Wrote {args.out}. Look at {report}.")
 
 
@@ -208,7 +207,7 @@ def _parser() -> argparse.ArgumentParser:
         "--runs", type=Path, default=Path("runs"), metavar="DIR", help="where checkpoints go"
     )
     command = commands.add_parser(
-        "fit", parents=[resuming], help="train on your own part-labelled shapes; resumes if stopped"
+        "fit", parents=[resuming], help="train on your own shapes; resumes if stopped"
     )
     command.set_defaults(run=_fit)
     add = command.add_argument
@@ -217,6 +216,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--minutes", type=float, default=math.inf, metavar="M", help="finish within about this")
     add("--up", choices=("y", "z"), default="y", help="the files' upward axis")
     add("--scale", type=float, default=1.0, help="the metres in one of the files' units")
+    add(
+        "--labels",
+        choices=("auto", "files", "model"),
+        default="auto",
+        help="what names the parts; auto has a model label chairs and tables that lack names",
+    )
 
     command = commands.add_parser(
         "paper", parents=[resuming], help="run Nash and Williams' experiments on chairs of boxes"

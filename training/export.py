@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +37,7 @@ class About:
     finishes: Mapping[str, Finish]
     dimensions: Sequence[Dimension]
     credits: Sequence[str]
+    files: Mapping[str, bytes] = field(default_factory=dict)  # maps that no `Layer` draws
 
 
 def check_destination(folder: Path) -> None:
@@ -68,17 +69,27 @@ def write_credits(folder: Path, credits: Sequence[str]) -> None:
     (folder / "CREDITS.txt").write_text("\n\n".join(credits) + "\n", encoding="utf-8")
 
 
-def write_maps(folder: Path, finishes: Mapping[str, Finish]) -> None:
+def write_maps(
+    folder: Path, finishes: Mapping[str, Finish], files: Mapping[str, bytes] | None = None
+) -> None:
     materials = materials_of(finishes.values())
     for name in {name for material in materials for name in material.files}:
+        if files and name in files:
+            write_whole(folder / name, files[name])
+            continue
         if name not in LAYERS:
             raise ShapewrightError(f"A material needs {name}, which no `Layer` draws.")
         write_whole(folder / name, LAYERS[name].content)
 
 
-def write_assets(folder: Path, finishes: Mapping[str, Finish], parts: list[Part]) -> None:
+def write_assets(
+    folder: Path,
+    finishes: Mapping[str, Finish],
+    parts: list[Part],
+    files: Mapping[str, bytes] | None = None,
+) -> None:
     save_template(parts, folder / "template.npz")
-    write_maps(folder, finishes)
+    write_maps(folder, finishes, files)
 
 
 def write_json(path: Path, data: object) -> None:
@@ -104,7 +115,7 @@ def export(folder: Path, about: About, parts: list[Part], fa: ShapeFA, vae: Shap
             about.dimensions,
         )
         write_credits(staged, about.credits)
-        write_assets(staged, about.finishes, parts)
+        write_assets(staged, about.finishes, parts, about.files)
         write_json(staged / "model.json", description.to_json())
         write_thumbnails(staged)
 

@@ -11,9 +11,10 @@ import numpy as np
 import onnx
 import torch
 
+from shapewright.arrays import Floats
 from shapewright.errors import ShapewrightError
 from shapewright.files.atomic import replacing
-from shapewright.model.description import Description
+from shapewright.model.description import FORMAT, Description
 
 from ..export import write_assets, write_credits, write_graphs, write_json
 from ..models.graphs import parts_graph
@@ -25,7 +26,6 @@ from .network import Decoder
 from .priors import Weighted, fit_priors, overall_odds
 from .sources import Source
 
-FORMAT = 2
 BASIS_STEP = 4e-5  # metres; rounding to it moves a vertex by 0.01 mm, and saves a quarter
 MEASUREMENTS = "measurements.json"
 WEIGHTS = ("parts.onnx", "fa.onnx", "vae.onnx", "priors.npz")
@@ -68,6 +68,12 @@ def write_description(folder: Path, data: Mapping[str, object]) -> None:
     write_json(folder / "model.json", {**data, "version": digest.hexdigest()[:12]})
 
 
+def write_priors(folder: Path, means: Floats, roots: Floats, stretches: Floats) -> None:
+    mean, root, stretch = (each.astype(np.float32) for each in (means, roots, stretches))
+    with replacing(folder / "priors.npz") as partial, partial.open("wb") as file:
+        np.savez_compressed(file, mean=mean, root=root, stretch=stretch)
+
+
 def read_anchors(folder: Path, source: Source) -> Anchors:
     """Those that the folder's networks were trained with."""
     anchors = Anchors(json.loads((folder / MEASUREMENTS).read_text(encoding="utf-8")))
@@ -98,13 +104,8 @@ def write_styles(
     metres = np.array([[n == s.measurement for n in catalogue.ranges] for s in catalogue.spans])
     zero = np.zeros(len(catalogue.ranges))
     stretch = anchors.latents(metres.reshape(-1, len(zero)).astype(float)) - anchors.latents(zero)
-    with replacing(folder / "priors.npz") as partial, partial.open("wb") as file:
-        np.savez_compressed(
-            file,
-            mean=np.array([prior.mean for prior in priors], np.float32),
-            root=np.array([prior.root for prior in priors], np.float32),
-            stretch=stretch.astype(np.float32),
-        )
+    means, roots = (np.array([getattr(p, name) for p in priors]) for name in ("mean", "root"))
+    write_priors(folder, means, roots, stretch)
     write_description(folder, data)
     opening = "Trained on Shapewright's own procedural corpus, "
     write_credits(folder, [opening + (CHANGES if credits else "and on nothing else."), *credits])

@@ -12,7 +12,7 @@ from ..models.graphs import FLOAT, INT32, Graph, Signature
 from .network import BENDS, QUICK, Decoder, Entry
 
 
-class _Writer(Graph):
+class Writer(Graph):
     """Values are [B, width], and their derivatives [B, D, width]."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class _Writer(Graph):
         )
 
 
-def _entry(graph: _Writer, entry: Entry, context: str) -> tuple[str, str]:
+def _entry(graph: Writer, entry: Entry, context: str) -> tuple[str, str]:
     """As `Entry.forward`, in full precision, since all else is built on it."""
     op = graph.op
 
@@ -65,10 +65,10 @@ def _entry(graph: _Writer, entry: Entry, context: str) -> tuple[str, str]:
     return op("Add", op("Mul", h[0], gain), bias), graph.scaled(h[1], gain)
 
 
-def _features(graph: _Writer, decoder: Decoder) -> tuple[str, str]:
-    """As `Decoder.features`."""
+def features(graph: Writer, decoder: Decoder, embeddings: Tensor) -> tuple[str, str]:
+    """As `Decoder.features`, given each part's embedding [P, context]."""
     op = graph.op
-    table = torch.nn.functional.pad(decoder.embedding.T, (0, 0, 0, 1))
+    table = torch.nn.functional.pad(embeddings, (0, 0, 0, 1))
     context = op(
         "ReduceSum", graph.pick(table, "present"), graph.raw(np.array([1], np.int64)), keepdims=0
     )
@@ -96,9 +96,9 @@ def _features(graph: _Writer, decoder: Decoder) -> tuple[str, str]:
 @torch.no_grad()
 def decoder_graph(decoder: Decoder) -> onnx.ModelProto:
     """docs/formats.md explains the items."""
-    graph, used = _Writer(), decoder.deviations > 0
-    op, (parts, rank), (width, latents) = graph.op, used.shape, decoder.entry.weight.shape
-    values, derivatives = (op("Gather", x, "rows") for x in _features(graph, decoder))
+    graph, used = Writer(), decoder.deviations > 0
+    op, found = graph.op, features(graph, decoder, decoder.embedding.T)
+    values, derivatives = (op("Gather", x, "rows") for x in found)
     places, table = decoder.places.int().numpy(), decoder.heads * decoder.units[used, None]
     heads = graph.pick(table.half(), op("Gather", graph.raw(places), "parts"))
     bias = graph.pick((decoder.head_bias[decoder.places] * decoder.units)[:, None], "parts")
@@ -106,6 +106,14 @@ def decoder_graph(decoder: Decoder) -> onnx.ModelProto:
     op("Gather", graph.constant(decoder.variances[:, None]), "parts", name="variances")
     turned = op("Transpose", graph.unsqueeze(heads, 1), perm=[0, 1, 3, 2])
     op("MatMul", derivatives, turned, name="derivatives")
+    return decoder_model(graph, decoder, *used.shape)
+
+
+def decoder_model(
+    graph: Writer, decoder: Decoder, parts: int, rank: int, least_width: int = 0
+) -> onnx.ModelProto:
+    """Of a graph that has a decoder's outputs."""
+    width, latents = decoder.entry.weight.shape
     inputs: Signature = {
         "latents": (FLOAT, ["shapes", latents]),
         "present": (INT32, ["shapes", "places"]),
@@ -119,7 +127,7 @@ def decoder_graph(decoder: Decoder) -> onnx.ModelProto:
         "derivatives": (FLOAT, ["items", "rows", "directions", rank]),
     }
     model = graph.model("shape_fa" if decoder.architecture.linear else "shape_vae", inputs, outputs)
-    widest = max(width, decoder.architecture.hidden, rank, len(BENDS) * latents)
+    widest = max(width, decoder.architecture.hidden, rank, len(BENDS) * latents, least_width)
     sizes = {"parts": parts, "rank": rank, "latents": latents, "width": widest}
     helper.set_model_props(model, {key: str(size) for key, size in sizes.items()})
     return model

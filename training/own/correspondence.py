@@ -11,7 +11,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from scipy.cluster.vq import kmeans2
-from scipy.ndimage import gaussian_filter
 from torch import Tensor
 
 from shapewright.arrays import Floats, Ints, length
@@ -19,7 +18,6 @@ from shapewright.arrays import Floats, Ints, length
 from ..devices import best_device
 from .labelled import Digest
 
-GRID = 8  # cells a side, of the histogram that describes a part's form
 UNLIKE = 0.5  # how far apart two groups' forms are when one template cannot serve both; at most √2
 REACHES = np.geomspace(0.5, 0.06, 12)  # of the deformation at each step, in sizes of the part
 FACING = 0.05  # in sizes: what it costs to match surfaces that face different ways
@@ -27,17 +25,9 @@ SLACK = 1.5  # in spacings
 PAIRS = 4_000_000  # of points, compared at once
 
 
-def _form(part: Digest) -> Floats:
-    """Where its surface lies in its own box. A thin axis is not stretched all the way."""
-    sizes = np.ptp(part.bounds, axis=0)
-    points = (part.points - part.bounds.mean(0)) / np.maximum(sizes, 0.3 * sizes.max() + 1e-12)
-    counts = np.histogramdd(points, GRID, [(-0.501, 0.501)] * 3)[0]
-    return np.asarray(np.sqrt(gaussian_filter(counts, 0.7).ravel() / len(points)), np.float32)
-
-
 def find_types(parts: Sequence[Digest], most: int, least_examples: int) -> list[Ints]:
     """The examples of each type, commonest type first, each beginning with its most typical."""
-    forms = np.array([_form(part) for part in parts])
+    forms = np.array([part.form for part in parts])
     random = np.random.default_rng(0)
 
     def split(group: Ints) -> tuple[float, list[Ints]]:

@@ -11,28 +11,29 @@ from typing import Any
 import numpy as np
 
 from shapewright.errors import DamageError, ShapewrightError, damage
-from shapewright.files.meshes import parse, read_bytes, read_mesh, suffix_of
+from shapewright.files.meshes import READERS, parse, read_bytes, read_mesh, suffix_of
+from shapewright.geometry.pieces import Piece
 from shapewright.geometry.polygons import Polygons
 
 from .clouds import CLOUDS, LabelFiles, read_cloud
-from .labelled import LabelledPart, Source, by_label, label_of
-
-LabelledParts = dict[str, LabelledPart]
+from .labelled import LabelledPart, Parts, Source, by_label, label_of
 
 
-def _mesh(path: Path) -> LabelledParts:
+def _mesh(path: Path) -> Parts:
     contents = parse(path, read_bytes(path))
     mesh, parts = contents.mesh, contents.parts(label_of)
     if len({label_of(parts.names[number]) for number in np.unique(parts.faces).tolist()}) == 1:
         parts = contents.parts(partial(label_of, numbered=True))
+    if not len(mesh.corners):
+        return {}
     uvs = np.zeros((len(mesh.corners), 2)) if contents.uvs is None else np.nan_to_num(contents.uvs)
-    return by_label(
-        (
-            parts.names[number],
-            LabelledPart.of_faces(mesh, uvs, np.flatnonzero(parts.faces == number)),
-        )
-        for number in np.unique(parts.faces).tolist()
-    )
+    whole, named = Piece.whole(mesh, uvs), []
+    for number in np.unique(parts.faces).tolist():
+        own = whole.faces(parts.faces == number)
+        materials = contents.materials.faces[own.origins] if contents.materials else 0
+        surface = LabelledPart.of_faces(own.mesh, own.uvs, materials, contents.looks)
+        named.append((parts.names[number], surface))
+    return by_label(named)
 
 
 def _leaves(node: dict[str, Any]) -> list[str]:
@@ -41,7 +42,7 @@ def _leaves(node: dict[str, Any]) -> list[str]:
     ]
 
 
-def _partnet(path: Path) -> LabelledParts:
+def _partnet(path: Path) -> Parts:
     """The first level of the hierarchy at which it branches names the parts."""
     nodes = json.loads(read_bytes(path))
     while len(nodes) == 1 and "children" in nodes[0]:
@@ -50,8 +51,7 @@ def _partnet(path: Path) -> LabelledParts:
     for node in nodes:
         files = (path.parent / "objs" / f"{Path(name).name}.obj" for name in _leaves(node))
         mesh = Polygons.joined([read_mesh(file) for file in files])
-        uvs, faces = np.zeros((len(mesh.corners), 2)), np.arange(len(mesh.face_sizes))
-        named.append((node["name"], LabelledPart.of_faces(mesh, uvs, faces)))
+        named.append((node["name"], LabelledPart.of_faces(mesh)))
     return by_label(named)
 
 
@@ -72,7 +72,7 @@ def _parts_of(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     return parts, {name: arrays.get(f"{name}_faces") for name in parts}
 
 
-def _row(path: Path, row: int) -> LabelledParts:
+def _row(path: Path, row: int) -> Parts:
     parts, faces = _parts_of(path)
     named = []
     for name, points in parts.items():
@@ -80,14 +80,12 @@ def _row(path: Path, row: int) -> LabelledParts:
             continue
         surface = LabelledPart.of_points(points[row], in_order=True)
         if faces[name] is not None:
-            mesh = Polygons.of(points[row], faces[name])
-            uvs = np.zeros((len(mesh.corners), 2))
-            surface = LabelledPart.of_faces(mesh, uvs, np.arange(len(mesh.face_sizes)))
+            surface = LabelledPart.of_faces(Polygons.of(points[row], faces[name]))
         named.append((name, surface))
     return by_label(named)
 
 
-def _unreadable(error: Exception) -> LabelledParts:
+def _unreadable(error: Exception) -> Parts:
     raise error
 
 
@@ -95,7 +93,7 @@ def _sources_in(folder: Path, path: Path, labels: LabelFiles) -> Iterator[Source
     name, suffix = path.relative_to(folder).as_posix(), suffix_of(path)
     if path.name == "result.json":
         yield Source(name, path, partial(_partnet, path))
-    elif suffix in (".obj", ".glb", ".gltf"):
+    elif suffix in READERS:
         yield Source(name, path, partial(_mesh, path))
     elif suffix in CLOUDS:
         yield Source(name, path, partial(read_cloud, path, labels.of(path)))

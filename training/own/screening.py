@@ -3,30 +3,21 @@
 from __future__ import annotations
 
 import difflib
-import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
-from shapewright.arrays import Floats, length
-from shapewright.errors import damage, rounded
+from shapewright.arrays import Floats, Ints
+from shapewright.errors import ShapewrightError, damage
 
 from ..parallel import each
-from .labelled import Digest, Source, digest
+from .labelled import Digest, Parts, Source, digest
 
 LEAST_EXAMPLES = 3  # of a label, or of one type of it
-FAR = 0.5  # sizes from the usual place
-OUT_OF_SCALE = 3.0
-ASTRAY = 0.12  # sizes, on average, from where its parts usually are
-TURNS = [
-    np.eye(3)[list(order)] * signs
-    for order in itertools.permutations(range(3))
-    for signs in itertools.product((1, -1), repeat=3)
-    if np.linalg.det(np.eye(3)[list(order)] * signs) > 0
-]
 
 
 @dataclass(frozen=True)
@@ -42,6 +33,9 @@ class Shapes:
         sources, digests = [self.sources[i] for i in kept], [self.digests[i] for i in kept]
         return Shapes(sources, digests, self.set_aside | more)
 
+    def only(self, rows: Ints) -> Shapes:
+        return Shapes([self.sources[i] for i in rows], [self.digests[i] for i in rows], {})
+
     @property
     def boxes(self) -> Floats:
         """[N, 2, 3]"""
@@ -49,18 +43,39 @@ class Shapes:
         return np.array([(own.min(0), own.max(0)) for own in corners])
 
 
-def _read(frame: Floats, samples: int, most: int, source: Source) -> dict[str, Digest] | str:
+# Given a shape's parts, the step that labels them afresh.
+Labeller: TypeAlias = Callable[[Parts], Callable[[Parts], Parts]]
+
+
+def _read(
+    frame: Floats, samples: int, most: int, labeller: Labeller | None, source: Source
+) -> tuple[Source, dict[str, Digest], str]:
     try:
-        return digest(source.surfaces(frame), samples, most)
+        parts = source.surfaces(frame)
+        found = digest(parts, *((1, 0) if labeller else (samples, most)))
     except Exception as error:  # a damaged file makes its reader raise anything
-        return f"unreadable: {damage(error)[:300]}"
+        return source, {}, f"unreadable: {damage(error)[:300]}"
+    if not labeller:
+        return source, found, ""
+    try:
+        step = labeller(parts)
+    except ShapewrightError as error:
+        return source, {}, f"not recognised: {error}"
+    return source.then(step), digest(step(parts), samples, 0), ""
 
 
-def read_all(sources: list[Source], frame: Floats, samples: int, most_vertices: int) -> Shapes:
-    results = each(partial(_read, frame, samples, most_vertices), sources, "reading")
-    digests = [{} if isinstance(result, str) else result for result in results]
-    reasons = [result if isinstance(result, str) else "" for result in results]
-    return Shapes(sources, digests, {}).without(reasons)
+def read_all(
+    sources: list[Source],
+    frame: Floats,
+    samples: int,
+    most_vertices: int,
+    labeller: Labeller | None = None,
+) -> Shapes:
+    work = partial(_read, frame, samples, most_vertices, labeller)
+    read, digests, reasons = zip(
+        *each(work, sources, "labelling" if labeller else "reading"), strict=True
+    )
+    return Shapes(list(read), list(digests), {}).without(reasons)
 
 
 def _oddly_labelled(shapes: Shapes) -> list[str]:
@@ -86,34 +101,8 @@ def _oddly_labelled(shapes: Shapes) -> list[str]:
     ]
 
 
-def _misaligned(shapes: Shapes) -> list[str]:
-    boxes = shapes.boxes
-    centres, sizes = boxes.mean(1), length(boxes[:, 1] - boxes[:, 0])
-    labels = sorted({label for shape in shapes.digests for label in shape})
-    positions = np.full((len(boxes), len(labels), 3), np.nan)
-    for row, shape in enumerate(shapes.digests):
-        for label, part in shape.items():
-            positions[row, labels.index(label)] = (part.points.mean(0) - centres[row]) / sizes[row]
-    usual = np.nanmedian(positions, axis=0)
-    astray = np.array([np.nanmean(length(positions @ turn - usual), axis=1) for turn in TURNS])
-    ratios = sizes / np.median(sizes)
-    away = length(centres - np.median(centres, axis=0)) / np.median(sizes)
-    turned = (astray[0] > ASTRAY) & (astray.min(0) < 0.45 * astray[0])
-    return [
-        f"misaligned: {rounded(ratio)} times the usual size"
-        * (not 1 / OUT_OF_SCALE < ratio < OUT_OF_SCALE)
-        or "misaligned: turned from the way that the others face" * is_turned
-        or "misaligned: far from where the others stand" * (gap > FAR)
-        for ratio, gap, is_turned in zip(
-            ratios.tolist(), away.tolist(), turned.tolist(), strict=True
-        )
-    ]
-
-
 def screened(shapes: Shapes) -> Shapes:
     """Setting shapes aside can make a label rare, so labels are checked until nothing changes."""
-    if shapes.digests:
-        shapes = shapes.without(_misaligned(shapes))
     while shapes.digests and any(reasons := _oddly_labelled(shapes)):
         shapes = shapes.without(reasons)
     return shapes

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from colorsys import hsv_to_rgb
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,13 +11,14 @@ from tqdm import tqdm
 
 from shapewright.arrays import Floats, Ints, pair_keys, unit
 from shapewright.geometry.faces import area_normals, real_corners, sides
-from shapewright.model.description import NONE, Arrangement, Style
-from shapewright.model.finishes import Finish, Material
+from shapewright.model.description import NONE, Arrangement, Dimension, Style
 from shapewright.model.template import DETAILS, Part, PartMesh, normal_quads
 
+from ..export import About
 from ..shapes import ShapeSet, StyleShapes
 from .correspondence import find_types, keypoints
 from .labelled import Digest, LabelledPart
+from .materials import BARE, Coat, coats, finishes, one_to_a_piece, role_of
 from .screening import LEAST_EXAMPLES, Shapes
 
 MOST_MESHES = 24  # for one label
@@ -31,11 +31,13 @@ STYLE = "usual"
 
 @dataclass(frozen=True)
 class Kind:
-    """One type of one label."""
+    """One type of one label; or of one that has several materials, what has one of them."""
 
+    label: str
     part: Part
     rows: Ints  # ascending
     keypoints: Floats
+    coat: Coat = BARE
 
 
 def _examples(shapes: Shapes) -> dict[str, list[tuple[int, Digest]]]:
@@ -49,7 +51,7 @@ def _examples(shapes: Shapes) -> dict[str, list[tuple[int, Digest]]]:
 def _kind(label: str, number: int, meshes: Sequence[PartMesh], rows: Ints, points: Floats) -> Kind:
     name, order = f"{label}.type{number + 1}", np.argsort(rows)
     part = Part(name, label, np.eye(3)[None], np.arange(points.shape[1]), tuple(meshes))
-    return Kind(part, rows[order], points[order])
+    return Kind(label, part, rows[order], points[order])
 
 
 def by_keypoints(
@@ -125,17 +127,35 @@ def _mesh(surface: LabelledPart) -> PartMesh:
     )
 
 
+def part_name(label: str, coat: int, option: str) -> str:
+    """A part has one material, so each further one of a type is a part with a numbered label."""
+    return f"{label}_{coat + 1}.{option}" if coat else f"{label}.{option}"
+
+
+def coated_part(name: str, label: str, surface: LabelledPart, coat: Coat) -> tuple[Part, Ints]:
+    """The template for those of the surface's faces that have the coat, and their vertices."""
+    vertices, mesh = np.unique(surface.quads[coat.faces]), _mesh(surface.only(coat.faces))
+    sources, meshes = np.arange(len(vertices)), (mesh,) * len(DETAILS)
+    return Part(name, role_of(label, coat), np.eye(3)[None], sources, meshes), vertices
+
+
 def by_meshes(shapes: Shapes, frame: Floats) -> list[Kind]:
-    """Each mesh of a label is a type, with the faces and UVs of its first example."""
+    """Each mesh of a label is a type, with the faces, UVs and materials of its first example."""
     kinds = []
     for label, examples in _examples(shapes).items():
-        for number, (topology, _) in enumerate(
-            Counter(p.topology for _, p in examples).most_common()
-        ):
+        topologies = Counter(part.topology for _, part in examples).most_common()
+        for number, (topology, _) in enumerate(topologies, 1):
             rows = np.array([row for row, part in examples if part.topology == topology])
             points = np.array([shapes.digests[row][label].vertices for row in rows])
-            mesh = _mesh(shapes.sources[rows[0]].surfaces(frame)[label])
-            kinds.append(_kind(label, number, [mesh] * len(DETAILS), rows, points))
+            surface, option = shapes.sources[rows[0]].surfaces(frame)[label], f"type{number}"
+            if not len(surface.quads):
+                meshes = [PartMesh.of_points(np.arange(points.shape[1]))] * len(DETAILS)
+                kinds.append(_kind(label, number - 1, meshes, rows, points))
+                continue
+            surface, worn = coats(one_to_a_piece(surface), surface.looks([]))
+            for index, coat in enumerate(worn):
+                part, vertices = coated_part(part_name(label, index, option), label, surface, coat)
+                kinds.append(Kind(label, part, rows, points[:, vertices], coat))
     return kinds
 
 
@@ -146,10 +166,10 @@ def _toggled(options: tuple[str, ...], groups: list[list[str]]) -> Iterator[tupl
 
 def shape_set(kinds: Sequence[Kind], count: int, title: str) -> ShapeSet:
     """One style, in which each label is a toggle group and its types are the options."""
-    labels = list(dict.fromkeys(kind.part.label for kind in kinds))
+    labels = list(dict.fromkeys(kind.label for kind in kinds))
     table = np.full((count, len(labels)), NONE, object)
     for kind in kinds:
-        table[kind.rows, labels.index(kind.part.label)] = kind.part.name.partition(".")[2]
+        table[kind.rows, labels.index(kind.label)] = kind.part.name.partition(".")[2]
     own = [tuple(row) for row in table]
     weights: dict[tuple[str, ...], float] = dict(Counter(own).most_common())
     groups = [sorted(set(column)) for column in table.T]
@@ -160,10 +180,13 @@ def shape_set(kinds: Sequence[Kind], count: int, title: str) -> ShapeSet:
     arrangements = []
     for options, weight in weights.items():
         chosen = dict(zip(labels, options, strict=True))
-        parts = tuple(f"{label}.{option}" for label, option in chosen.items() if option != NONE)
+        parts = tuple(
+            k.part.name for k in kinds if k.part.name.partition(".")[2] == chosen[k.label]
+        )
         arrangements.append(Arrangement(STYLE, chosen, parts, weight / total))
     named = {kind.part.name: kind for kind in kinds}
-    style = Style(STYLE, title, 1.0, tuple(named), ("parts", "clay"), tuple(arrangements))
+    looks = ("original",) if any(kind.coat.material for kind in kinds) else ("parts", "clay")
+    style = Style(STYLE, title, 1.0, tuple(named), looks, tuple(arrangements))
     shapes = StyleShapes(
         style,
         np.array([numbers[options] for options in own]),
@@ -173,13 +196,12 @@ def shape_set(kinds: Sequence[Kind], count: int, title: str) -> ShapeSet:
     return ShapeSet({name: kind.part for name, kind in named.items()}, [shapes])
 
 
-def finishes(labels: Sequence[str]) -> dict[str, Finish]:
-    """One with a colour for each label, and one of plain clay."""
-    colours = (hsv_to_rgb(0.58 + 0.382 * i, 0.72, 0.62) for i in range(len(labels)))
-    return {
-        "parts": {
-            label: Material(label, (round(r, 3), round(g, 3), round(b, 3)), 0.6, 0, "")
-            for label, (r, g, b) in zip(labels, colours, strict=True)
-        },
-        "clay": dict.fromkeys(labels, Material("Clay", (0.6, 0.55, 0.5), 0.7, 0, "")),
-    }
+def about(name: str, labels: Sequence[str], worn: Sequence[tuple[str, Coat]] = ()) -> About:
+    """`worn` has the label and the material of each part that has faces."""
+    return About(
+        name,
+        finishes(labels, worn),
+        [Dimension("height", "top", ("*",))],
+        ["Trained on its owner's shapes, whose terms apply to it."],
+        {file: content for _, coat in worn for file, content in coat.files.items()},
+    )

@@ -21,7 +21,7 @@ from shapewright.shapes.shape import Shape
 from ..checkpoints import Checkpoints
 from ..digests import source_digest
 from ..experiments.generalisation import nearest_training
-from ..own.templates import finishes
+from ..own.materials import finishes
 from ..parallel import each
 from ..shapes import ShapeSet, StyleShapes
 from ..sheets import as_shape, draw_sheet

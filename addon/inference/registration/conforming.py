@@ -207,32 +207,48 @@ class Deformation:
         freedom: float,
         device: str,
     ) -> Demands:
-        """That the `probes` lie on the `targets`, which are points with normals.
-
-        There is a round of closest points for each of the `scales`, beyond which a pair pulls
-        little. Points may be `slack` apart along a surface. `weights` say how sure it is that each
-        probe has a target. The prior's deviations are multiplied by the `freedom`.
-        """
+        """That the `probes` lie on the `targets`, as in `drawn_onto`. The prior's deviations are
+        multiplied by the `freedom`."""
         basis, first = probes.of(self.basis), probes.of(self.mesh.positions)
-        points, facing = targets
         prior = np.eye(basis.shape[1]) / freedom**2 + self.joints
-        share = len(first) / len(points)
-        demands = None
-        for scale in scales:
-            moves = basis @ demands.solved.astype(np.float32) if demands else 0 * first
-            now, reach = first + moves, max(scale, slack)
-            rows = factors(with_facing(points, facing, reach), with_facing(now, own, reach))
-            ours, theirs = icp.both_ways(least(*rows, device), least(*rows[::-1], device))
-            gaps = points[theirs] - now[ours]
-            normals = np.concatenate([own[ours[: len(points)]], facing[theirs[len(points) :]]])
-            across = normals * np.einsum("pi,pi->p", gaps, normals)[:, None]
-            along = gaps - across
-            gaps = across + unit(along) * np.maximum(length(along) - slack, 0)[:, None]
-            pulls = weights[ours] / (1 + (length(gaps) / scale) ** 2) ** 2 / (0.6 * scale) ** 2
-            pulls[: len(points)] *= share
-            totals = np.bincount(ours, pulls, len(now))
-            wanted = sum_by(ours, gaps * pulls[:, None], len(now)) + totals[:, None] * moves
-            weighted = basis * np.sqrt(totals, dtype=np.float32)[:, None]
-            demands = Demands(weighted.T @ weighted + prior, basis.T @ wanted.astype("f4"))
-        assert demands
-        return demands
+        return drawn_onto(basis, prior, (first, own), weights, targets, scales, slack, device)
+
+
+def drawn_onto(
+    basis: Floats,
+    prior: Floats,
+    probes: tuple[Floats, Floats],
+    weights: Floats,
+    targets: tuple[Floats, Floats],
+    scales: Sequence[float],
+    slack: float,
+    device: str,
+) -> Demands:
+    """That the `probes` lie on the `targets`, when they move by `basis` [N, terms] times weights
+    whose precision is the `prior`. Both are points with normals.
+
+    There is a round of closest points for each of the `scales`, beyond which a pair pulls little.
+    Points may be `slack` apart along a surface. `weights` say how sure it is that each probe has a
+    target.
+    """
+    (first, own), (points, facing) = probes, targets
+    share = len(first) / len(points)
+    demands = None
+    for scale in scales:
+        moves = basis @ demands.solved.astype(np.float32) if demands else 0 * first
+        now, reach = first + moves, max(scale, slack)
+        rows = factors(with_facing(points, facing, reach), with_facing(now, own, reach))
+        ours, theirs = icp.both_ways(least(*rows, device), least(*rows[::-1], device))
+        gaps = points[theirs] - now[ours]
+        normals = np.concatenate([own[ours[: len(points)]], facing[theirs[len(points) :]]])
+        across = normals * np.einsum("pi,pi->p", gaps, normals)[:, None]
+        along = gaps - across
+        gaps = across + unit(along) * np.maximum(length(along) - slack, 0)[:, None]
+        pulls = weights[ours] / (1 + (length(gaps) / scale) ** 2) ** 2 / (0.6 * scale) ** 2
+        pulls[: len(points)] *= share
+        totals = np.bincount(ours, pulls, len(now))
+        wanted = sum_by(ours, gaps * pulls[:, None], len(now)) + totals[:, None] * moves
+        weighted = basis * np.sqrt(totals, dtype=np.float32)[:, None]
+        demands = Demands(weighted.T @ weighted + prior, basis.T @ wanted.astype("f4"))
+    assert demands
+    return demands

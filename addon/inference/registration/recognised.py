@@ -16,7 +16,7 @@ from ...model.description import Arrangement
 from ...model.model import Model
 from ...recognition.inputs import HARMS, KINDS
 from ...recognition.recogniser import Reading, upright
-from ...steps import Steps
+from ...steps import Steps, run_to_end
 from .. import warp
 from ..proposals import Proposals
 from .damage import Damage, Field, open_cut, uncapped
@@ -80,7 +80,8 @@ def _stood(model: Model, scan: Scan, y_up: bool) -> Steps[Scan]:
 
 def kind_of(model: Model, scan: Scan) -> str:
     """The likeliest of `KINDS`."""
-    return KINDS[_read(model, _stood(model, scan, False), None).log_odds("kind").argmax()]
+    stood = run_to_end(_stood(model, scan, False))
+    return KINDS[_read(model, stood, None).log_odds("kind").argmax()]
 
 
 def _harm(reading: Reading) -> str:

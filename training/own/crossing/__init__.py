@@ -1,0 +1,1 @@
+"""A model from meshes that are not in correspondence: real parts, crossed and gently deformed."""
