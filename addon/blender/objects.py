@@ -64,11 +64,14 @@ class ObjectMaker(Draft):
         self.model, self.scale = model, units_a_metre(context)
         self.model_name = model_name or model.reference
         about, made = model.description, cache(partial(blender_material, model))
-        self._materials = cache(
-            lambda finish: [*map(made, slots.contents(about, about.finish(finish)))]
+        self._in_slots = cache(
+            lambda finish, listed: [*map(made, slots.contents(listed, about.finish(finish)))]
         )
         self._alike: dict[Arrangement, dict[str, Any]] = defaultdict(dict)  # meshes, by finish
         self._holder: Any = None
+
+    def _materials(self, finish: str, layout: Layout) -> list[Any]:
+        return self._in_slots(finish, tuple(slots.listed_for(self.model.description, layout)))
 
     def _group(self, mesh: Any, layout: Layout) -> None:
         """Vertex groups belong to a mesh, but only an object can fill them."""
@@ -84,14 +87,16 @@ class ObjectMaker(Draft):
     def _first(self, shape: Shape, layout: Layout, vertices: slice, faces: slice) -> Any:
         """A mesh of those of the shape's vertices and faces, which the `layout` has."""
         about, positions = self.model.description, shape.positions[vertices]
-        roles, title = list(about.finish(shape.finish)), about.styles[shape.arrangement.style].title
-        numbered = slots.for_faces(about, layout, [roles.index(part.role) for part in layout.parts])
+        listed, title = slots.listed_for(about, layout), about.styles[shape.arrangement.style].title
+        numbered = slots.for_faces(
+            about, layout, [listed.index((p.role, False)) for p in layout.parts]
+        )
         mesh = self.keep(bpy.data.meshes.new(title))
         fill_tagged(mesh, shape, layout, shape.rest[vertices], self._scaled(positions), numbered)
         mesh[MARK] = record_of(self.model_name, shape.arrangement)
         for name, points in uv_sets(shape).items():
             meshes.write_uvs(mesh, name, corner_uvs(shape.layout, points, faces)[layout.corners])
-        for material in self._materials(shape.finish):
+        for material in self._materials(shape.finish, layout):
             mesh.materials.append(material)
         self._group(mesh, layout)
         return mesh
@@ -115,8 +120,8 @@ class ObjectMaker(Draft):
         else:
             finish = shape.finish if shape.finish in alike else next(iter(alike))
             mesh = self._another(shape, alike[finish])
-            pairs = zip(self._materials(finish), self._materials(shape.finish), strict=True)
-            for slot, (theirs, ours) in enumerate(pairs):
+            both = (self._materials(each, shape.layout) for each in (finish, shape.finish))
+            for slot, (theirs, ours) in enumerate(zip(*both, strict=True)):
                 if ours is not theirs:
                     mesh.materials[slot] = ours
         alike[shape.finish] = mesh

@@ -1,6 +1,6 @@
 """Read a saved shape from an object, and write changes back into its mesh."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..geometry.polygons import Polygons
 from ..model.model import Model
 from ..shapes.layout import Layout
 from . import baked, meshes, slots
-from .materials import MARK
+from .materials import MARK, blender_material, name_of
 
 
 def record(mesh: Any) -> Record:
@@ -84,6 +84,24 @@ def commonest_slot(mesh: Any, default: int, *faces: Flags) -> int:
     )
 
 
+def _own_slot(mesh: Any, model: Model, role: str, taken: Sequence[int]) -> int:
+    """One with that role's material, in the finish that the mesh has. If there is none, it takes
+    one that an earlier part has left, or is added."""
+    about, there = model.description, [name_of(each) for each in mesh.materials]
+    finish = max(
+        about.finishes.values(), key=lambda f: len({m.name for m in f.values()} & {*there})
+    )
+    if finish[role].name in there:
+        return there.index(finish[role].name)
+    used = {*taken, *meshes.read(mesh, "material_index", "INT", len(mesh.polygons)).tolist()}
+    ours = {material.name for material in about.materials}
+    slot = next((i for i, name in enumerate(there) if i not in used and name in ours), len(there))
+    if slot == len(there):
+        mesh.materials.append(None)
+    mesh.materials[slot] = blender_material(model, finish[role])
+    return slot
+
+
 def material_slots(mesh: Any, saved: SavedShape, layout: Layout) -> Ints:
     """For each of its faces, the slot that the part's surviving faces use; else its role's."""
     theirs = saved.parts[saved.mesh.corners[saved.mesh.face_starts[:-1]]]
@@ -92,7 +110,10 @@ def material_slots(mesh: Any, saved: SavedShape, layout: Layout) -> Ints:
     for part in layout.parts:
         same = np.array([*(old is part for old in saved.layout.parts), False])
         alike = np.array([*(old.role == part.role for old in saved.layout.parts), False])
-        chosen.append(commonest_slot(mesh, roles.index(part.role), same[theirs], alike[theirs]))
+        if slots.are_fixed(saved.model.description) or alike[theirs].any():
+            chosen.append(commonest_slot(mesh, roles.index(part.role), same[theirs], alike[theirs]))
+        else:
+            chosen.append(_own_slot(mesh, saved.model, part.role, chosen))
     return slots.for_faces(saved.model.description, layout, chosen, mesh.materials)
 
 

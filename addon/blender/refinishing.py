@@ -49,9 +49,9 @@ def planned(model: Model, target: Any, finish: str, choices: Mapping[str, str]) 
     """Roles that the shape lacks change too, ready for a part that is added later."""
     patching.check_current(model, target)
     about, mesh = model.description, target.data
-    listed = slots.listed(about)
-    roles = [role for role, is_end in listed if not is_end]
+    roles = [role for role, is_end in slots.listed(about) if not is_end]
     of_faces = _face_roles(model, mesh, roles)
+    listed = slots.listed(about, {roles[i] for i in np.unique(of_faces[of_faces >= 0])})
     if len(of_faces) and of_faces.max() < 0:
         raise ShapewrightError(f"Shapewright did not make {target.name}. Rebuild it first.")
     count = len(mesh.materials)

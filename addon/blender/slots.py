@@ -1,8 +1,12 @@
-"""A mesh's material slots: one for each role, then one for each wooden role's end grain."""
+"""A mesh's material slots: one for each role, then one for each wooden role's end grain.
+
+Where every type of part brings its own materials there are hundreds of roles, and a mesh has slots
+only for those that it uses.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Sized
+from collections.abc import Container, Sequence, Sized
 from functools import lru_cache
 
 import numpy as np
@@ -12,17 +16,34 @@ from ..model.description import Description
 from ..model.finishes import Finish, Material
 from ..shapes.layout import Layout
 
+FEW = 16
+
 
 @lru_cache(maxsize=8)
-def listed(description: Description) -> list[tuple[str, bool]]:
-    """Each slot's role, and whether it is for the ends."""
+def _every(description: Description) -> list[tuple[str, bool]]:
     finishes = list(description.finishes.values())
     wooden = [role for role in finishes[0] if any(each[role].end_grain for each in finishes)]
     return [(role, False) for role in finishes[0]] + [(role, True) for role in wooden]
 
 
-def contents(description: Description, finish: Finish) -> list[Material]:
-    return [finish[role].ends if is_end else finish[role] for role, is_end in listed(description)]
+def are_fixed(description: Description) -> bool:
+    """Whether every mesh has them all."""
+    return len(next(iter(description.finishes.values()))) <= max(len(description.labels), FEW)
+
+
+def listed(description: Description, used: Container[str] | None = None) -> list[tuple[str, bool]]:
+    """Each slot's role, and whether it is for the ends, in a mesh that has `used` those roles."""
+    if used is None or are_fixed(description):
+        return _every(description)
+    return [slot for slot in _every(description) if slot[0] in used]
+
+
+def listed_for(description: Description, layout: Layout) -> list[tuple[str, bool]]:
+    return listed(description, {part.role for part in layout.parts})
+
+
+def contents(slots: Sequence[tuple[str, bool]], finish: Finish) -> list[Material]:
+    return [finish[role].ends if is_end else finish[role] for role, is_end in slots]
 
 
 def for_faces(

@@ -51,7 +51,8 @@ def _blend(item: Item, path: str) -> None:
 
 def _portable(item: Item, folder: Path) -> None:
     """The shape alone, with just the materials that it uses."""
-    mesh, materials = _alone(item).data, slots.contents(item.model.description, item.finish)
+    listed = slots.listed_for(item.model.description, item.shape.layout)
+    mesh, materials = _alone(item).data, slots.contents(listed, item.finish)
     numbers = meshes.read(mesh, "material_index", "INT", len(mesh.polygons))
     used = list(dict.fromkeys(materials[slot] for slot in np.unique(numbers).tolist()))
     mesh.materials.clear()
