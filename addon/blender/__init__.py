@@ -62,8 +62,9 @@ _CLASSES = (
     panels.EditPanel,
     panels.FormPanel,
     panels.FinishPanel,
-    panels.UsePanel,
     panels.PicturePanel,
+    panels.SeedsPanel,
+    panels.UsePanel,
     panels.TrainingPanel,
     panels.DevicePanel,
 )

@@ -27,7 +27,7 @@ class SamplePanel(_Sidebar):
 
     def draw(self, context: Any) -> None:
         chosen, layout = context.scene.shapewright, self.layout
-        layout.prop(chosen, "model", text="")
+        layout.prop(chosen, "model")
         column = layout.column(align=True)
         column.template_icon_view(chosen, "style", show_labels=True, scale=5.5, scale_popup=4.5)
         column.prop(chosen, "style", text="")
@@ -261,6 +261,12 @@ class UsePanel(_Sidebar):
         self.layout.operator("shapewright.export_game", icon="EXPORT")
 
 
+def _fit_button(layout: Any, context: Any, operator: str) -> None:
+    # Blender would remember a style that was chosen for the last picture.
+    button = _button(layout, context, operator)
+    button.model, button.style = context.scene.shapewright.model, settings.ANY
+
+
 class PicturePanel(_Sidebar):
     bl_idname = "SHAPEWRIGHT_PT_picture"
     bl_label = "Picture"
@@ -271,15 +277,23 @@ class PicturePanel(_Sidebar):
         for before, name in pairwise(settings.PICTURES):
             if getattr(chosen, before) or getattr(chosen, name):
                 layout.template_ID(chosen, name, open="image.open", text="Also")
-        marks, pictures, seeds = (layout.row(align=True) for _ in range(3))
-        marks.enabled = pictures.enabled = chosen.picture is not None
+        marks, fit = layout.row(align=True), layout.row()
+        marks.enabled = fit.enabled = chosen.picture is not None
         marks.operator("shapewright.mark_object")
         marks.operator("shapewright.paint_out")
-        seeds.operator("shapewright.place_seeds").model = chosen.model
-        for row, name in ((pictures, "from_picture"), (seeds, "from_seeds")):
-            # Blender would remember a style that was chosen for the last picture.
-            button = _button(row, context, name)
-            button.model, button.style = chosen.model, settings.ANY
+        _fit_button(fit, context, "from_picture")
+
+
+class SeedsPanel(_Sidebar):
+    bl_idname = "SHAPEWRIGHT_PT_seeds"
+    bl_parent_id = PicturePanel.bl_idname
+    bl_label = "Part Seeds"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row(align=True)
+        row.operator("shapewright.place_seeds").model = context.scene.shapewright.model
+        _fit_button(row, context, "from_seeds")
 
 
 class TrainingPanel(_Sidebar):
