@@ -78,9 +78,9 @@ def from_image(
     pictures = [open_picture(p) if p else from_array(i) for p, i in zip(paths, images, strict=True)]
     boxes, points = _for_each("box", box, len(images)), _for_each("point", point, len(images))
     prompted = [*zip(pictures, map(_prompt, pictures, boxes, points), strict=True)]
-    yield
+    yield None
     masks = mask_model_of(loaded := model_of(model, device))
-    yield
+    yield None
     request = Request(decoder=decoder, style=style, dimensions=known)
     found = yield from fitting.from_pictures(loaded, masks, prompted, request, alternative)
     return replace(found, paths=[*filter(None, paths)])

@@ -81,7 +81,7 @@ def _registered(
 ) -> Steps[tuple[ExternalMesh, Registration]]:
     source, loaded = external_mesh(mesh), model_of(model, device)
     polygons, triangles = source.contents.mesh, source.triangles
-    yield
+    yield None
     steps = register(loaded, decoder, polygons, triangles, y_up=source.is_y_up, **hints)
     found = yield from scaled(steps, 0, REGISTERING)
     yield REGISTERING

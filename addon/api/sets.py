@@ -35,10 +35,10 @@ def plan_set(shape: SavedShape, places: int, finish: Finish, decoder: str) -> St
     """The table takes what it can of that `finish`."""
     places, model = within(int, "places", places, 1), shape.model
     name = rules_of(model).table_model
-    yield
+    yield None
     beside = model.folder.with_name(name)
     table = model_of(beside if (beside / "model.json").is_file() else name, model.choice)
-    yield
+    yield None
     editor = LatentEditor(shape, decoder)
     return (yield from planned(editor, table, places, table_finish(table, finish)))
 

@@ -29,7 +29,7 @@ def _image(name: str, pixels: Floats, is_known: Flags, *, is_data: bool) -> Step
     opaque[..., :3] = yield from texels.padded(pixels[..., :3], is_known)
     image = bpy.data.images.new(name, *is_known.shape[::-1], is_data=is_data)
     image.pixels.foreach_set(opaque.ravel())
-    yield
+    yield None
     image.pack()
     image[MARK] = True
     return image

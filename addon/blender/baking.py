@@ -96,7 +96,7 @@ def bake(context: Any, originals: list[Any], target: Any, side: int) -> Steps[No
     that `side`."""
     if meshes.BAKE not in target.data.uv_layers or not target.data.polygons:
         raise ShapewrightError("This model's shapes have no UVs for baking. Turn Bake off.")
-    yield
+    yield None
     with _temporary() as keep:
         receiver, image = _receiver(target, side, keep)
         places = texels.corner_positions(receiver.data)
@@ -108,20 +108,20 @@ def bake(context: Any, originals: list[Any], target: Any, side: int) -> Steps[No
             scene.collection.objects.link(each)
         scene.view_layers[0].update()
         setting = context, scene, receiver, image, size
-        yield
+        yield None
         colours = _cast(*setting, type="DIFFUSE", pass_filter={"COLOR"})
         image.colorspace_settings.is_data = True
-        yield
+        yield None
         normals = _cast(*setting, type="NORMAL", normal_space="TANGENT")
-        yield
+        yield None
         is_used, places = texels.rasterised(receiver.data, places, (side, side))
-    yield
+    yield None
     is_hit = is_used & (colours[..., 3] > 0.5)
     if not is_hit.any():
         raise ShapewrightError("The rebuilt shape is too far from the originals to bake them.")
     if (is_missed := is_used & ~is_hit).any():
         colours[is_missed] = colours[is_hit][texels.neighbours(places[is_missed], places[is_hit])]
-    yield
+    yield None
     normals = _outwards(normals)
     material = yield from baked.baked_material(target.name, colours, normals, is_used)
     target.data.materials.clear()

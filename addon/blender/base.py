@@ -74,9 +74,9 @@ class MeshOperator(Operator):
     def loaded(self, context: Any, target: Any) -> Steps[Model]:
         """The first time, its model and the code of the edits each take a step to load."""
         model = self.model_of(context, target)
-        yield
+        yield None
         import_module("..api.edits", __package__)
-        yield
+        yield None
         return model
 
     def sampled_shape(self, context: Any, target: Any) -> SavedShape:
@@ -115,7 +115,7 @@ class LongOperator(Operator):
         self, plans: Mapping[Any, T], write: Callable[[Any, T], Any]
     ) -> Steps[list[Any]]:
         """Apply each plan to its target. After the first, it is too late to cancel."""
-        results = []
+        results: list[Any] = []
         for target, plan in plans.items():
             yield len(results) / len(plans)
             self.is_writing = True

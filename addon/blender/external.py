@@ -102,7 +102,7 @@ class SelectedMeshes:
         if not len(added.mesh.positions):
             return
         mesh, matrix = self.objects[0].data, self._matrix(self.objects[0])
-        yield
+        yield None
         added = added.moved(
             np.linalg.solve(matrix[:, :3], (added.mesh.positions - matrix[:, 3]).T).T
         )
@@ -110,9 +110,9 @@ class SelectedMeshes:
             added = added.inside_out()
         with meshes.scratch() as extra:
             meshes.fill(extra, added.mesh, *(yield from edges_of.steps(added.mesh)))
-            yield
+            yield None
             extra.set_sharp_from_angle(angle=SMOOTH_WITHIN)
-            yield
+            yield None
             materials: list[Any] = []
             if len(self.triangles):  # a cloud has no faces to look like
                 slots, materials = self._slots(added.origins)
@@ -127,13 +127,13 @@ class SelectedMeshes:
 
     def groups(self, labels: list[str], face_labels: Ints) -> Steps[dict[tuple[Any, str], Ints]]:
         """The vertices that each object has of each part."""
-        bounds, found = self.face_starts, {}
+        bounds, found = self.face_starts, dict[tuple[Any, str], Ints]()
         if not len(self.triangles):
             bounds = starts([len(target.data.vertices) for target in self.objects])
         for target, own in zip(self.objects, np.split(face_labels, bounds[1:-1]), strict=True):
             if target.data.library:
                 continue
-            yield
+            yield None
             mesh = meshes.read_polygons(target.data)
             is_in = np.zeros((len(labels), len(mesh.positions)), bool)
             if len(self.triangles):

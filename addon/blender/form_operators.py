@@ -41,7 +41,7 @@ class _LatentEdit(MeshOperator):
     def read(self, context: Any, target: Any) -> Steps[tuple[SavedShape, dict[str, Any]]]:
         """The shape, and the options of an edit. A part is locked by its vertex group's lock."""
         shape = patching.sampled_shape((yield from self.loaded(context, target)), target)
-        yield
+        yield None
         locked = {group.name for group in target.vertex_groups if group.lock_weight}
         locked &= {part.label for part in shape.layout.parts}
         return shape, {"locked": locked, "decoder": self.decoder}
@@ -170,7 +170,7 @@ class MoreLikeThis(_Random, LongOperator):
                 yield index / self.count
                 made.append(copies.copy_of(target))
                 patching.apply(made[-1], shape, plan)
-                yield
+                yield None
             copies.link()
             scene.place_in_grid(context, made, 1.15 * max(target.dimensions[:2]), target.location)
             scene.select_only(context, made)
@@ -197,7 +197,7 @@ class Blend(LongOperator, _LatentEdit):
         ours, options = yield from self.read(context, context.object)
         theirs, _ = yield from self.read(context, others[0])
         plan = api.blend.plan(ours, theirs, self.share, parts=self.parts, **options)
-        yield
+        yield None
         patching.apply(context.object, ours, plan)
         return "Blended"
 
@@ -271,6 +271,6 @@ class Follow(LongOperator, _LatentEdit):
     def steps(self, context: Any) -> Steps[str]:
         shape, options = yield from self.read(context, context.object)
         move = api.plan_following(shape, **options)
-        yield
+        yield None
         patching.apply_move(context.object.data, move)
         return "The shape has followed"

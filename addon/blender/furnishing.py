@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ..arrays import Floats, box_of
+from ..arrays import Floats, box_of, length
 from ..editing.saved import SavedShape
 from ..errors import ShapewrightError
 from ..model.model import Model
@@ -30,6 +30,15 @@ def _moved(points: Floats, matrix: Any) -> Floats:
 
 def _bounds(target: Any, matrix: Any) -> Floats:
     return box_of(_moved(np.array(target.bound_box), matrix))
+
+
+def _ball(target: Any, matrix: Any) -> tuple[Any, float]:
+    """The centre and the radius of one that holds it, which is far quicker than its `_bounds`."""
+    box = target.bound_box
+    low, high = Vector(box[0]), Vector(box[6])
+    x, y, z = (high - low) / 2
+    across, along, up, _ = matrix.col
+    return matrix @ ((low + high) / 2), x * across.length + y * along.length + z * up.length
 
 
 def frame_of(target: Any, saved: SavedShape) -> Any:
@@ -56,7 +65,10 @@ def share_materials(table: Any, model: Model, chair: Any, saved: SavedShape) -> 
 def line_up(context: Any, pieces: Mapping[Any, Any]) -> None:
     """From those matrices, to the right of all earlier shapes."""
     earlier = (o for o in context.scene.objects if o.type == "MESH" and MARK in o.data)
-    ends = [_bounds(o, o.matrix_world)[1, 0] for o in earlier if o not in pieces]
+    balls = [(o, *_ball(o, o.matrix_world)) for o in earlier if o not in pieces]
+    least = max((centre.x for _, centre, _ in balls), default=0)
+    last = (o for o, centre, radius in balls if centre.x + radius >= least)
+    ends = [_bounds(o, o.matrix_world)[1, 0] for o in last]
     x, apart = max(ends, default=0), APART * scene.units_a_metre(context)
     for made, matrix in pieces.items():
         low, high = box_of(_moved(meshes.read_polygons(made.data).positions, matrix))[:, 0]
@@ -86,9 +98,13 @@ def obstacles(context: Any, table: Floats, members: Sequence[Any]) -> Floats:
     units = scene.units_a_metre(context)
     found: list[Floats] = [np.empty((0, 3, 3))]
     low, high = units * (box_of(table.reshape(-1, 3)) + np.array([[-NEARBY], [NEARBY]]))
+    middle, reach = Vector((low + high) / 2), float(length(high - low)) / 2
     for each in context.evaluated_depsgraph_get().object_instances:
         own = each.object
         if own.type in _SURFACES and (each.is_instance or own.original not in members):
+            centre, radius = _ball(own, each.matrix_world)
+            if (centre - middle).length > reach + radius:
+                continue
             box = _bounds(own, each.matrix_world)
             if (box[0] < high).all() and (box[1] > low).all():
                 found.append(_triangles(own, each.matrix_world))

@@ -87,7 +87,7 @@ class ExportGame(LongOperator):
             model = settings.running_model(context, patching.model_name(members[0].data, "chair"))
             about = context, root, members, model, size
             prop = game_props.prop_of(*about, articulated=self.articulated)
-            yield
+            yield None
             file = api.game_of(prop, triangles=self.triangles, texture_size=size)
             files[path] = file.content
         write_all(files)

@@ -52,7 +52,7 @@ def grow(target: Any, extra: Any, welds: dict[int, int]) -> Steps[None]:
     if target.shape_keys or _is_pinched(new, corners := vertices[new.corners], is_welded):
         meshes.append(target, extra, welds, np.empty(0, int))  # only BMesh can see to those
         return
-    yield
+    yield None
     numbers, is_new_edge = _merged(_edges(target), edges := vertices[_edges(extra)], is_welded)
     corner_edges = numbers[meshes.read(extra, ".corner_edge", "INT", len(corners))]
     added: dict[tuple[str, str, str], NDArray[Any]] = {
@@ -62,16 +62,16 @@ def grow(target: Any, extra: Any, welds: dict[int, int]) -> Steps[None]:
     }
     rows: dict[str, Flags] = {"POINT": is_added, "EDGE": is_new_edge}
     for each in [each for each in extra.attributes if not each.name.startswith(".")]:
-        yield
+        yield None
         values = meshes.read(extra, each.name, each.data_type, len(each.data))
         added[each.name, each.data_type, each.domain] = values[rows.get(each.domain, slice(None))]
     for (name, kind, domain), values in added.items():
-        yield
+        yield None
         before = meshes.read(target, name, kind, counts[domain])
         added[name, kind, domain] = np.concatenate([before, values])
     face_starts = meshes.read_polygons(target).face_starts[:-1]
     face_starts = np.concatenate([face_starts, counts["CORNER"] + new.face_starts[:-1]])
-    yield
+    yield None
     meshes.lengthen(target, int(is_added.sum()), int(is_new_edge.sum()), len(corners), face_starts)
     for attribute, values in added.items():
         meshes.write(target, *attribute, values)

@@ -30,14 +30,14 @@ class _Fitting(LongOperator, MeshOperator):
     def selected(self, context: Any) -> Steps[SelectedMeshes]:
         yield from self.loaded(context, context.object)
         meshes = external.SelectedMeshes(context)
-        yield
+        yield None
         return meshes
 
     def active_shape(self, context: Any) -> Steps[SavedShape | None]:
         """None, if Shapewright did not make the active mesh."""
         model = yield from self.loaded(context, context.object)
         shape = patching.read_saved(model, context.object)
-        yield
+        yield None
         return shape
 
     def add_to_external(
@@ -57,7 +57,7 @@ class _Fitting(LongOperator, MeshOperator):
 
         def planned(target: Any) -> Steps[tuple[SavedShape, Patch]]:
             shape = self.sampled_shape(context, target)
-            yield
+            yield None
             return shape, plan(shape)
 
         def write(target: Any, own: tuple[SavedShape, Patch]) -> tuple[int, int]:
@@ -201,7 +201,7 @@ class Rebuild(_Fitting):
         if self.bake:
             baking.check_bakeable(meshes.objects)
         found = yield from api.rebuild.steps(meshes.as_one, **options)
-        yield
+        yield None
         name = patching.model_name(context.object.data, context.scene.shapewright.model)
         with objects.ObjectMaker(context, options["model"], name) as maker:
             made = maker.make(found.shape, f"{context.object.name} rebuilt")

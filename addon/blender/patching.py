@@ -57,6 +57,8 @@ def check_joined(target: Any) -> None:
 
 def read_saved(model: Model, target: Any) -> SavedShape | None:
     check_joined(target)
+    if not is_ours(target.data):
+        return None
     tags = meshes.read_tags(target.data)
     arrangement = saved_arrangement(model, record(target.data), tags.part, tags.arrangement)
     if not arrangement:

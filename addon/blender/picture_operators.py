@@ -58,17 +58,17 @@ class _ImageFitting(LongOperator):
     def add(
         self, context: Any, found: ImageFit, name: str, photos: Sequence[Floats] = ()
     ) -> Steps[str]:
-        yield
+        yield None
         with objects.ObjectMaker(context, found.model, self.model) as maker:
             made = maker.make(found.shape, name)
             size = 1.1 * maker.scale * float(np.ptp(found.shape.positions, axis=0).max())
-            yield
+            yield None
             image = images.new_image(f"{name} parts", found.labelled())
             board = maker.add(_upright(image.name, size, image))
             board.use_empty_image_alpha = True
             cameras = []
             for own, photo in zip(found.cameras, photos, strict=False):
-                yield
+                yield None
                 behind = images.new_image(f"{name} photo", photo)
                 cameras.append(add_camera(context, maker, own, behind, maker.scale))
             maker.link()
@@ -118,7 +118,7 @@ class FromPicture(_ImageFitting):
 
     def steps(self, context: Any) -> Steps[str]:
         arguments = self.arguments(context)
-        yield
+        yield None
         if self.filepath:
             path = Path(bpy.path.abspath(self.filepath)).expanduser()
             photos = [images.open_picture(path, SIDE).pixels]
@@ -127,7 +127,7 @@ class FromPicture(_ImageFitting):
             path, photos = Path(chosen[0].name), [images.read_image(each, SIDE) for each in chosen]
             prompts = (prompt_of(i, *p.shape[1::-1]) for i, p in zip(chosen, photos, strict=True))
             arguments["box"], arguments["point"] = zip(*prompts, strict=True)
-        yield
+        yield None
         if self.size:
             arguments[self.known] = self.size / scene.units_a_metre(context)
         found = yield from api.from_image.steps(photos, alternative=self.alternative, **arguments)

@@ -1,5 +1,6 @@
 """The Sample operator."""
 
+from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
@@ -33,11 +34,11 @@ class Sample(LongOperator):
 
     def steps(self, context: Any) -> Steps[str]:
         model = settings.running_model(context, self.model)
-        yield
+        yield None
         sampler = api.sampler(
             model=model, **settings.options(self, 1 / scene.units_a_metre(context))
         )
-        yield
+        yield None
         if self.subdivide:
             self._check_count(sampler)
         styles, indices = model.description.styles, range(self.count)
@@ -46,7 +47,8 @@ class Sample(LongOperator):
         # Blender keeps its data sorted by name, and searches from the end for each one's place.
         # This order also brings together the shapes that share parts.
         order = sorted(indices, key=lambda index: names[index].lower())
-        pending, made, widest = {}, [None] * self.count, 0.0
+        pending: dict[int, Callable[[], Any]] = {}
+        made, widest = [None] * self.count, 0.0
         options = {"separate": self.separate_parts, "asset": self.mark_assets}
         with objects.ObjectMaker(context, model, self.model) as maker:
             batches = (order[first : first + BATCH] for first in range(0, self.count, BATCH))
@@ -56,11 +58,12 @@ class Sample(LongOperator):
                 pending[index] = maker.prepare(shape, names[index], **options)
                 widest = max(widest, *(x.max() - x.min() for x in shape.positions.T[:2]))
             for index, finish in pending.items():
-                yield
+                yield None
                 made[index] = finish()
-            yield
-            maker.link(made)
+            yield None
             cursor = context.scene.cursor.location
             scene.place_in_grid(context, made, float(widest) * maker.scale, cursor)
+            yield None
+            maker.link(made)
             scene.select_only(context, made)
         return f"Sampled {len(made)} on {model.runtime.device.title}"

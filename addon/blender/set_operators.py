@@ -30,7 +30,7 @@ class MakeSet(LongOperator, MeshOperator):
     def steps(self, context: Any) -> Steps[str]:
         chair = context.object
         saved = patching.sampled_shape((yield from self.loaded(context, chair)), chair)
-        yield
+        yield None
         plan = yield from api.plan_set(saved, self.places, {}, self.decoder)
         model = settings.running_model(context, plan.table.model)
         title = saved.model.description.styles[saved.arrangement.style].title
@@ -38,11 +38,11 @@ class MakeSet(LongOperator, MeshOperator):
             context.view_layer.update()
             pieces = {}
             for name, seat in plan.seats.items():
-                yield
+                yield None
                 pieces[made := maker.copy_of(chair)] = chair.matrix_world
                 made.name = f"{title} {name.replace('_', ' ')}"
                 patching.apply(made, saved, seat.plan)
-            yield
+            yield None
             table = maker.make(plan.table, f"{title} table")
             furnishing.share_materials(table, model, chair, saved)
             pieces[table] = furnishing.frame_of(chair, saved) @ Matrix.Scale(1 / maker.scale, 4)
@@ -124,7 +124,7 @@ class SeatAround(LongOperator):
             )
             try:
                 others = furnishing.obstacles(context, top, own) if len(top) else top
-                yield
+                yield None
                 others = np.concatenate([others, *map(chair.at, placements)])
                 placements += (
                     new := (yield from api.plan_seating(*about, obstacles=others, **options))

@@ -43,7 +43,7 @@ def padded(pixels: Floats, is_known: Flags) -> Steps[Floats]:
     pixels[~is_known] = pixels[is_known].mean(0, dtype=float)
     pairs = (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])
     for here, there in (*pairs, *(pair[::-1] for pair in pairs)) * MARGIN:
-        yield
+        yield None
         reached = np.nonzero(is_known[there] & ~is_known[here])
         pixels[here][reached], is_known[here][reached] = pixels[there][reached], True
     return pixels

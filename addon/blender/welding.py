@@ -1,12 +1,13 @@
 """Join new surface to a user's mesh along the boundary loops that it closes."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from mathutils.kdtree import KDTree
 
 from ..arrays import Flags, Floats, Ints, box_of, components, pair_keys, runs, starts, sum_by, unit
-from ..geometry.chunked import by_rows
+from ..geometry.chunked import by_rows, is_in
 from ..geometry.clouds import cell_keys, cells_near
 from ..geometry.faces import area_normals
 from ..geometry.polygons import SMOOTH_WITHIN, Polygons, open_corners_of
@@ -28,15 +29,15 @@ def _places(own: Floats, new: Floats, size: float) -> Steps[tuple[Ints, Ints]]:
     for number, point in enumerate(distinct.tolist()):
         tree.insert(point, number)
         if not number % LOOKUPS:
-            yield
+            yield None
     tree.balance()
 
     def places_of(points: Floats) -> Ints:
         found = (tree.find_range(point, reach) for point in points.tolist())
         return np.array([min((each[1] for each in near), default=-1) for near in found], int)
 
-    yield
-    is_near = np.isin(cell_keys(own, 4 * reach), cells_near(distinct, 4 * reach))
+    keys = yield from by_rows(partial(cell_keys, spacing=4 * reach), own)
+    is_near = yield from is_in(keys, cells_near(distinct, 4 * reach))
     places = np.full(len(own), -1)
     places[is_near] = yield from by_rows(places_of, own[is_near], rows=LOOKUPS)
     return places, (yield from by_rows(places_of, distinct, rows=LOOKUPS))[numbers.ravel()]
@@ -50,13 +51,17 @@ def seam_corners(own: Polygons, new: Polygons) -> Steps[tuple[Ints, Ints]]:
         return np.empty(0, int), np.empty(0, int)
     own_corners = yield from open_corners_of.steps(own)
     new_corners = yield from open_corners_of.steps(new)
-    edges, theirs = own.sides[own_corners], new.sides[new_corners, ::-1]
+    edges, theirs = own.sides.take(own_corners, 0), new.sides[new_corners, ::-1]
     if not len(edges) or not len(theirs):
         return np.empty(0, int), np.empty(0, int)
     size, count = float(np.ptp(box_of(own.positions), axis=0).max()), len(own.positions)
-    ends = own.positions[edges.ravel()], new.positions[theirs.ravel()]
-    places = yield from _places(*ends, size)
-    wanted, offered = (pair_keys(each.reshape(-1, 2)) for each in places)
+    ends = yield from by_rows(lambda some: own.positions.take(some, 0), edges.ravel())
+    places = yield from _places(ends, new.positions[theirs.ravel()], size)
+    # In soup every edge is open, and nearly all are far from the new surface.
+    near = np.flatnonzero(np.maximum(places[0][0::2], places[0][1::2]) >= 0)
+    edges, own_corners = edges[near], own_corners[near]
+    wanted, offered = pair_keys(places[0].reshape(-1, 2)[near]), pair_keys(places[1].reshape(-1, 2))
+    yield None
     order = np.argsort(offered)
     match = order[offered.searchsorted(wanted, sorter=order).clip(max=len(order) - 1)]
     is_simple = np.all([np.bincount(ends, minlength=count) == 1 for ends in edges.T], axis=0)
@@ -92,7 +97,7 @@ def append_welded(target: Any, extra: Any, new: Polygons) -> Steps[None]:
     """Copy the mesh `extra`, whose geometry is `new`, into `target`, in the last step."""
     own = meshes.read_polygons(target)
     ours, theirs = yield from seam_corners.steps(own, new)
-    yield
+    yield None
     seam = meshes.read(target, ".corner_edge", "INT", len(target.loops))[ours]
     is_sharp = (_normals(own, ours) * _normals(new, theirs)).sum(1) < np.cos(SMOOTH_WITHIN)
     # Custom normals are stored relative to each smooth fan of faces, so no fan may grow.

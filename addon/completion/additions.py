@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Floats, length
 from ..errors import ShapewrightError
 from ..geometry.boundaries import Boundary
-from ..geometry.chunked import nearest_in_steps
-from ..geometry.clouds import surface_points
+from ..geometry.chunked import by_rows, nearest_in_steps
+from ..geometry.clouds import scatter, surface_points
+from ..geometry.faces import area_normals
 from ..geometry.nearest import nearest
 from ..geometry.pieces import Piece
 from ..geometry.planes import MIDDLE, Plane
@@ -37,6 +40,18 @@ def _as_piece(shape: Shape) -> Piece:
     )
 
 
+def _points_on(piece: Piece, spacing: float) -> Steps[Floats]:
+    """Its `surface_points`. A mirror image may have as many faces as the mesh."""
+    yield None
+    mesh = piece.mesh
+    if not len(triangles := mesh.corners[mesh.fans()]):
+        return mesh.positions
+    normals = yield from by_rows(partial(area_normals, mesh.positions), triangles)
+    points = scatter(mesh.positions, triangles, spacing, normals)[0]
+    yield None
+    return points
+
+
 def _mirror(found: Registration, fitted: Piece) -> Plane:
     """The plane that reflects the mesh into what it has lost."""
     scan, cut = found.scan, found.damage.cut
@@ -53,11 +68,11 @@ def _delivered(scan: Scan, added: Piece, own: Piece | None = None) -> Steps[Piec
     """In the mesh's own frame, each face with the mesh's face to look like. The model's UVs take
     the scale of the mesh's `own` there."""
     cloud, like, new, uvs = scan.cloud, added.origins.copy(), added.origins < 0, added.uvs
-    yield
+    yield None
     centres = added.mesh.face_centres()[new]
     like[new] = cloud.faces[(yield from nearest_in_steps(centres, cloud.points, scan.device))]
     if own and new.any() and own.uvs.any():
-        yield
+        yield None
         alike = own.faces(np.bincount(like[new], minlength=len(own.origins)) > 0)
         theirs = yield from alike.uv_density()
         if theirs and (ours := (yield from added.faces(new).uv_density())):
@@ -82,16 +97,13 @@ def _modelled(
     """What the `twin` leaves for the fitted shape to supply, joined to the `edges` still open."""
     scan, spacing = damage.scan, damage.scan.spacing
     new = yield from members.from_the_fit(damage, fitted, mirror, edges)
-    yield
+    yield None
     new = seams.meeting(new, edges, damage.cut, spacing)
     new, is_met = yield from seams.joined(new, edges, FIT_REACH * spacing)
-    yield
-    points = surface_points(Piece.joined([twin, new]).mesh, spacing)[0]
-    yield
-    new = Piece.joined([new, *continued(edges.only(~is_met), damage.cut, points, scan.device)])
-    yield
-    present = np.concatenate([scan.cloud.points, surface_points(twin.mesh, spacing)[0]])
-    yield
+    if len(edges := edges.only(~is_met)):
+        points = yield from _points_on(Piece.joined([twin, new]), spacing)
+        new = Piece.joined([new, *continued(edges, damage.cut, points, scan.device)])
+    present = np.concatenate([scan.cloud.points, (yield from _points_on(twin, spacing))])
     return members.attached(new, present, spacing, 0.2)
 
 
@@ -102,12 +114,12 @@ def _lost(found: Registration, own: Piece, fitted: Piece) -> Steps[Piece]:
         return added.faces(np.full(len(added.origins), not damage.is_doubtful))
     mirror = _mirror(found, fitted)
     added = yield from members.from_its_reflection(damage, own, mirror)
-    yield
+    yield None
     added, is_met = yield from seams.joined(added, damage.boundary, MIRROR_REACH * spacing)
     if not damage.is_doubtful:
         edges = yield from _left_open(added, damage.boundary.only(~is_met), mirror, spacing)
         added = Piece.joined([added, (yield from _modelled(damage, fitted, added, mirror, edges))])
-    yield
+    yield None
     is_slight = not is_met.any() and added.mesh.face_areas().sum() < damage.slight * scan.area
     return added.faces(np.zeros(len(added.origins), bool)) if is_slight else added
 
@@ -127,20 +139,18 @@ def _missing(found: Registration, uvs: Floats | None, where: Floats | None) -> S
     own = Piece.whole(scan.mesh, np.zeros((len(scan.mesh.corners), 2)) if uvs is None else uvs)
     if found.damage.is_none:
         return own.faces(np.zeros(len(own.origins), bool))
-    yield
+    yield None
     fitted = _as_piece(found.fitted)
-    yield
+    yield None
     if not len(fitted.origins):  # a model with no faces adds points
         points = fitted.mesh.positions
         is_lost = found.damage.vacancy(points, members.FIT_SLACK)[1] > 0.5
         return (yield from _delivered(scan, fitted.moved(points[is_lost])))
     added = yield from _lost(found, own, fitted)
     if where is not None and len(added.origins):
-        yield
-        points = surface_points(added.mesh, scan.spacing)[0]
+        points = yield from _points_on(added, scan.spacing)
         places, margin = scan.to_source(points), 2 * scan.spacing / np.linalg.norm(scan.matrix[0])
         is_inside = ((where[0] - margin < places) & (places < where[1] + margin)).all(1)
-        yield
         added = members.attached(added, points[is_inside], scan.spacing, 1)
     return (yield from _delivered(scan, added, own))
 

@@ -21,7 +21,7 @@ def _shares(votes: Floats) -> Floats:
 def _votes(found: Registration) -> Steps[Floats]:
     """[N, labels] for each point of the scan's cloud."""
     scan, shape, description = found.scan, found.fitted, found.model.description
-    yield
+    yield None
     points, faces = surface_points(shape.layout.polygons(shape.positions), scan.spacing)
     repeat = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex
     labels = repeat([description.label_numbers[part.name] for part in shape.layout.parts])
@@ -30,7 +30,7 @@ def _votes(found: Registration) -> Steps[Floats]:
     votes = np.eye(len(description.labels))[labels[faces[match]]]
     if not found.frame:
         return votes
-    yield
+    yield None
     chances = np.exp(log_softmax(found.frame.ask(scan.cloud.points)[:, 2:]))
     # The fit settles what the recogniser leaves open.
     return _shares(chances * (1 + votes * np.exp(-gap / scan.spacing)[:, None]))
@@ -46,7 +46,7 @@ def face_labels(found: Registration) -> Steps[tuple[list[str], Ints]]:
         first, cell, _ = yield from grouped(keys)
         return (yield from nearest_in_steps(points[first], scan.cloud.points, scan.device))[cell]
 
-    yield
+    yield None
     places = scan.mesh.positions if scan.is_cloud else scan.mesh.face_centres()
     labels = votes.argmax(1)[(yield from nearest_to(places))]
     if not scan.is_cloud:

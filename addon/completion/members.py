@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints, components, length, sum_by
 from ..geometry.boundaries import Boundary, in_one_place, points_along
-from ..geometry.chunked import by_rows
+from ..geometry.chunked import by_rows, is_in
 from ..geometry.clouds import cell_keys, cells_near, surface_points
 from ..geometry.loop_cuts import loop_cut
 from ..geometry.nearest import nearest
@@ -77,9 +77,9 @@ def _likely(piece: Piece, scan: Scan, vacancy: Vacancy) -> Steps[Piece]:
     mesh = piece.mesh
     corners = (yield from in_one_place.steps(mesh.positions))[mesh.corners]
     labels = Polygons(mesh.positions, corners, mesh.face_starts).face_members()
-    yield
+    yield None
     lost = _chances(mesh, labels, scan.spacing, vacancy)
-    yield
+    yield None
     areas = np.bincount(labels, mesh.face_areas())[labels]
     return piece.faces(lost > LIKELY + 2 * scan.spacing**2 / (areas + 1e-12))
 
@@ -94,9 +94,9 @@ def _is_among(points: Floats, others: Floats, size: float) -> Flags:
 
 def _past_the_cut(twin: Piece, damage: Damage, cut: Plane) -> Steps[Piece]:
     """Where its edge has the very vertices of the cut, the two need no faces between them."""
-    yield
+    yield None
     exact, size = twin.beyond(cut), damage.scan.spacing / 200
-    yield
+    yield None
     ours = exact.mesh.positions[np.abs(cut.height(exact.mesh.positions)) < size]
     if len(ours) and _is_among(damage.boundary.edges[:, 0], ours, size).all():
         return exact
@@ -108,20 +108,20 @@ def from_its_reflection(damage: Damage, own: Piece, mirror: Plane) -> Steps[Piec
     if cut and cut.mirrored(mirror).normal @ cut.normal > 0.999:
         return own.faces(np.zeros(len(own.origins), bool))
     member = yield from scan.members()
-    yield
+    yield None
     mesh = own.mesh.moved(mirror.mirror(own.mesh.positions))
     firsts = mesh.corners[mesh.face_starts[:-1]]
     if cut:
         is_past = (
             np.maximum.reduceat(cut.height(mesh.positions)[mesh.corners], mesh.face_starts[:-1]) > 0
         )
-        yield
+        yield None
         twin = own.faces(is_past & (member >= 0)).mirrored(mirror)
         return (yield from _past_the_cut(twin, damage, cut))
     vacancy, cloud = partial(damage.vacancy, slack=MIRROR_SLACK), scan.cloud.only(slice(3500))
-    yield
+    yield None
     signs = _signs(images := mirror.mirror(cloud.points), scan, vacancy, damage.boundary)
-    yield
+    yield None
     is_whole, is_trimmed = _verdicts(
         damage, *_means(mesh, member + 1, (images, cloud.faces), signs)
     )
@@ -134,24 +134,22 @@ def from_its_reflection(damage: Damage, own: Piece, mirror: Plane) -> Steps[Piec
         4 * scan.spacing,
         (yield from by_rows(apart, mesh.corners, firsts[mesh.corner_faces])),
     )
-    yield
-    is_near = np.isin(cell_keys(mesh.positions, cell), cells_near(images[signs[0] > 0], cell))[
-        firsts
-    ]
+    keys = yield from by_rows(partial(cell_keys, spacing=cell), mesh.positions)
+    is_near = (yield from is_in(keys, cells_near(images[signs[0] > 0], cell)))[firsts]
     is_trimmed &= is_near | (np.maximum.reduceat(sizes, mesh.face_starts[:-1]) > 2 * scan.spacing)
-    yield
+    yield None
     some = (is_whole | is_trimmed) & (member >= 0)
     twin, is_whole, is_trimmed = own.faces(some).mirrored(mirror), is_whole[some], is_trimmed[some]
     mesh, size, centres = twin.mesh, scan.spacing / 50, twin.mesh.face_centres()
-    yield
+    yield None
     theirs = own.mesh.face_centres()
-    yield
+    yield None
     is_new = ~_is_among(centres, theirs, size)
-    yield
+    yield None
     # Faces stay as they are, so one comes only if all of it is lost.
     is_trimmed &= is_new
     is_trimmed[is_trimmed] = vacancy(centres[is_trimmed])[0] > 0
-    yield
+    yield None
     is_large = mesh.face_areas() > (scan.spacing / 2) ** 2
     faces = mesh.corner_faces[corners := (is_trimmed & is_large)[mesh.corner_faces]]
     inside = 0.7 * mesh.positions[mesh.corners[corners]] + 0.3 * centres[faces]
@@ -178,15 +176,15 @@ def from_the_fit(
         chances = _chances(fitted.mesh, member, scan.spacing, vacancy)
         return fitted.faces(np.full(len(member), chances.max() > LIKELY))
     spread = surface_points(fitted.mesh, 2 * scan.spacing)
-    yield
+    yield None
     signs = _signs(spread[0], scan, vacancy, edges)
-    yield
+    yield None
     is_whole, is_trimmed = _verdicts(damage, *_means(fitted.mesh, member, spread, signs))
     trimmed = fitted.faces(is_trimmed)
     if not damage.cut:
         trimmed = loop_cut(trimmed, 2.5 * scan.spacing)
     for side in sides:
-        yield
+        yield None
         seam = SEAM * scan.spacing * bool(len(edges))
         trimmed = trimmed.where(side(trimmed.mesh.positions)[0] - seam)
     return Piece.joined([fitted.faces(is_whole), (yield from _likely(trimmed, scan, vacancy))])

@@ -109,12 +109,12 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> Steps[tuple[Piece, F
     if not len(ours := (yield from Boundary.of.steps(mesh.positions, triangles))):
         return piece, is_met
     points, edge = points_along(ours.edges, reach / 8)
-    yield
+    yield None
     is_met = nearest(theirs.edges.mean(1), points)[1] < reach
     used, ends = np.unique(theirs.triangles[is_met, :2], return_inverse=True)
     theirs_at, ends = theirs.positions[used], ends.reshape(-1, 2)
     # Each of their vertices goes to the nearer end of the nearest edge.
-    yield
+    yield None
     both = ours.triangles[edge[nearest(theirs_at, points)[0]], :2]
     gaps = length(mesh.positions[both] - theirs_at[:, None])
     match = both[np.arange(len(both)), gaps.argmin(1)]
@@ -126,7 +126,7 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> Steps[tuple[Piece, F
     positions[match[is_same]] = theirs_at[is_same]
     number = np.where(is_same, match, len(mesh.positions) + np.cumsum(~is_same) - 1)
 
-    yield
+    yield None
     neighbours: dict[int, list[int]] = {}
     for a, b in [*ours.triangles[:, :2].tolist(), *ours.triangles[:, 1::-1].tolist()]:
         neighbours.setdefault(a, []).append(b)
@@ -134,7 +134,7 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> Steps[tuple[Piece, F
     for (a, b), (first, last) in zip(number[ends].tolist(), match[ends].tolist(), strict=True):
         way = [first, last]
         if first != last and last not in neighbours[first]:
-            yield
+            yield None
             longest = 1.6 * math.dist(positions[first], positions[last]) + reach / 4
             way = _way(neighbours, positions, first, last, longest)
         if len(face := list(dict.fromkeys([a, *way, b]))) > 2:
@@ -142,7 +142,7 @@ def joined(piece: Piece, theirs: Boundary, reach: float) -> Steps[tuple[Piece, F
             firsts.append(first)
     if not faces:
         return piece.moved(positions[: len(mesh.positions)]), is_met
-    yield
+    yield None
     strip = Polygons(positions, np.concatenate(faces), starts([len(face) for face in faces]))
     beside = np.zeros(len(mesh.positions), int)
     beside[mesh.corners] = np.arange(len(mesh.corners))

@@ -77,7 +77,7 @@ class _Levels:
         return found
 
     def nearest_faces(self, old: Floats, new: Floats) -> Steps[Ints]:
-        yield
+        yield None
         points, faces = surface_points(self.old.polygons(old), SPACING)
         points = np.concatenate([points, old[self.old.quads].mean(1)])
         faces = np.append(faces, np.arange(len(self.old.quads)))
@@ -125,7 +125,7 @@ def _redetailing(saved: SavedShape, decoder: str, detail: str) -> Steps[Redetail
         layout_of(saved.model, saved.arrangement.parts, detail),
     )
     levels, (old, new), kept = _Levels(saved, layout), _decoded(binding, detail), saved.vertex >= 0
-    yield
+    yield None
     old_rest = np.where(kept[:, None], saved.tags.rest[saved.vertex], old)
     drag = np.where(kept[:, None], saved.points[saved.vertex] - old_rest, 0)
     rest = new + levels.carried(old_rest - old, old, new, SETTLED)

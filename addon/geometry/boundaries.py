@@ -72,14 +72,14 @@ class Boundary:
         normals = yield from by_rows(lambda some: unit(area_normals(positions, some)), triangles)
         signs, squares = np.where(every[:, 0] < every[:, 1], 1.0, -1.0), np.zeros(len(first))
         for column in normals.T:
-            yield
+            yield None
             squares += np.bincount(edge, column.repeat(3) * signs, len(first)) ** 2
-        yield
+        yield None
         a = first[(uses == 1) | (np.sqrt(squares) > FOLDED * uses)]
         a = a[every[a, 0] != every[a, 1]]
-        yield
+        yield None
         boundary = np.column_stack([every[a], triangles[a // 3, (a + 2) % 3]])
-        yield
+        yield None
         on_boundary = np.bincount(boundary[:, :2].ravel(), minlength=len(positions)) > 0
         return Boundary(positions, boundary, triangles[on_boundary[triangles].any(1)])
 

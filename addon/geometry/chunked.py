@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, components
+from ..arrays import Flags, Floats, Ints, components
 from ..steps import Steps
 from .nearest import nearest
 
@@ -20,7 +20,7 @@ def by_rows(
     """The same as `work(*arrays)`, if each row of that depends only on the same row of these."""
     done = []
     for first in range(0, len(arrays[0]) or 1, rows):
-        yield
+        yield None
         done.append(work(*(array[first : first + rows] for array in arrays)))
     return done[0] if len(done) == 1 else np.concatenate(done)
 
@@ -42,18 +42,25 @@ def grouped(keys: Ints) -> Steps[tuple[Ints, Ints, Ints]]:
     order = yield from _ordered(keys)
     ranked = yield from by_rows(keys.take, order)
     is_new = np.append(True, ranked[1:] != ranked[:-1])[: len(keys)]
-    yield
+    yield None
     numbers, bounds = np.empty(len(keys), np.intp), np.flatnonzero(is_new)
     numbers[order] = is_new.cumsum() - 1
-    yield
+    yield None
     return order[bounds], numbers, np.diff(bounds, append=len(keys))
+
+
+def is_in(keys: Ints, others: Ints) -> Steps[Flags]:
+    """The same as `np.isin`, for keys that are not negative."""
+    known = np.append(np.sort(others), -1)
+    return by_rows(lambda some: known[known[:-1].searchsorted(some)] == some, keys)
 
 
 def connected(pairs: Ints, count: int) -> Steps[Ints]:
     """The same as `components`."""
-    labels, rows = np.arange(count), 2 * ROWS
+    labels: Ints = np.arange(count)
+    rows = 2 * ROWS
     for first in range(0, len(pairs), rows):
-        yield
+        yield None
         labels = components(labels[pairs[first : first + rows]], count)[labels]
     return labels
 

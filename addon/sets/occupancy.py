@@ -53,7 +53,7 @@ class Occupancy:
         last = np.append(self.shape, LAYERS) - 1
         box = np.array([[0, 0, above / self._scale[2] - 1e-3], last + 1])
         for ends in _small_boxes((corners - self.origin) / self._scale, box):
-            yield
+            yield None
             low, high = (np.clip(end, 0, last).astype(np.intp).T for end in ends)
             masks = _UNDER[high[2] + 1] ^ _UNDER[low[2]]
             cells = [x * self.shape[1] + y for x in (low[0], high[0]) for y in (low[1], high[1])]

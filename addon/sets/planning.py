@@ -50,7 +50,7 @@ def planned(editor: LatentEditor, table_model: Model, places: int, finish: str) 
         Tables(table_model, rules, chair, design.measurements, look),
         rules.table_heights,
     )
-    yield
+    yield None
     too_many = ShapewrightError(f"No table of this design has {places} places. Ask for fewer.")
     if not (first := next(tables.for_places(places, SMALL, height), None)):
         raise too_many

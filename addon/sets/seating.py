@@ -152,7 +152,7 @@ class Seating:
             is_open &= np.abs(edge.along) <= max(edge.length - width, 0) / 2
         steps = np.zeros(len(is_open))
         for place in np.flatnonzero(is_open).tolist():
-            yield
+            yield None
             if self._free_steps(chair := self._chair(edge, place, np.zeros(3)), 0):
                 steps[place] = self._free_steps(chair, chair.left, is_whole=False)
         return PUSH * (steps - 1)
@@ -212,7 +212,7 @@ class Seating:
 
     def at_most(self, count: int | None, untidiness: float, seed: int) -> Steps[list[Placement]]:
         for each in range(min(count or self.room, self.room), 0, -1):
-            yield
+            yield None
             if placements := self.placed(each, untidiness, seed):
                 return placements
         return []

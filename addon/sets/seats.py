@@ -82,9 +82,9 @@ def seat_for(
     wanted = dimensions.wanted(model.description, values)
 
     def attempt() -> Steps[tuple[Seat, float]]:
-        yield
+        yield None
         plan = sized(editor, start(model, editor.decoder, [target], design.latents), wanted)
-        yield
+        yield None
         seat = _made(editor, target, plan)
         return seat, seat.arm_height - highest if rule.at_table else 0
 

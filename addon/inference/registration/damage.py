@@ -89,7 +89,7 @@ def uncapped(scan: Scan, lost: Field) -> Steps[Scan]:
     if (evidence := (chances - CAPPED) * np.sqrt(sizes)).max() <= 0:
         return scan
     best = planes[evidence.argmax()]
-    yield
+    yield None
     is_flush = best.height(scan.mesh.positions) > -flush
     return (yield from scan.without(is_flush[scan.triangles].all(1)))
 

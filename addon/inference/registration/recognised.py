@@ -68,10 +68,10 @@ def _stood(model: Model, scan: Scan, y_up: bool) -> Steps[Scan]:
     if np.abs(up).max() > LEVEL:
         up = np.rint(up)
     side = unit(side - up * (side @ up))
-    yield
+    yield None
     scan = scan.moved(np.stack([side, np.cross(up, side), up], axis=1))
     scale = _read(model, scan, None).life_size[0]
-    yield
+    yield None
     heading = None if scan.is_cloud else mirrored_heading(scan, FURTHEST_TURN)
     if heading is None:
         heading = scan.square * (math.cos(scan.square) > SNAP)
@@ -115,21 +115,21 @@ def _surveyed(model: Model, scan: Scan) -> tuple[Reading, Reading]:
 def _centred(model: Model, scan: Scan) -> Steps[Scan]:
     """Its mirror plane becomes x = 0. It loses any caps, as a cut tells far more without them."""
     first, reading = _surveyed(model, scan)
-    yield
+    yield None
     is_harmed = not scan.is_cloud and _harm(reading) != "none"
     if is_harmed and (opened := (yield from uncapped(scan, Frame(reading).lost))) is not scan:
         scan, (first, reading) = opened, _surveyed(model, opened)
     (middle, deviation), beyond = first.likely_middle, np.abs(first.box[0] - scan.box)[:, 0]
-    yield
+    yield None
     cut = _cut(scan, reading, Frame(reading).lost)
-    yield
+    yield None
     if cut and abs(cut.normal[0]) > math.cos(FURTHEST_TURN):
         plane = mirror_near(scan, cut, _facing(middle, cut.normal[0] > 0), deviation / 2)
     elif beyond.max() > 0.25 * np.ptp(scan.box[:, 0]) and not scan.is_cloud:
         plane = mirror_near(scan, None, _facing(middle, beyond[1] > beyond[0]), deviation / 2)
     else:
         plane = closest_mirror(scan, _facing(middle, True), deviation)
-    yield
+    yield None
     return scan.centred_on(plane)
 
 
@@ -175,7 +175,7 @@ class Recognised:
         is_whole = _harm(reading) == "none" and where is None
         frame = _frame(scan, reading, is_whole)
         scan = scan.moved(np.eye(3), frame.scale, frame.origin)
-        yield
+        yield None
         if is_whole:
             return Recognised(model, frame, Damage(scan))
 

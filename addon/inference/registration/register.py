@@ -133,7 +133,7 @@ def _plainly(model: Model, decoder: str, scan: Scan, y_up: bool, pick: int) -> S
     for guide in plain.frames(model, scan, y_up):
         left = 0.25 ** len(tried)  # how many tries are needed is not known yet
         fits = yield from scaled(search(model, guide, QUICK), 1 - left, 0.75 * left)
-        yield
+        yield None
         estimate = finished(model, decoder, guide, fits[pick % len(fits)], pick)
         shape = shape_of(
             model, decoder, estimate.arrangements[0], estimate.latents, estimate.pose[0, RIGID:]
@@ -141,7 +141,7 @@ def _plainly(model: Model, decoder: str, scan: Scan, y_up: bool, pick: int) -> S
         points = surface_points(shape.layout.polygons(shape.positions), guide.damage.scan.spacing)[
             0
         ]
-        yield
+        yield None
         damage, pose = plain.settled(guide.damage.scan, estimate.pose[0], points)
         tried.append(Registration(model, decoder, damage, replace(estimate, pose=pose[None])))
         if tried[-1].error < CLOSE_FIT:
@@ -168,12 +168,12 @@ def register(
         with one_thread():
             guide = yield from scaled(Recognised.of(model, scan, y_up, where), 0.1, 0.3)
         fits = yield from scaled(search(model, guide, effort), 0.4, 0.6)
-        yield
+        yield None
         estimate = finished(model, decoder, guide, fits[alternative % len(fits)], alternative)
         found = Registration(model, decoder, guide.damage, estimate, guide.frame)
     else:
         found = yield from _plainly(model, decoder, scan, y_up, alternative)
-    yield
+    yield None
     if found.error > WORST_FIT:
         raise ShapewrightError(
             f"This does not look like a {model.description.name}: the nearest one is "

@@ -122,7 +122,7 @@ class Scan:
         _check(mesh, corners)
         positions, triangles = mesh.positions.astype(float), mesh.corners[corners]
         is_main = yield from _main_vertices(positions, triangles)
-        yield
+        yield None
         sizes = np.ptp(box_of(positions[is_main]), axis=0) if is_main.any() else np.zeros(3)
         if not sizes.min() > 0.01 * sizes.max():
             raise ShapewrightError("The mesh is flat or has no surface.")
@@ -131,7 +131,7 @@ class Scan:
                 f"The mesh is {rounded(size)} units across, which is not life size in any unit. "
                 "Scale it."
             )
-        yield
+        yield None
         mesh, is_kept = mesh.moved(positions), is_main[triangles].all(1)
         gathered = np.where(is_main[:, None], positions, positions[is_main.argmax()])
         vertex = yield from in_one_place.steps(gathered)

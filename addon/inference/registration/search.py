@@ -106,7 +106,7 @@ def _rearranged(
 
     others = guide.alternatives(fit.arrangement, least_chance)
     for other in others:  # ahead, since `rearranged` cannot pause
-        yield
+        yield None
         tried(other)
     return rearranged(surface.model.description, fit, others, tried)
 
