@@ -8,8 +8,10 @@ from scenes import delete, group, is_closed, points
 from scipy.spatial import KDTree
 
 from shapewright import cli as shapewright
+from shapewright import rebuild
 from shapewright.files.meshes import read_mesh
 from shapewright.geometry.axes import Y_UP
+from shapewright.inference.registration import plain
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.loading import load_model
 from shapewright_training import cli
@@ -227,6 +229,15 @@ def test_someone_elses_lamp_is_completed(folder, tmp_path):
     assert read_mesh(tmp_path / "whole.obj").positions[:, 0].min() == pytest.approx(
         whole.bounds[0, 0], abs=0.03
     )
+
+
+def test_a_model_of_things_unlike_furniture_in_size_is_fitted_at_its_own(meshed, monkeypatch):
+    whole = trimesh.util.concatenate(list(lamp(100).values()))
+    monkeypatch.setattr(plain, "FURNITURE", (5, 10))
+    found = rebuild((whole.vertices, whole.faces), model=load_model(meshed, "cpu").scaled(1))
+    assert found.registration.model.bases.scale != pytest.approx(1, abs=0.05)
+    for positions in (found.positions, found.shape.positions):
+        np.testing.assert_allclose(np.ptp(positions, axis=0), whole.extents, atol=0.025)
 
 
 def test_keypoints_can_be_skinned(blender, dotted):

@@ -44,8 +44,10 @@ class _Table:
 class Bases:
     """Unpacks parts.onnx for one part and level of detail at a time."""
 
-    def __init__(self, folder: Path, parts: Sequence[Part], ranks: Mapping[str, int]) -> None:
-        self._folder, self.ranks = folder, ranks
+    def __init__(
+        self, folder: Path, parts: Sequence[Part], ranks: Mapping[str, int], scale: float = 1.0
+    ) -> None:
+        self._folder, self.ranks, self.scale = folder, ranks, scale
         bounds = starts([3 * p.keypoint_count * (ranks[p.name] + 2) for p in parts]).tolist()
         self._spans = {p.name: bounds[i : i + 2] for i, p in enumerate(parts)}
         self.rows, self.form = cache(self.unpacked), cache(self._form)
@@ -63,7 +65,7 @@ class Bases:
             if not np.isfinite(stored).all():
                 raise DamageError("some of its numbers are not finite")
             stored[rank] += stored[rank + 1]  # the mean is stored as two rows that add up
-            copied = stored[:-1] @ part.copies.reshape(-1, 3).T
+            copied = stored[:-1] @ (self.scale * part.copies).reshape(-1, 3).T
             return copied.reshape(rank + 1, -1, 3).take(part.sources[indices], axis=1)
 
     def _form(self, part: Part, detail: str) -> Floats:

@@ -90,6 +90,13 @@ class Model:
         """The model as a search takes it: its ShapeFA decodes all of a style's slots at once."""
         return _Presets(self, self.priors) if self.priors else self
 
+    def scaled(self, factor: float) -> Model:
+        """The same model, with every shape that many times as large."""
+        parts, about = list(self.parts.values()), self.description
+        made = Model(self.folder, about, parts, self.choice, lambda _: self.runtime)
+        made.bases, made.decoder = Bases(self.folder, parts, about.ranks, factor), self.decoder
+        return made
+
     def slots(self, style: str) -> Mapping[str, int]:
         """Where each part's code is, among those that the decoders give for a shape."""
         about = self.description

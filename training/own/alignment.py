@@ -22,8 +22,8 @@ COMPARED = 200  # shapes that stand for the set
 ASTRAY, CLEARLY = 0.25, 0.45  # in radii, from the usual heights; and the share of that to beat
 EVENNESS = 0.3  # added to each label's share of the surface, so that small parts count too
 FAR = 0.5  # diagonals from the usual place
-# Ratios of size: to the median, beyond which the unit is another; to look-alikes, beyond which a
-# shape is out of scale; and the typical one to look-alikes, if every shape has its own scale.
+# Ratios of size: to the median, beyond which the unit is another; to that and to look-alikes,
+# beyond which a shape is out of scale; and the typical one to those, if each has its own scale.
 OTHER_UNIT, OUT_OF_SCALE, ARBITRARY = 3.0, 1.7, 1.25
 LOPSIDED = 0.01  # the share of a shape's harmonics that its mirror image may lack
 HARMONICS, DEGREES = np.arange(5), np.radians(np.arange(360))
@@ -150,7 +150,8 @@ def _scales(radii: Floats, forms: Floats) -> Floats:
     excess = sizes - np.median(sizes[some][alike], axis=1)
     if np.median(np.abs(excess)) > np.log(ARBITRARY):
         return usual / radii
-    return np.where(np.abs(excess) > np.log(OUT_OF_SCALE), scales / np.exp(excess), scales)
+    is_out = np.minimum(np.abs(excess), np.abs(sizes - np.log(usual))) > np.log(OUT_OF_SCALE)
+    return np.where(is_out, scales / np.exp(excess), scales)
 
 
 def is_mirrored(shapes: Sequence[Shape], normal: Floats = MIDDLE.normal) -> bool:

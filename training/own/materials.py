@@ -7,11 +7,12 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from colorsys import hsv_to_rgb
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
 
-from shapewright.arrays import Ints
+from shapewright.arrays import Floats, Ints
 from shapewright.files.contents import Look
 from shapewright.files.images import suffix_for
 from shapewright.model.finishes import Finish, Map, Maps, Material, to_linear
@@ -35,27 +36,27 @@ class Coat:
 BARE = Coat(np.empty(0, int), None, {})
 
 
-def _fitted(content: bytes) -> bytes:
+@lru_cache(maxsize=32)
+def _fitted(content: bytes) -> tuple[bytes, Floats]:
+    """No larger than it may be, and its mean colour."""
     image = Image.open(io.BytesIO(content))
-    if max(image.size) <= LARGEST_MAP:
-        return content
-    kind = image.format
-    image.thumbnail((LARGEST_MAP, LARGEST_MAP))
-    image.save(file := io.BytesIO(), kind, quality=90)
-    return file.getvalue()
+    if max(image.size) > LARGEST_MAP:
+        image.thumbnail((LARGEST_MAP, LARGEST_MAP))
+        image.save(file := io.BytesIO(), image.format, quality=90)
+        content = file.getvalue()
+    pixels = np.asarray(image.convert("RGB").resize((32, 32), Image.Resampling.BOX))
+    return content, to_linear(pixels / 255).mean((0, 1)).round(4).clip(1e-3, 1)
 
 
 def _material(look: Look) -> tuple[Material, dict[str, bytes]]:
     """Its name ends in a digest, since many files use one name for different things."""
     maps, files, mean = {}, {}, np.ones(3)
     for kind in sorted(look.maps.keys() & {"colour", "normal", "roughness"}):
-        content = _fitted(look.maps[kind])
+        content, colour = _fitted(look.maps[kind])
         name = f"{hashlib.sha256(content).hexdigest()[:12]}.{suffix_for(content)}"
         u, v = (1 / float(np.clip(abs(each), 1e-3, 1e3)) for each in look.repeat(kind))
         maps[kind], files[name] = Map(name, (u, v)), content
-        if kind == "colour":
-            pixels = np.asarray(Image.open(io.BytesIO(content)).convert("RGB").resize((32, 32)))
-            mean = to_linear(pixels / 255).mean((0, 1)).round(4).clip(1e-3, 1)
+        mean = colour if kind == "colour" else mean
     red, green, blue = (mean * np.clip(look.colour[:3], 0, 1)).tolist()
     roughness, metalness = np.clip([look.roughness, look.metalness], 0, 1).tolist()
     metalness *= "metalness" not in look.maps  # there it only multiplies a map, which is not kept

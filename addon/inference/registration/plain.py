@@ -14,6 +14,7 @@ from ...geometry.nearest import nearest
 from ...geometry.planes import MIDDLE, Plane
 from ...model.description import Arrangement
 from ...model.model import Model
+from ...runtime.keeping import kept
 from .. import warp
 from .damage import SURE, Damage, edge_chances, open_cut
 from .pose import turn
@@ -23,6 +24,7 @@ from .search import Fit
 from .symmetry import closest_mirror, mirror_near
 
 SIZES = (0.55, 1.75)  # what a life-size piece's longest side may be, against the styles' own
+FURNITURE = (0.5, 2.5)  # metres
 FAR = 3.0  # in spacings: surface that is this far from the mesh's is not there
 UNUSUAL = 0.01  # the odds of an option that is not a style's own
 DEVIATION = 0.025  # metres, of a fitted shape's mirror plane
@@ -75,13 +77,25 @@ def _opened(scan: Scan) -> Damage:
     return Damage(scan, free, open_cut(scan, beside) if len(scan.outline[0]) else None)
 
 
+def _longest_sides(model: Model) -> list[float]:
+    return [np.ptp(warp.typical(model, s)[1], axis=0).max() for s in model.description.styles]
+
+
+@kept()
+def at_working_size(model: Model) -> Model:
+    """Registration's lengths suit furniture, so a model of much larger or smaller things is fitted
+    as if they were a metre long."""
+    size = float(np.median(_longest_sides(model)))
+    return model if FURNITURE[0] < size < FURNITURE[1] else model.scaled(1 / size)
+
+
 def frames(model: Model, scan: Scan, y_up: bool) -> list[Plain]:
     """Each unit that makes the mesh life-size, the file's own way up first."""
     size = float(np.ptp(scan.box, axis=0).max())
-    usual = [np.ptp(warp.typical(model, s)[1], axis=0).max() for s in model.description.styles]
-    if not (
-        units := [u for u in UNITS if SIZES[0] * min(usual) < u * size < SIZES[1] * max(usual)]
-    ):
+    usual = _longest_sides(model)
+    units = [model.bases.scale * unit for unit in UNITS]
+    units = [u for u in units if SIZES[0] * min(usual) < u * size < SIZES[1] * max(usual)]
+    if not units:
         raise ShapewrightError(
             f"The mesh is {rounded(size)} units across, which is not life size in metres, "
             "centimetres, millimetres or inches. Scale it."

@@ -98,7 +98,7 @@ class Registration:
         shape = self.placed(self.arrangement, "high")
         if can_follow(shape.layout):
             shape = following(shape, self.damage, FAITHFULLY, sound=self._sound(shape.layout))
-        return replace(shape, positions=shape.positions + self.shift)
+        return replace(shape, positions=(shape.positions + self.shift) / self.model.bases.scale)
 
     def error_of(self, shape: Shape) -> float:
         """The mean distance between the mesh and a shape in its frame, both ways, in metres. What
@@ -116,13 +116,18 @@ class Registration:
         return self.error_of(self.placed(self.arrangement, "low"))
 
     @property
+    def millimetres(self) -> float:
+        """That error, at the model's true size."""
+        return 1000 * self.error / self.model.bases.scale
+
+    @property
     def summary(self) -> str:
         style = self.model.description.styles[self.arrangement.style]
-        return f"nearest style: {style.title}, within {1000 * self.error:.0f} mm"
+        return f"nearest style: {style.title}, within {self.millimetres:.0f} mm"
 
     def matrix(self) -> Floats:
         """[4, 4] from the model's frame to the mesh's own, for column vectors."""
-        corners = self.scan.to_source(np.eye(4, 3) - self.shift)
+        corners = self.scan.to_source(self.model.bases.scale * np.eye(4, 3) - self.shift)
         matrix = np.eye(4)
         matrix[:3] = np.vstack([corners[:3] - corners[3], corners[3]]).T
         return matrix
@@ -162,7 +167,7 @@ def register(
 ) -> Steps[Registration]:
     """`triangles` [T, 3] are corners of the mesh, and cover its faces. A mesh with none is a point
     cloud. `where` is a box [2, 3] in which it is known to have lost something."""
-    scan = yield from Scan.of.steps(mesh, triangles, model.runtime.device.name)
+    scan = yield from Scan.of.steps(mesh, triangles, model.device.name)
     if has_recogniser(model):
         yield 0.1
         with one_thread():
@@ -172,11 +177,11 @@ def register(
         estimate = finished(model, decoder, guide, fits[alternative % len(fits)], alternative)
         found = Registration(model, decoder, guide.damage, estimate, guide.frame)
     else:
-        found = yield from _plainly(model, decoder, scan, y_up, alternative)
+        found = yield from _plainly(plain.at_working_size(model), decoder, scan, y_up, alternative)
     yield None
     if found.error > WORST_FIT:
         raise ShapewrightError(
             f"This does not look like a {model.description.name}: the nearest one is "
-            f"{1000 * found.error:.0f} mm from it on average."
+            f"{found.millimetres:.0f} mm from it on average."
         )
     return found
