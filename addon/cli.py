@@ -57,7 +57,7 @@ def _generate(model: Model, args: argparse.Namespace) -> None:
     except KeyboardInterrupt:
         print("The same command goes on from here.", file=sys.stderr)
         raise
-    where = "the cluster" if args.dask else model.runtime.device.title
+    where = "the cluster" if args.dask else model.device.title
     print(f"Wrote {written} new to {args.out}, on {where}")
 
 

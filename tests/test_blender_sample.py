@@ -26,7 +26,7 @@ def test_sample_makes_finished_objects_apart_from_each_other(blender, model):
     blender.ops.shapewright.sample(count=7, seed=2)
     places = [target.location for target in blender.context.scene.objects]
     assert KDTree(places).query(places, 2)[0][:, 1].min() > 0.7
-    assert settings.ran_on[0].title
+    assert settings.last_run[0].device.title
 
 
 def test_a_scene_in_centimetres_gets_chairs_of_real_size(blender):

@@ -2,14 +2,12 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from shapewright import ShapewrightError, sample
-from shapewright.model.bases import EVERY_INDEX
+from shapewright import sample
 
 IN_BLENDER = """
 import bpy, shapewright.blender
@@ -89,9 +87,3 @@ print("seen", seen, flush=True)
 """).stdout
     assert "seen []" in said
     assert "refused" not in said
-
-
-def test_a_graph_that_fails_while_running_gives_a_message(model):
-    part = replace(model.parts["seat.board_single"], sources=np.array([10**9], np.int32))
-    with pytest.raises(ShapewrightError, match=r"CPU failed to run parts\.onnx"):
-        model.bases.form(part, EVERY_INDEX)

@@ -28,6 +28,9 @@ def used(folder):
     shapes = list(shapewright.sample(9, model=model, height=0.75))
     assert shapes[0].layout.bake_uvs is not None
     shapewright.from_image(drawn(side=100), model=model, style="dining")
+    shapewright.rebuild(shapes[1], model=model)
+    shapewright.generate(folder.with_name("out"), 1, model=model, format="urdf")
+    shapewright.save(shapes[0], folder.with_name("one.glb"))
     part = shapes[0].layout.parts[0]
     sessions = model.on_the_cpu._sessions.values()
     assert sessions

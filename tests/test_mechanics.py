@@ -1,7 +1,9 @@
+
 """Joints and masses, through MuJoCo and USD's own parser."""
 
 import json
 import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import manifold3d
@@ -98,6 +100,14 @@ def test_joints_are_in_one_place_at_every_level_of_detail(model):
         owners = rig.of_vertices(shape.layout)
         assert set(owners[shape.layout.vertex_range(shape.parts.index("seat"))]) == {2}
         assert (owners == owners[shape.layout.members]).all(), "no member is torn apart"
+
+
+@pytest.mark.parametrize("detail", ["high", "low"])
+def test_joints_are_scaled_with_their_shape(model, detail):
+    (shape,) = sample(style="bistro", invention=0, model=model, detail=detail)
+    larger = replace(shape, positions=1.2 * shape.positions, scale=1.2)
+    ours, theirs = ([link.pivot for link in shape_rig(model, s).links] for s in (larger, shape))
+    np.testing.assert_allclose(ours, 1.2 * np.array(theirs), atol=0.002)
 
 
 def test_mass_and_inertia_are_those_of_the_members_union(model):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .edits import *  # noqa: F403
     from .finishes import *  # noqa: F403
+    from .game_files import *  # noqa: F403
     from .games import *  # noqa: F403
     from .images import *  # noqa: F403
     from .meshes import *  # noqa: F403
@@ -19,7 +20,8 @@ _FUNCTIONS = {
     "sampling": ("sample", "sampler", "generate", "remake", "save"),
     "meshes": ("complete", "add_part", "label_parts", "rebuild"),
     "finishes": ("set_finish",),
-    "games": ("export_game", "game_of", "game_path"),
+    "games": ("export_game",),
+    "game_files": ("game_of", "game_path"),
     "sets": ("make_set", "plan_set", "seat_around", "plan_seating"),
     "images": ("from_image", "from_seeds"),
     "edits": (

@@ -6,7 +6,6 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,6 +19,7 @@ from ..model.finishes import Finish
 from ..model.loading import load_model
 from ..model.model import Model
 from ..runtime.cores import one_thread
+from ..runtime.keeping import kept
 from ..shapes.rigs import Rig
 from ..shapes.shape import Shape
 from .damage import restore_all
@@ -139,7 +139,7 @@ def identity(job: Job, model: Model) -> dict[str, Any]:
     return {"format": FORMAT, "model": model.description.name, "model_version": job.version}
 
 
-@lru_cache(maxsize=2)
+@kept(2)
 def _sampler(model: Model, request: str, number: int) -> Sampler:
     return (FormatOneSampler if number == 1 else Sampler)(model, Request(**json.loads(request)))
 

@@ -77,7 +77,7 @@ def run(
     for name in model.description.textures:
         model.texture(name)
     # A cluster's machines each choose their own device.
-    device, kind = "auto" if dask else model.runtime.device.name, FORMATS[output.format]
+    device, kind = "auto" if dask else model.choice, FORMATS[output.format]
     job = Job(model.reference, model.description.version, device, request, output, path.resolve())
     # A switch that is off is left out, so that the records of older runs still match.
     used = {name: value for name in ("format", *kind.options) if (value := getattr(output, name))}

@@ -312,14 +312,14 @@ class DevicePanel(_Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, _context: Any) -> None:
-        title = settings.ran_on[0].title if settings.ran_on else "none used yet"
+        title = settings.last_run[0].device.title if settings.last_run else "none used yet"
         self.layout.label(text=f"Device: {title}")
 
     def draw(self, context: Any) -> None:
         self.layout.prop(context.window_manager, "shapewright_device", text="")
         letters = int(context.region.width / (7 * context.preferences.system.ui_scale)) - 4
-        for device in settings.ran_on:
-            for reason in device.passed_over:
+        for model in settings.last_run:
+            for reason in model.device.passed_over:
                 column = self.layout.column(align=True)
                 for text in textwrap.wrap(reason, max(letters, 16)):
                     column.label(text=text)

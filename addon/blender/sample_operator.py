@@ -66,4 +66,4 @@ class Sample(LongOperator):
             yield None
             maker.link(made)
             scene.select_only(context, made)
-        return f"Sampled {len(made)} on {model.runtime.device.title}"
+        return f"Sampled {len(made)} on {sampler.device(min(self.count, BATCH)).title}"

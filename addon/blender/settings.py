@@ -27,13 +27,12 @@ from .deferred import loading
 
 if TYPE_CHECKING:
     from ..model.model import Model
-    from ..runtime.sessions import Device
 
 ANY = "ANY"
 MOST_OBJECTS = 10_000
 
-# The device of the latest run, for the panel.
-ran_on: list[Device] = []
+# The model of the latest run, whose device the panel shows.
+last_run: list[Model] = []
 _previews: list[Any] = []
 
 
@@ -56,9 +55,9 @@ def description_of(name: str) -> Description:
 
 
 def running_model(context: Any, name: str) -> Model:
-    ran_on.clear()
+    last_run.clear()
     model = loading.load_model(model_folder(name), context.window_manager.shapewright_device)
-    ran_on.append(model.runtime.device)
+    last_run.append(model)
     return model
 
 
@@ -281,6 +280,6 @@ def detach() -> None:
     for name in _IN_THE_SCENE:
         delattr(SceneSettings, name)
     _items.cache_clear()
-    ran_on.clear()
+    last_run.clear()
     while _previews:
         bpy.utils.previews.remove(_previews.pop())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -16,6 +16,7 @@ from ..model.description import NONE, Arrangement, Description
 from ..model.former import former_of
 from ..model.kit import Condition, Kit
 from ..model.model import Model
+from ..runtime.keeping import kept
 from .saved import JOINED, arrangement_key, key_of, near, part_key
 
 FORMAT = 2
@@ -30,7 +31,7 @@ def record_of(model: str, arrangement: Arrangement) -> dict[str, Any]:
     return {"format": 1, "model": model}
 
 
-@cache
+@kept()
 def _listed(description: Description) -> tuple[list[Arrangement], Ints]:
     every = [each for style in description.styles.values() for each in style.arrangements]
     return every, np.array([*map(arrangement_key, every)], np.int64)

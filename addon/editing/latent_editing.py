@@ -4,7 +4,7 @@ whatever its owner has modelled onto it stays."""
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ..inference.solver import Estimate, Observation, solve, start
 from ..model.bases import EVERY_INDEX
 from ..model.description import Arrangement, label_of
 from ..model.model import Model
+from ..runtime.keeping import kept
 from .binding import Binding
 from .holes import holes, match_faces
 from .moves import Move, mesh_offsets, template_change
@@ -29,7 +30,7 @@ MOVED = 0.0005  # metres; a vertex further than this from where it was made has 
 HANDLE_REACH = 0.06  # metres over which the rest of a hand move, beyond the model's, fades
 
 
-@lru_cache(maxsize=16)
+@kept(16)
 def main_directions(model: Model, arrangement: Arrangement) -> tuple[Floats, Floats]:
     """[L, L] latent directions as columns, by how far they move the vertices; and [L] how far that
     is, as a root mean square. Each points the way that makes the shape larger."""

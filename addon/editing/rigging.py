@@ -1,5 +1,7 @@
 """The moving parts of a shape at any level of detail, in memory or in a scene."""
 
+import numpy as np
+
 from ..model.model import Model
 from ..shapes.rigs import Rig, rig_of
 from ..shapes.shape import Shape
@@ -21,4 +23,5 @@ def shape_rig(model: Model, shape: Shape) -> Rig:
         return Rig()
     if shape.layout.detail == "high":
         return rig_of(mechanism, shape.layout, shape.positions)
-    return saved_rig(as_saved(model, shape, shape.positions))
+    rig = saved_rig(as_saved(model, shape, shape.positions))
+    return rig.transformed(shape.scale * np.eye(3), np.zeros(3))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from ..model.bases import EVERY_INDEX
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..model.template import DETAILS, Part
+from ..runtime.keeping import kept
 from ..shapes.layout import Layout, layout_of
 from .frames import applied_frame
 
@@ -32,7 +33,7 @@ def key_of(content: bytes) -> int:
     return zlib.crc32(content) & 0x3FFFFFFF | 0x40000001
 
 
-@cache
+@kept()
 def part_key(part: Part) -> int:
     """The same in every model that has a part of this name and lattice."""
     return key_of(part.name.encode() + part.sources.astype("<i4").tobytes())
@@ -77,7 +78,7 @@ JOINED = "The mesh holds more than one shape. Separate them (P in Edit Mode) and
 _ACROSS = np.array([-1, 1, 1])
 
 
-@cache
+@kept()
 def _twins(model: Model, part: Part) -> Ints:
     """For each of the part's template indices, the one that mirrors it, or -1."""
     mean = model.bases.form(part, EVERY_INDEX)[..., -1].astype(float)

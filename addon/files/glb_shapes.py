@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from ..geometry.axes import y_up
 from ..geometry.faces import triangulate
 from ..model.finishes import Finish, Material
 from ..model.template import PartMesh
+from ..runtime.keeping import kept
 from ..shapes.shape import Shape
 from .glb import Document
 from .glb_materials import add_material
@@ -24,7 +24,7 @@ _SMALL_IMAGE = 40_000  # bytes, below which halving it gains little
 _JSON_BYTES = 900  # about, for each primitive or material
 
 
-@lru_cache(maxsize=2048)
+@kept()
 def split_vertices(mesh: PartMesh) -> tuple[Ints, Ints]:
     """glTF has one UV and one normal to a vertex. For each such vertex: the mesh's vertex, normal
     and UV point [3, N]; and the triangles between them."""
@@ -36,7 +36,7 @@ def split_vertices(mesh: PartMesh) -> tuple[Ints, Ints]:
     return corners[:, first], triangles.astype(np.min_scalar_type(max(len(first) + 1, 256)))
 
 
-@lru_cache(maxsize=2048)
+@kept()
 def _sides_and_ends(mesh: PartMesh) -> tuple[Ints, Ints]:
     picks, triangles = split_vertices(mesh)
     is_end = np.isin(picks[2, triangles[:, 0]], mesh.uv_quads[mesh.end_grain])

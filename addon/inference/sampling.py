@@ -17,7 +17,7 @@ from ..model.decoding import batches, runtime_for
 from ..model.description import Arrangement, Dimension
 from ..model.model import Model
 from ..runtime.cores import one_thread
-from ..runtime.sessions import Runtime
+from ..runtime.sessions import Device, Runtime
 from ..shapes.shape import Shape, build_shapes
 from ..shapes.subdivision import subdivided
 from . import dimensions, stretching
@@ -125,6 +125,10 @@ class Sampler:
                         "Give a more usual value, or fewer dimensions."
                     )
                 yield result
+
+    def device(self, count: int) -> Device:
+        """On which that many shapes are decoded."""
+        return runtime_for(self.model, count).device
 
     def shapes(self, indices: Sequence[int]) -> Iterator[Shape]:
         runtime = runtime_for(self.model, len(indices))

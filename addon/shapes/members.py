@@ -1,15 +1,14 @@
 """A part's connected pieces, and its vertices from one level of detail to another."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from ..arrays import Flags, Ints, components
 from ..geometry.faces import real_corners, triangulate
 from ..model.template import Part, PartMesh
+from ..runtime.keeping import kept
 
 
-@lru_cache(maxsize=2048)
+@kept()
 def member_triangles(mesh: PartMesh) -> list[Ints]:
     """The triangles of each connected piece."""
     triangles = triangulate(mesh.quads)
@@ -17,7 +16,7 @@ def member_triangles(mesh: PartMesh) -> list[Ints]:
     return [triangles[owners == owner] for owner in np.unique(owners)]
 
 
-@lru_cache(maxsize=2048)
+@kept(8)
 def member_numbers(part: Part, mesh: PartMesh) -> Ints:
     """For each of the mesh's vertices, its member's number at the part's highest level."""
     lowest, highest = components(mesh.edges, len(mesh.template_indices)), part.meshes[0]
@@ -27,7 +26,7 @@ def member_numbers(part: Part, mesh: PartMesh) -> Ints:
     return member_numbers(part, highest)[shared_vertices(part, highest, mesh)[lowest]]
 
 
-@lru_cache(maxsize=2048)
+@kept()
 def closed_vertices(mesh: PartMesh) -> Flags:
     """Whether each vertex's member has two faces at every edge."""
     owners = components(mesh.edges, len(mesh.template_indices))

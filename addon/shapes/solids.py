@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..geometry.faces import area_normals
 from ..geometry.planes import FLUSH
 from ..model.model import Model
 from ..model.template import DETAILS, Part
+from ..runtime.keeping import kept
 from ..runtime.library import manifold
 from .members import member_triangles
 from .shape import Shape
@@ -88,7 +88,7 @@ def nearly_convex(
     ]
 
 
-@lru_cache(maxsize=1024)
+@kept()
 def _pieces(model: Model, part: Part, detail: str) -> list[Ints]:
     """Every shape's part is split as the mean one is."""
     mean = model.bases.form(part, detail)[..., -1].astype(float)

@@ -6,7 +6,7 @@ Unlike Catmull-Clark this moves no vertex, so members keep their thickness and j
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ..errors import ShapewrightError
 from ..geometry.faces import sides
 from ..model.template import PartMesh, edge_table
 from ..runtime.cores import one_thread
+from ..runtime.keeping import kept
 from .layout import Layout
 from .shape import Shape
 
@@ -72,7 +73,7 @@ class _Grid:
         ]
 
 
-@lru_cache(maxsize=256)
+@kept(1)
 def _cut(mesh: PartMesh, cuts: int) -> tuple[PartMesh, _Grid, _Grid]:
     """New vertices have no template index."""
     if not (len(mesh.quads) and mesh.all_quads):

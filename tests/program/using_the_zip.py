@@ -25,7 +25,7 @@ def command(*words):
 
 ops.sample(count=1, seed=1, style="slat_back")
 np.save(folder / "chair.npy", [vertex.co for vertex in bpy.context.object.data.vertices])
-(device,) = module("blender.settings").ran_on
+device = module("blender.settings").last_run[0].runtime.device
 record["device"], record["passed over"] = device.name, device.passed_over
 record["c++"] = module("runtime.library")._cpp_version()
 record["operators"] = [

@@ -146,7 +146,7 @@ def imitate(
 ) -> Floats:
     """Latents [1, L] that bring a shape near another that stands in the same place, and that stay
     as likely as a sample's."""
-    damage = Damage(Scan.of(other, other.fans(), model.runtime.device.name))
+    damage = Damage(Scan.of(other, other.fans(), model.device.name))
     centre = origin(model, estimate.arrangements[0], estimate.latents[0])
     estimate = start(model, decoder, estimate.arrangements, estimate.latents, np.zeros((1, RIGID)))
     for spacing in (0.22, 0.11, 0.055):

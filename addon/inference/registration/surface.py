@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from ...geometry.planes import MIDDLE
 from ...model.bases import LinearPoints
 from ...model.model import Model
 from ...model.template import DETAILS
+from ...runtime.keeping import kept
 from .. import icp, warp
 from ..solver import Estimate
 from .damage import Damage
@@ -47,7 +48,7 @@ class _Probes:
     normals: Floats  # [M, 3], of the parts' mean shapes
 
 
-@lru_cache(maxsize=4096)
+@kept(4096)
 def _part_probes(model: Model, name: str, spacing: float, half: bool) -> tuple[Floats, Floats]:
     part = model.parts[name]
     detail = "medium" if part.exists_at("medium") and len(part.meshes[0].quads) else "high"
@@ -64,7 +65,7 @@ def _part_probes(model: Model, name: str, spacing: float, half: bool) -> tuple[F
     return form[kept], normals[kept].astype(np.float32)
 
 
-@lru_cache(maxsize=256)
+@kept(256)
 def _probes(
     model: Model, style: str, parts: tuple[str, ...], spacing: float, half: bool
 ) -> _Probes:
