@@ -55,7 +55,7 @@ def seam_corners(own: Polygons, new: Polygons) -> Steps[tuple[Ints, Ints]]:
     if not len(edges) or not len(theirs):
         return np.empty(0, int), np.empty(0, int)
     size, count = float(np.ptp(box_of(own.positions), axis=0).max()), len(own.positions)
-    ends = yield from by_rows(lambda some: own.positions.take(some, 0), edges.ravel())
+    ends = yield from by_rows(lambda some: own.positions[some], edges.ravel())
     places = yield from _places(ends, new.positions[theirs.ravel()], size)
     # In soup every edge is open, and nearly all are far from the new surface.
     near = np.flatnonzero(np.maximum(places[0][0::2], places[0][1::2]) >= 0)
