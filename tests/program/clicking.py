@@ -1,4 +1,4 @@
-"""Runs inside Blender's window: clicks the three features, and records what the scene held."""
+"""Runs inside Blender's window: clicks every button, and records what the scene held."""
 
 import json
 import sys
@@ -11,9 +11,11 @@ import numpy as np
 from mathutils import Euler
 
 OUT = Path(sys.argv[-1])
+RELEASED = Path(__file__).parent.parent / "released" / "scene.blend"
 window = bpy.context.window_manager.windows[0]
 area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
-record, pointer = {}, [0, 0]
+record, pointer = {"ran": []}, [0, 0]
+ROW = 20  # pixels
 
 
 def region(kind):
@@ -34,9 +36,9 @@ def press(key, x=500, y=400, **modifiers):
     yield from range(3)
 
 
-def click(command, beside=0, scrolls=2):
+def click(command, beside=0, below=0, scrolls=2):
     """Move the pointer down the sidebar until it is over the button that runs `command`, and
-    click there, or `beside` it by that share of the sidebar's width."""
+    click there, `beside` it by that share of the sidebar's width, or that many rows `below`."""
     sidebar = region("UI")
     x = sidebar.x + sidebar.width // 4
     for y in (400, 410, 420):  # off the last button
@@ -51,14 +53,52 @@ def click(command, beside=0, scrolls=2):
                 continue
             bpy.ops.ui.copy_python_command_button()
         if command in bpy.context.window_manager.clipboard.replace("'", '"'):
-            yield from press("LEFTMOUSE", x + int(beside * sidebar.width), y)
+            yield from press("LEFTMOUSE", x + int(beside * sidebar.width), y - ROW * below)
             return
     if not scrolls:
         raise LookupError(f"no button runs {command}")
     for _ in range(8):
         window.event_simulate("WHEELDOWNMOUSE", "PRESS", x=x, y=sidebar.y + 40)
         yield
-    yield from click(command, beside, scrolls - 1)
+    yield from click(command, beside, below, scrolls - 1)
+
+
+def unfold(name):
+    """Show a panel's buttons alone, on a tab of their own. No script can find a panel's header."""
+    panel = getattr(bpy.types, f"SHAPEWRIGHT_PT_{name}")
+    if not hasattr(bpy.types, own := f"OPEN_PT_{name}"):
+        place = {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": name}
+        bpy.utils.register_class(
+            type(own, (bpy.types.Panel,), place | {"bl_label": name, "draw": panel.draw})
+        )
+    yield from range(3)
+    region("UI").active_panel_category = name
+    area.tag_redraw()
+    yield from range(3)
+
+
+def run(command, *keys, **where):
+    """Click a button, press those keys in its menu or dialog, and note the operator that ran."""
+    yield from click(command, **where)
+    for key in keys:
+        yield from press(key, *pointer)
+    yield from settled()
+    record["ran"].append(bpy.context.window_manager.operators[-1].bl_idname.partition("_OT_")[2])
+
+
+def start_afresh(**options):
+    bpy.data.batch_remove(list(bpy.data.objects))
+    with in_region("WINDOW"):
+        bpy.ops.shapewright.sample(
+            "EXEC_DEFAULT", True, **{"count": 1, "seed": 0, "style": "slat_back"} | options
+        )
+    return window.view_layer.objects.active
+
+
+def untag(mesh):
+    for name in [a.name for a in mesh.attributes if a.name.startswith("shapewright")]:
+        mesh.attributes.remove(mesh.attributes[name])
+    area.tag_redraw()
 
 
 def note(step):
@@ -137,13 +177,16 @@ def session():
     yield from dialogs()
     yield from external()
     yield from long_work()
+    yield from redoing()
+    yield from forms()
+    yield from rebuilding()
     yield from furnishing()
     yield from pictures()
 
 
 def dialogs():
     """Draw whatever is folded away, too: an error there shows only as a traceback."""
-    for name in ("dimensions", "options", "form", "finish", "use", "training", "device"):
+    for name in ("dimensions", "options", "form", "finish", "seeds", "use", "training", "device"):
         with in_region("WINDOW"):
             bpy.ops.wm.call_panel(name=f"SHAPEWRIGHT_PT_{name}")
         yield from range(3)
@@ -159,10 +202,7 @@ def dialogs():
 
 def external():
     """Without its tags, the cut chair is anyone's mesh."""
-    mesh = window.view_layer.objects.active.data
-    for name in [a.name for a in mesh.attributes if a.name.startswith("shapewright")]:
-        mesh.attributes.remove(mesh.attributes[name])
-    area.tag_redraw()
+    untag(window.view_layer.objects.active.data)
     yield from range(3)
     for step, keys in (("fit cancelled", ["ESC"]), ("fit finished", [])):
         yield from click("shapewright.complete(")
@@ -194,21 +234,96 @@ def long_work():
     record["resized"] = window.view_layer.objects.active.dimensions.z
 
 
-def furnishing():
-    bpy.data.batch_remove(list(bpy.data.objects))
+def redoing():
+    """As the Adjust Last Operation panel does it. The larger counts are too slow to wait for."""
+    start_afresh(detail="low")
     with in_region("WINDOW"):
-        bpy.ops.shapewright.sample(count=1, style="windsor")
-        chair = window.view_layer.objects.active
-        bpy.ops.shapewright.make_set("INVOKE_DEFAULT", True)
+        bpy.ops.shapewright.sample("EXEC_DEFAULT", True, count=1, style="ANY", detail="low")
+    record["redone"] = []
+    for count in (500, 600):
+        bpy.context.window_manager.operators[-1].count = count
+        with in_region("WINDOW"):
+            bpy.ops.ed.undo_redo("EXEC_DEFAULT", True)
+        was_modal = bool(window.modal_operators)
+        yield from settled()
+        record["redone"].append([was_modal, len(bpy.data.objects)])
+    yield from press("Z", ctrl=True)
+    record["redo undone"] = len(bpy.data.objects)
+
+
+def forms():
+    target = start_afresh(count=2, detail="medium")
+    yield from unfold("form")
+    for name in ("reroll", "blend"):
+        yield from run(f"shapewright.{name}(")
+    yield from run("shapewright.follow(", "L", below=1)
+    max(target.data.vertices, key=lambda vertex: vertex.co.z).co.z += 0.03
+    for name in ("follow", "more_like_this"):
+        yield from run(f"shapewright.{name}(")
+    for name in ("set_dimensions", "explore"):
+        yield from click(f"shapewright.{name}(")
+        yield from press("ESC")
+    bpy.context.window_manager.shapewright_swatches.wood = "teak"
+    yield from unfold("finish")
+    yield from run("shapewright.set_finish(")
+    yield from run("shapewright.set_finish(", "L", beside=0.4)
+
+
+def rebuilding():
+    mesh = start_afresh(detail="low").data
+    bare = bmesh.new()
+    bare.from_mesh(mesh)
+    bmesh.ops.delete(bare, geom=bare.edges[:], context="EDGES_FACES")
+    bare.to_mesh(mesh)
+    yield from unfold("edit")
+    yield from run("shapewright.skin(")
+
+    bpy.data.batch_remove(list(bpy.data.objects))
+    with bpy.data.libraries.load(str(RELEASED)) as (_, ours):
+        ours.objects = ["Slat-back"]
+    window.scene.collection.objects.link(ours.objects[0])
+    window.view_layer.objects.active = ours.objects[0]
+    yield from run("shapewright.update(")
+
+    for command, keys, where in (
+        ("shapewright.label_parts(", ["A"], {"below": -1}),
+        ("shapewright.label_parts(", [], {}),
+        ("shapewright.rebuild(", [], {}),
+        ("bake=True", [], {}),
+    ):
+        untag(start_afresh(detail="low", adventure=0, invention=0).data)
+        yield from run(command, *keys, **where)
+    record["baked"] = sum("shapewright_baked" in image for image in bpy.data.images)
+
+
+def saved(command, **fields):
+    """Click a button that opens the file browser, and accept."""
+    yield from click(command)
+    yield from range(10)
+    browser = bpy.context.window_manager.windows[-1]
+    (files,) = browser.screen.areas
+    for name, value in fields.items():
+        setattr(files.spaces.active.params, name, value)
+    with bpy.context.temp_override(window=browser, area=files):
+        bpy.ops.file.execute()
+    yield from range(5)
     yield from settled()
+
+
+def furnishing():
+    chair = start_afresh(style="windsor")
+    yield from unfold("training")
+    yield from saved("shapewright.export_collection(", directory=bytes(OUT))
+    yield from unfold("use")
+    yield from saved("shapewright.export_game(", directory=bytes(OUT), filename="chair.glb")
+    yield from run("shapewright.make_set(")
     record["set"] = len(window.scene.objects)
     table = next(o for o in window.scene.objects if "top" in o.vertex_groups)
     with in_region("WINDOW"):
         bpy.ops.object.select_all(action="DESELECT")
-        for each in (chair, table):
-            each.select_set(True)
-        bpy.ops.shapewright.seat_around("INVOKE_DEFAULT", True)
-    yield from settled()
+    for each in (chair, table):
+        each.select_set(True)
+    yield from run("shapewright.seat_around(")
     record["seated"] = len(window.scene.objects)
     with in_region("WINDOW"):
         bpy.ops.view3d.view_all()
@@ -220,8 +335,7 @@ def pictures():
     bpy.data.batch_remove(list(bpy.data.objects))
     chosen = window.scene.shapewright
     chosen.picture = bpy.data.images.load(str(OUT / "photo.jpg"))
-    area.tag_redraw()
-    yield from range(3)
+    yield from unfold("picture")
     yield from click("shapewright.mark_object(")
     marking = bpy.context.window_manager.windows[-1]
     yield from range(10)
@@ -263,10 +377,12 @@ def pictures():
     yield from range(10)
     yield from screenshot("camera")
     area.spaces.active.region_3d.view_perspective = "PERSP"
+    yield from unfold("seeds")
     yield from click("shapewright.place_seeds(")
     yield from click("shapewright.place_seeds(", beside=0.4)
     yield from settled()
     note("seeded")
+    region("UI").active_panel_category = "Shapewright"
     area.spaces.active.region_3d.view_rotation = Euler((1.3, 0, 0.25)).to_quaternion()
     with in_region("WINDOW"):
         bpy.ops.view3d.view_all()

@@ -89,7 +89,7 @@ def test_the_modules_blender_tests_pass_in_the_program(environment, tmp_path):
     )
 
 
-def test_the_three_features_work_by_clicking(environment, tmp_path, capfd):
+def test_every_button_works_by_clicking(environment, tmp_path, capfd):
     script = Path(__file__).with_name("clicking.py")
     FORMS["studio.jpg"](drawn(), tmp_path / "photo.jpg")
     read, write = os.pipe()
@@ -101,7 +101,7 @@ def test_the_three_features_work_by_clicking(environment, tmp_path, capfd):
             blender = subprocess.Popen(
                 [BLENDER, *window, "--python", script, "--", tmp_path], env=environment
             )
-            deadline = time.monotonic() + 600
+            deadline = time.monotonic() + 1200
             while blender.poll() is None and time.monotonic() < deadline:
                 time.sleep(0.5)
                 for wanted in tmp_path.glob("*.wanted"):
@@ -137,6 +137,16 @@ def test_the_three_features_work_by_clicking(environment, tmp_path, capfd):
     assert record["batch was modal"]
     assert record["batch cancelled"] == record["fit finished"]
     assert record["resized"] == pytest.approx(0.97, abs=0.003)
+    assert record["redone"] == [[True, 501], [True, 601]]
+    assert record["redo undone"] == 1
+    assert record["ran"] == [
+        *("reroll", "blend", "take_part", "follow", "more_like_this", "set_finish", "set_detail"),
+        *("skin", "update", "toggle_part", "label_parts", "rebuild", "rebuild"),
+        *("make_set", "seat_around"),
+    ]
+    assert record["baked"] == 2
+    assert (tmp_path / "chair.glb").exists()
+    assert len(list(tmp_path.glob("*.obj"))) == 1
     assert record["seated"] >= record["set"] + 4 >= 10
     assert record["painted"] > 100
     left, top, right, bottom = record["marked"]
