@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError
 from scipy.spatial.transform import Rotation
 
-from shapewright.arrays import Floats, length
+from shapewright.arrays import Floats, Ints, length
 from shapewright.geometry.planes import MIDDLE, UP
 from shapewright.inference.registration.pose import turn
 from shapewright.inference.registration.recognised import UNITS
@@ -19,15 +19,18 @@ from .screening import Shapes
 
 Shape = Mapping[str, Digest]
 COMPARED = 200  # shapes that stand for the set
-ASTRAY, CLEARLY = 0.25, 0.45  # in radii, from the usual heights; and the share of that to beat
+# How unusual a shape must be to be tried another way up, against the median; and the share of its
+# distance from the others that it must then beat.
+ASTRAY, CLEARLY = 1.2, 0.68
 EVENNESS = 0.3  # added to each label's share of the surface, so that small parts count too
 FAR = 0.5  # diagonals from the usual place
 # Ratios of size: to the median, beyond which the unit is another; to that and to look-alikes,
 # beyond which a shape is out of scale; and the typical one to those, if each has its own scale.
 OTHER_UNIT, OUT_OF_SCALE, ARBITRARY = 3.0, 1.7, 1.25
 LOPSIDED = 0.01  # the share of a shape's harmonics that its mirror image may lack
+SLIGHT = 15  # degrees; by less than this, shapes may only seem turned because they differ
 HARMONICS, DEGREES = np.arange(5), np.radians(np.arange(360))
-AXES = np.concatenate([UP[None], -UP[None], np.eye(3)[:2], -np.eye(3)[:2]])
+AXES = np.concatenate([-UP[None], np.eye(3)[:2], -np.eye(3)[:2]])
 
 
 def _points(shape: Shape) -> Floats:
@@ -38,32 +41,12 @@ def _spread(items: Sequence[object], most: int) -> slice:
     return slice(None, None, len(items) // most + 1)
 
 
-class _Moments:
-    """Of each label of each shape, about the shape's centre and in its radii. NaN, if absent."""
-
-    def __init__(self, shapes: Sequence[Shape]) -> None:
-        self.labels = sorted({label for shape in shapes for label in shape})
-        shares = np.zeros((len(shapes), len(self.labels)))
-        means, squares = np.zeros((*shares.shape, 3)), np.zeros((*shares.shape, 3, 3))
-        for row, shape in enumerate(shapes):
-            for label, part in shape.items():
-                at, points = (row, self.labels.index(label)), part.points.astype(float)
-                shares[at], means[at] = part.share + EVENNESS, points.mean(0)
-                squares[at] = (points - means[at]).T @ (points - means[at]) / len(points)
-        shares /= shares.sum(1, keepdims=True)
-        self.centres = np.einsum("nl,nli->ni", shares, means)
-        means -= self.centres[:, None]
-        spreads = np.einsum("nlii->nl", squares) + (means**2).sum(-1)
-        self.radii = np.sqrt((shares * spreads).sum(1)) + 1e-30
-        scales = np.where(shares > 0, 1 / self.radii[:, None], np.nan)[..., None]
-        self.means, self.squares = means * scales, squares * scales[..., None] ** 2
-
-    def heights(self, rows: slice | list[int], ups: Floats) -> Floats:
-        """[N, ups, 2 labels] each label's mean height and its deviation, for each way up."""
-        variances = np.einsum("ui,nlij,uj->nul", ups, self.squares[rows], ups)
-        return np.concatenate(
-            [np.einsum("ui,nli->nul", ups, self.means[rows]), np.sqrt(np.abs(variances))], axis=2
-        )
+def _frame(shape: Shape) -> tuple[Floats, float]:
+    """Its centre, and its radius: the root mean square distance from that."""
+    weights = [np.full(len(p.points), (p.share + EVENNESS) / len(p.points)) for p in shape.values()]
+    points, shares = _points(shape), np.concatenate(weights)
+    centre = shares @ points / shares.sum()
+    return centre, float(np.sqrt(shares @ length(points - centre) ** 2 / shares.sum())) + 1e-30
 
 
 def _distances(ours: Floats, theirs: Floats) -> Floats:
@@ -80,35 +63,51 @@ def _resting(shape: Shape) -> Floats:
     except QhullError:
         return np.empty((0, 3))
     a, b, c = points[hull.simplices.T]
-    return -hull.equations[np.argsort(-length(np.cross(b - a, c - a)))[:12], :3]
+    return -hull.equations[np.argsort(-length(np.cross(b - a, c - a)))[:6], :3]
 
 
-def _standing(shapes: Sequence[Shape], moments: _Moments) -> Floats:
-    """[N, 3, 3] the turns that give each its labels at their usual heights."""
-    usual = moments.heights(_spread(shapes, COMPARED), UP[None])[:, 0]
-    turns = np.tile(np.eye(3), (len(shapes), 1, 1))
-    upright = moments.heights(slice(None), UP[None])[:, 0]
-    gaps = _distances(upright, np.nanmedian(upright, axis=0)[None])[:, 0]
-    for row in np.flatnonzero(gaps > ASTRAY):
-        ups = np.concatenate([AXES, _resting(shapes[row])])
-        errors = np.median(_distances(moments.heights([row], ups)[0], usual), axis=1)
-        errors[len(AXES) :] *= 1.25  # an axis is exact, and the hull only of some points
-        if errors.min() < CLEARLY * errors[0]:
-            turns[row] = Rotation.align_vectors(ups[errors.argmin()], UP)[0].as_matrix()
-    return turns
-
-
-def _harmonics(shape: Shape, labels: list[str], matrix: Floats, centre: Floats) -> Floats:
-    """[labels, 3 heights, harmonics] complex, of the surface round the vertical. A turn of the
-    shape by θ multiplies harmonic m by exp(i m θ)."""
+def _harmonics(shape: Shape, labels: list[str], standing: Floats) -> Floats:
+    """[3 heights for each label, harmonics] complex, of the surface round the vertical once it has
+    had that turn. A further one by θ about the vertical multiplies harmonic m by exp(i m θ)."""
+    centre, radius = _frame(shape)
     found = np.zeros((len(labels), 3, len(HARMONICS)), np.complex64)
     for label, part in shape.items():
-        x, y, z = ((part.points - centre) @ matrix).astype(np.float32).T
+        x, y, z = ((part.points - centre) @ standing / radius).astype(np.float32).T
         radii, heights = np.hypot(x, y), np.exp(-2 * (z - np.float32([[-1], [0], [1]])) ** 2)
         waves = np.vander((x + 1j * y) / (radii + 1e-9), len(HARMONICS), increasing=True)
         reach = radii / (radii + 0.1) / len(x)  # on the axis, a direction means nothing
         found[labels.index(label)] = (heights * reach) @ waves * (part.share + EVENNESS) ** 0.5
     return found.reshape(-1, len(HARMONICS))
+
+
+def _strengths(harmonics: Floats) -> Floats:
+    """Which are the same at any heading. NaN for an absent label."""
+    own = np.where(harmonics[..., :1] == 0, np.nan, np.abs(harmonics))
+    return own.reshape(*own.shape[:-2], -1)
+
+
+def _onto(up: Floats) -> Floats:
+    """The turn that makes that the way up."""
+    return np.asarray(Rotation.align_vectors(up, UP)[0].as_matrix())
+
+
+def _standing(shapes: Sequence[Shape], labels: list[str], harmonics: Floats) -> dict[int, Floats]:
+    """The turns that make some shapes clearly more like the quarter of the others that they are
+    most like."""
+    upright, turns = _strengths(harmonics), {}
+    usual = upright[_spread(shapes, COMPARED)]
+    gaps = _distances(upright, np.nanmedian(upright, axis=0)[None])[:, 0]
+    gaps, square = gaps / (np.median(gaps) + 1e-30), [*map(_onto, (UP, *AXES))]
+    for row in np.flatnonzero(gaps > ASTRAY).tolist():
+        # Files are nearly always saved square to some axes, and a tilt can fit by chance.
+        for bar in (CLEARLY, CLEARLY**2)[: 1 + int(gaps[row] > ASTRAY**3)]:
+            tried = square if bar == CLEARLY else [*map(_onto, (UP, *_resting(shapes[row])))]
+            found = _strengths(np.array([_harmonics(shapes[row], labels, t) for t in tried]))
+            errors = np.quantile(_distances(found, usual), 0.25, axis=1)
+            if errors.min() < bar * errors[0]:
+                turns[row] = tried[errors.argmin()]
+                break
+    return turns
 
 
 def _headings(harmonics: Floats) -> Floats:
@@ -121,19 +120,32 @@ def _headings(harmonics: Floats) -> Floats:
     lopsided = np.minimum(lopsided, np.roll(lopsided, 90, axis=1))
     squared = lopsided[:, :90].argmin(1)
     least = lopsided.min(1)
-    is_turned = (least < LOPSIDED) & (lopsided[:, 0] > 3 * least + LOPSIDED / 10)
+    # Among things that have no mirror plane, one may nearly have one by chance.
+    is_symmetric = (least < LOPSIDED) & (np.median(least) < LOPSIDED / 8)
+    is_turned = is_symmetric & (lopsided[:, 0] > 3 * least + LOPSIDED / 10)
     chosen = first = np.where(is_turned, (squared + 45) % 90 - 45, 0) % 360
-    is_open = (least[:, None] > LOPSIDED) | ((np.arange(360) - first[:, None]) % 90 == 0)
+    is_open = ~is_symmetric[:, None] | ((np.arange(360) - first[:, None]) % 90 == 0)
     rows, has = np.arange(len(harmonics)), harmonics[..., :1] != 0
     harmonics = harmonics * (HARMONICS > 0)  # the first is the same after any turn
     energy = (np.abs(harmonics) ** 2).sum((1, 2))[:, None]
-    for _ in range(8):
-        usual = (harmonics * waves.T[chosen, None]).sum(0) / has.sum(0)
+
+    def errors_against(turns: Ints) -> Floats:
+        """[N, 360] from the mean of the shapes, once those have had these turns."""
+        usual = (harmonics * waves.T[turns, None]).sum(0) / has.sum(0)
         agreement = ((harmonics * usual.conj()).sum(1) @ waves).real
         errors = energy + (has * np.abs(usual) ** 2).sum((1, 2))[:, None] - 2 * agreement
-        best = np.where(is_open, errors, np.inf).argmin(1)
-        chosen = np.where(errors[rows, best] < 0.75 * errors[rows, first], best, first)
-    return DEGREES[chosen]
+        return np.where(is_open, errors, np.inf)
+
+    for _ in range(12):
+        chosen = errors_against(chosen).argmin(1)
+    # They agree now, in any of four directions. Most should stay as they were.
+    quarters = np.bincount((chosen - first + 45) % 360 // 90).argmax()
+    errors = errors_against((chosen - 90 * quarters) % 360)
+    best = errors.argmin(1)
+    is_clear = (errors.min(1) < 0.75 * errors[rows, first]) & (
+        (best - first + SLIGHT) % 360 > 2 * SLIGHT
+    )
+    return DEGREES[np.where(is_clear, best, first)]
 
 
 def _scales(radii: Floats, forms: Floats) -> Floats:
@@ -177,11 +189,13 @@ def transformed(shapes: Shapes, matrices: Floats) -> Shapes:
 
 def aligned(shapes: Shapes) -> tuple[Shapes, dict[str, str]]:
     """And what was done to each one that changed, by its name. Most must stand upright already."""
-    moments, count = _Moments(shapes.digests), len(shapes.digests)
-    ups = _standing(shapes.digests, moments)
-    each = zip(shapes.digests, ups / moments.radii[:, None, None], moments.centres, strict=True)
-    harmonics = np.array([_harmonics(shape, moments.labels, *frame) for shape, *frame in each])
-    headings, scales = _headings(harmonics), _scales(moments.radii, harmonics[..., 0].real)
+    every, count = shapes.digests, len(shapes.digests)
+    labels, ups = sorted({k for shape in every for k in shape}), np.tile(np.eye(3), (count, 1, 1))
+    harmonics = np.array([_harmonics(shape, labels, np.eye(3)) for shape in every])
+    for row, standing in _standing(every, labels, harmonics).items():
+        ups[row], harmonics[row] = standing, _harmonics(every[row], labels, standing)
+    radii = np.array([_frame(shape)[1] for shape in every])
+    headings, scales = _headings(harmonics), _scales(radii, harmonics[..., 0].real)
     matrices = np.zeros((count, 4, 3))
     matrices[:, :3] = ups @ np.array([*map(turn, headings)]) * scales[:, None, None]
     is_changed = np.abs(matrices[:, :3] - np.eye(3)).max((1, 2)) > 1e-9
