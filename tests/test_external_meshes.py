@@ -231,7 +231,7 @@ def first_leg(shape):
 
 def test_a_member_that_is_drawn_away_from_its_host_still_meets_it(model):
     shape = sampled(model, "block")
-    deformation = Deformation(shape.layout.polygons(shape.positions.astype(float)), 0.03, 0.1)
+    deformation = Deformation.of(shape.layout.polygons(shape.positions.astype(float)), 0.03, 0.1)
     count = deformation.basis.shape[1]
     nothing, leg = Demands(np.eye(count), np.zeros((count, 3))), first_leg(shape)
 

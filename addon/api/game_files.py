@@ -7,6 +7,7 @@ from ..errors import ShapewrightError
 from ..files.paths import PathName, path_of
 from ..games.props import Prop
 from ..games.writing import GameFile, game_file
+from ..steps import Steps, pausable
 from .arguments import typed
 
 
@@ -16,7 +17,10 @@ def game_path(out: PathName) -> Path:
     return path
 
 
-def game_of(prop: Prop, *, triangles: int = 0, texture_size: int = Output.texture_size) -> GameFile:
+@pausable
+def game_of(
+    prop: Prop, *, triangles: int = 0, texture_size: int = Output.texture_size
+) -> Steps[GameFile]:
     most, size = typed(int, "triangles", triangles), typed(int, "texture_size", texture_size)
     Output("game", triangles=most, texture_size=size).check()
-    return game_file(prop, most, size)
+    return game_file.steps(prop, most, size)

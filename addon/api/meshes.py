@@ -144,4 +144,4 @@ def rebuild(
 ) -> Steps[Rebuilt]:
     """Fit an editable shape, with clean quads and UVs, to a mesh and in that mesh's frame."""
     source, found = yield from _registered(mesh, model, decoder, device, effort=THOROUGH)
-    return Rebuilt(source, found, found.shape)
+    return Rebuilt(source, found, (yield from found.rebuilt()))

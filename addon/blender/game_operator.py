@@ -88,7 +88,7 @@ class ExportGame(LongOperator):
             about = context, root, members, model, size
             prop = game_props.prop_of(*about, articulated=self.articulated)
             yield None
-            file = api.game_of(prop, triangles=self.triangles, texture_size=size)
+            file = yield from api.game_of.steps(prop, triangles=self.triangles, texture_size=size)
             files[path] = file.content
         write_all(files)
         if len(files) > 1:

@@ -52,7 +52,7 @@ def _points_on(piece: Piece, spacing: float) -> Steps[Floats]:
     return points
 
 
-def _mirror(found: Registration, fitted: Piece) -> Plane:
+def _mirror(found: Registration, fitted: Piece) -> Steps[Plane]:
     """The plane that reflects the mesh into what it has lost."""
     scan, cut = found.scan, found.damage.cut
     if cut and cut.is_square_to(np.array([0.0, 1, 0])):
@@ -60,7 +60,7 @@ def _mirror(found: Registration, fitted: Piece) -> Plane:
         middle = Plane(cut.normal, float(np.mean(np.quantile(points @ cut.normal, [0, 1]))))
         gaps = nearest(middle.mirror(points), points, scan.device)[1]
         if np.mean(gaps < 2.5 * scan.spacing) > TWO_FACED:
-            return mirror_near(scan, cut, middle, 2 * scan.spacing)
+            return (yield from mirror_near.steps(scan, cut, middle, 2 * scan.spacing))
     return MIDDLE
 
 
@@ -97,8 +97,7 @@ def _modelled(
     """What the `twin` leaves for the fitted shape to supply, joined to the `edges` still open."""
     scan, spacing = damage.scan, damage.scan.spacing
     new = yield from members.from_the_fit(damage, fitted, mirror, edges)
-    yield None
-    new = seams.meeting(new, edges, damage.cut, spacing)
+    new = yield from seams.meeting(new, edges, damage.cut, spacing)
     new, is_met = yield from seams.joined(new, edges, FIT_REACH * spacing)
     if len(edges := edges.only(~is_met)):
         points = yield from _points_on(Piece.joined([twin, new]), spacing)
@@ -112,7 +111,7 @@ def _lost(found: Registration, own: Piece, fitted: Piece) -> Steps[Piece]:
     if scan.is_cloud:  # it has neither faces to mirror nor edges to meet
         added = yield from members.from_the_fit(damage, fitted, None, damage.boundary)
         return added.faces(np.full(len(added.origins), not damage.is_doubtful))
-    mirror = _mirror(found, fitted)
+    mirror = yield from _mirror(found, fitted)
     added = yield from members.from_its_reflection(damage, own, mirror)
     yield None
     added, is_met = yield from seams.joined(added, damage.boundary, MIRROR_REACH * spacing)
@@ -140,7 +139,7 @@ def _missing(found: Registration, uvs: Floats | None, where: Floats | None) -> S
     if found.damage.is_none:
         return own.faces(np.zeros(len(own.origins), bool))
     yield None
-    fitted = _as_piece(found.fitted)
+    fitted = _as_piece((yield from found.fitted()))
     yield None
     if not len(fitted.origins):  # a model with no faces adds points
         points = fitted.mesh.positions
@@ -179,7 +178,7 @@ def extra_part(found: Registration, group: str, option: str = "") -> Steps[Piece
             "remove parts."
         )
     wanted, is_new = _gaining(found, group, option)
-    shape, vertices = found.with_parts(wanted, is_new)
+    shape, vertices = yield from found.with_parts(wanted, is_new)
     if len((piece := _as_piece(shape)).origins):
         piece = piece.faces(shape.layout.per_face(is_new) > 0)
     else:

@@ -20,7 +20,7 @@ def _shares(votes: Floats) -> Floats:
 
 def _votes(found: Registration) -> Steps[Floats]:
     """[N, labels] for each point of the scan's cloud."""
-    scan, shape, description = found.scan, found.fitted, found.model.description
+    scan, shape, description = found.scan, (yield from found.fitted()), found.model.description
     yield None
     points, faces = surface_points(shape.layout.polygons(shape.positions), scan.spacing)
     repeat = shape.layout.per_face if len(shape.layout.quads) else shape.layout.per_vertex

@@ -40,7 +40,7 @@ def _along(edges: Boundary, spacing: float) -> tuple[Floats, Ints]:
     return points[:: len(points) // 2000 + 1], edge[:: len(points) // 2000 + 1]
 
 
-def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -> Piece:
+def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -> Steps[Piece]:
     """Deformed so that its own open edges lie just past `theirs`, in their section. Nothing moves
     towards a `cut` or away from it."""
     if not len(piece.origins) or not len(theirs) or not len(ours := open_edges(piece)):
@@ -51,6 +51,7 @@ def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -
     # Near the edge, new surface also keeps the course of the old.
     mesh, triangles = piece.mesh, piece.mesh.corners[piece.mesh.fans()]
     near, chosen, weights, normals = scatter(mesh.positions, triangles, spacing)
+    yield None
     is_near = nearest(near, points)[1] < COURSE * spacing
     probes = Probes(
         np.concatenate([ours.triangles[edge], triangles[chosen[is_near]]]),
@@ -59,8 +60,8 @@ def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -
     some = slice(None, None, 3)
     runs = spacing * np.arange(1, COURSE + 1)[:, None, None] * theirs.onwards[their_edge[some]]
     facing = theirs.normals[np.concatenate([their_edge, *[their_edge[some]] * COURSE])]
-    deformation = Deformation(mesh, 3 * spacing, GRAIN * spacing)
-    demands = deformation.drawn(
+    deformation = yield from Deformation.of.steps(mesh, 3 * spacing, GRAIN * spacing)
+    demands = yield from deformation.drawn(
         probes,
         np.concatenate([ours.normals[edge], normals[is_near]]),
         np.full(len(probes.vertices), 0.5),
@@ -77,6 +78,7 @@ def meeting(piece: Piece, theirs: Boundary, cut: Plane | None, spacing: float) -
     match, gap = nearest(moved[ends], targets)
     left = (targets[match] - moved[ends]) * (gap < SNAP * spacing)[:, None]
     for each in np.unique(member[ends]):
+        yield None
         own, ring = member == each, member[ends] == each
         moved[own] += extrapolate(moved[ends[ring]], left[ring], moved[own], FADE * spacing)
     return piece.moved(moved)

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from ..arrays import Floats, Ints, unit
 from ..files.colour_maps import tinted_levels
+from ..steps import Steps
 from .atlas import Atlas, tangents
 from .occlusion import openness
 from .props import GameMesh, Layer, Paint, Prop
@@ -122,9 +123,11 @@ def _normal_picture(x: Floats, y: Floats) -> Image.Image:
     return _picture(*(np.minimum(band * scale + 128, 255) for band in (x, y, z)))
 
 
-def baked(prop: Prop, finest: GameMesh, shown: GameMesh, atlas: Atlas, size: int) -> Maps:
+def baked(prop: Prop, finest: GameMesh, shown: GameMesh, atlas: Atlas, size: int) -> Steps[Maps]:
     """For the mesh that is `shown` at the first level of detail."""
+    yield None
     texels = Texels(atlas.uvs(finest), finest.triangles, size)
+    yield None
     uvs = np.concatenate([section.uvs for section in prop.sections]).astype(float)
     paints = np.concatenate([section.paints for section in prop.sections])
     slopes, of_texels = texels.slopes(uvs), paints.astype(np.int16).take(texels.faces)
@@ -135,6 +138,7 @@ def baked(prop: Prop, finest: GameMesh, shown: GameMesh, atlas: Atlas, size: int
     for rank, number in enumerate(np.argsort(-np.bincount(of_texels), kind="stable").tolist()):
         if not len(among := np.flatnonzero(of_texels == number)):
             continue
+        yield None
         paint, places, faces = prop.paints[number], texels.used[among], texels.faces[among]
         read = _Reader(
             [each.take(among) for each in at_texels], float(np.median(steps[faces[::16]]))
@@ -154,9 +158,11 @@ def baked(prop: Prop, finest: GameMesh, shown: GameMesh, atlas: Atlas, size: int
         if layer := paint.layers.get("normal"):
             tilts[0, places], tilts[1, places] = _tilts(read, layer, slopes, faces)
 
+    yield None
     square = tilts.reshape(2, size, size)
     if len(shown.triangles) < len(finest.triangles):
         square += _lost_form(finest, shown, atlas, size)
+    yield None
     has_holes = np.array(["alpha" in paint.layers for paint in prop.paints])[paints]
     roughness, metalness, alpha = (grey.reshape(size, size) for grey in greys.values())
     red, green, blue, _ = np.moveaxis(colour.view(np.uint8).reshape(size, size, 4), 2, 0)

@@ -15,6 +15,7 @@ from ..files.glb import Document
 from ..files.images import png
 from ..geometry.axes import y_up
 from ..shapes.rigs import Link, Rig
+from ..steps import Steps, pausable
 from .atlas import Atlas, tangents
 from .colliders import colliders
 from .levels import levels_of
@@ -88,7 +89,8 @@ def _attributes(mesh: GameMesh, atlases: tuple[Atlas, Atlas]) -> dict[str, Float
     return {"NORMAL": y_up(mesh.normals), "TANGENT": across, **sets}
 
 
-def game_file(prop: Prop, most_triangles: int, texture_size: int) -> GameFile:
+@pausable
+def game_file(prop: Prop, most_triangles: int, texture_size: int) -> Steps[GameFile]:
     if not prop.sections:
         raise ShapewrightError(f"{prop.name} has no faces.")
     name, document = re.sub(r"\W+", "_", prop.name), Document()
@@ -97,7 +99,10 @@ def game_file(prop: Prop, most_triangles: int, texture_size: int) -> GameFile:
         mesh.normals[length(mesh.normals) < 0.5] = 0, 0, 1  # where faces have no area
     finest = GameMesh.joined([section.levels[0] for section in prop.sections])
     atlases = Atlas(finest, GAP), Atlas(finest, LIGHTMAP_GAP)
-    material = _material(document, name, baked(prop, finest, levels[0], atlases[0], texture_size))
+    maps = yield from baked(prop, finest, levels[0], atlases[0], texture_size)
+    yield None
+    material = _material(document, name, maps)
+    yield None
     # A viewer that knows neither the colliders' names nor their visibility must not draw them.
     clear = {"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 0]}}
     unseen, nodes = (

@@ -8,16 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, box_of, length, pair_keys, sum_by, unit
+from ...geometry.chunked import PAIRS, by_rows, nearest_in_steps
 from ...geometry.clouds import barycentric, cell_keys, scatter, thinned
 from ...geometry.faces import area_normals
 from ...geometry.interpolation import squared_distances
-from ...geometry.nearest import factors, least, nearest
+from ...geometry.nearest import factors, least
 from ...geometry.polygons import Polygons
+from ...steps import Steps, pausable
 from .. import icp
 from .surface import with_facing
 
@@ -84,9 +86,17 @@ def _blurred(values: Floats, points: Floats, size: float) -> Floats:
 
 
 class Deformation:
-    def __init__(
-        self, mesh: Polygons, spacing: float, grain: float, is_trim: Flags | None = None
-    ) -> None:
+    @staticmethod
+    @pausable
+    def of(
+        mesh: Polygons, spacing: float, grain: float, is_trim: Flags | None = None
+    ) -> Steps[Deformation]:
+        yield from (made := Deformation())._build(mesh, spacing, grain, is_trim)
+        return made
+
+    def _build(
+        self, mesh: Polygons, spacing: float, grain: float, is_trim: Flags | None
+    ) -> Steps[None]:
         """A member bends over lengths of `grain`. Vertices that are trim, such as piping and
         nails, go with the member that they lie on."""
         self.mesh, self.spacing = mesh, spacing
@@ -105,6 +115,7 @@ class Deformation:
         blocks = [(np.arange(len(positions)), np.hstack([bumps, 2 * SWELL * normals]))]
         thickens = [False] * bumps.shape[1] + [True] * 3
         for each in np.unique(owners):
+            yield None
             own = np.flatnonzero(self.member == each)
             terms, girths = self._terms(positions[own], self.points[owners == each], grain)
             blocks.append((own, np.hstack([terms, girths, SWELL * normals[own]])))
@@ -118,18 +129,21 @@ class Deformation:
             self.basis[own, column : (column := column + block.shape[1])] = block
         self.is_carried = ~np.isin(self.member, owners)
         if self.is_carried.any():
-            self._carry(triangles[~self.is_carried[triangles[:, 0]]])
+            yield from self._carry(triangles[~self.is_carried[triangles[:, 0]]])
+        yield None
         self.joints = self._joints(owners)
 
-    def _carry(self, triangles: Ints) -> None:
+    def _carry(self, triangles: Ints) -> Steps[None]:
         """A member with no terms of its own goes with the one that most of it lies on."""
         positions, carried = self.mesh.positions, np.flatnonzero(self.is_carried)
+        yield None
         points, chosen, weights, _ = scatter(positions, triangles, self.spacing / 2.5)
         probes, hosts = Probes(triangles[chosen], weights), self.member[triangles[chosen, 0]]
-        beneath, members = hosts[nearest(positions[carried], points)[0]], self.member[carried]
+        beneath = hosts[(yield from nearest_in_steps(positions[carried], points))]
+        members = self.member[carried]
         for each in np.unique(members):
             own, host = carried[members == each], np.bincount(beneath[members == each]).argmax()
-            under = nearest(positions[own], points[hosts == host])[0]
+            under = yield from nearest_in_steps(positions[own], points[hosts == host])
             basis = probes.only(hosts == host).only(under).of(self.basis)
             # Each section of it moves as one, or a crease beneath could turn it inside out.
             self.basis[own] = _blurred(basis, positions[own], self.spacing / 2)
@@ -206,14 +220,20 @@ class Deformation:
         slack: float,
         freedom: float,
         device: str,
-    ) -> Demands:
+    ) -> Steps[Demands]:
         """That the `probes` lie on the `targets`, as in `drawn_onto`. The prior's deviations are
         multiplied by the `freedom`."""
         basis, first = probes.of(self.basis), probes.of(self.mesh.positions)
         prior = np.eye(basis.shape[1]) / freedom**2 + self.joints
-        return drawn_onto(basis, prior, (first, own), weights, targets, scales, slack, device)
+        return drawn_onto.steps(basis, prior, (first, own), weights, targets, scales, slack, device)
 
 
+def _least(rows: Floats, among: Floats, device: str) -> Steps[Ints]:
+    size = PAIRS // len(among) + 1 if device == "cpu" else len(rows)
+    return by_rows(partial(least, among=among, device=device), rows, rows=size)
+
+
+@pausable
 def drawn_onto(
     basis: Floats,
     prior: Floats,
@@ -223,7 +243,7 @@ def drawn_onto(
     scales: Sequence[float],
     slack: float,
     device: str,
-) -> Demands:
+) -> Steps[Demands]:
     """That the `probes` lie on the `targets`, when they move by `basis` [N, terms] times weights
     whose precision is the `prior`. Both are points with normals.
 
@@ -238,7 +258,9 @@ def drawn_onto(
         moves = basis @ demands.solved.astype(np.float32) if demands else 0 * first
         now, reach = first + moves, max(scale, slack)
         rows = factors(with_facing(points, facing, reach), with_facing(now, own, reach))
-        ours, theirs = icp.both_ways(least(*rows, device), least(*rows[::-1], device))
+        forth = yield from _least(*rows, device)
+        ours, theirs = icp.both_ways(forth, (yield from _least(*rows[::-1], device)))
+        yield None
         gaps = points[theirs] - now[ours]
         normals = np.concatenate([own[ours[: len(points)]], facing[theirs[len(points) :]]])
         across = normals * np.einsum("pi,pi->p", gaps, normals)[:, None]

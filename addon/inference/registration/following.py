@@ -14,6 +14,7 @@ from ...model.template import DETAILS
 from ...runtime.cores import one_thread
 from ...shapes.layout import Layout
 from ...shapes.shape import Shape
+from ...steps import Steps, pausable
 from .conforming import Deformation, Demands
 from .damage import Damage
 from .mending import mended
@@ -74,31 +75,40 @@ def can_follow(layout: Layout) -> bool:
     return bool(len(layout.quads) and not layout.faceless.any())
 
 
-@one_thread()
+@pausable
 def following(
     shape: Shape,
     damage: Damage,
     closeness: Closeness,
     is_new: Flags | None = None,
     sound: Assembly | None = None,
-) -> Shape:
+) -> Steps[Shape]:
     """The `shape` stands in the scan's frame. Vertices that are new have no surface to follow.
     The result is kept as sound as the same members are in `sound`, if that is given.
     """
-    layout, scan = shape.layout, damage.scan
-    if not can_follow(layout):
+    if not can_follow(shape.layout):
         return shape
+    with one_thread():
+        return (yield from _following(shape, damage, closeness, is_new, sound))
+
+
+def _following(
+    shape: Shape, damage: Damage, closeness: Closeness, is_new: Flags | None, sound: Assembly | None
+) -> Steps[Shape]:
+    layout, scan = shape.layout, damage.scan
+    yield None
     mesh, spacing = layout.polygons(shape.positions.astype(float)), scan.spacing
-    deformation = Deformation(
+    deformation = yield from Deformation.of.steps(
         mesh, closeness.probes * spacing, closeness.grain * spacing, _trim(layout)
     )
+    yield None
     points, probes = deformation.points, deformation.probes
     seen = np.maximum(damage.presence(points), damage.presence(MIDDLE.mirror(points)))
     if is_new is not None:
         seen *= ~is_new[probes.vertices[:, 0]]
     chosen = seen >= min(0.25, float(seen.max()))
     cloud = _with_its_reflection(damage).thinned(closeness.targets * spacing)
-    demands = deformation.drawn(
+    demands = yield from deformation.drawn(
         probes.only(chosen),
         deformation.normals[chosen],
         seen[chosen],
@@ -112,5 +122,8 @@ def following(
     def moved(demands: Demands) -> Floats:
         return _symmetric(layout, mesh.positions, deformation.moved(demands)).astype(np.float32)
 
-    positions = mended(deformation, demands, moved, sound) if sound else moved(demands)
+    yield None
+    positions = (
+        (yield from mended.steps(deformation, demands, moved, sound)) if sound else moved(demands)
+    )
     return replace(shape, positions=positions, uvs=layout.unwrap(positions))

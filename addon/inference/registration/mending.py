@@ -14,6 +14,7 @@ from ...arrays import Flags, Floats, Ints, box_of, length, unit
 from ...geometry.clouds import scatter
 from ...geometry.faces import area_normals, sides
 from ...geometry.nearest import nearest
+from ...steps import Steps, pausable
 from .conforming import Deformation, Demands, Probes, Tie
 from .soundness import Assembly
 
@@ -109,16 +110,23 @@ def backed_off(now: Assembly, between: Floats, sound: Assembly) -> Floats:
     return now.positions
 
 
+@pausable
 def mended(
     deformation: Deformation, demands: Demands, moved: Callable[[Demands], Floats], sound: Assembly
-) -> Floats:
+) -> Steps[Floats]:
     """The vertices, as `moved` gives them for some demands, with no fault that `sound` lacks. A
     member may still show through its host."""
     is_free = np.bincount(sound.member, deformation.is_carried) == 0
     now = Assembly(sound.layout, moved(demands))
     for slack in SLACKS:
-        if not (ties := list(_ties(now, sound, is_free))):
+        ties = []
+        yield None
+        for tie in _ties(now, sound, is_free):
+            ties.append(tie)
+            yield None
+        if not ties:
             break
         demands = sum((deformation.tied(demands, tie, slack) for tie in ties), demands)
         now = Assembly(sound.layout, moved(demands))
+    yield None
     return backed_off(now, deformation.mesh.positions, sound)

@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Floats
 from ...geometry.planes import UP, Plane
 from ...geometry.raster import nearest_faces
+from ...steps import Steps
 from .scan import Scan
 
 ROWS = 32  # profiles in each of four views
@@ -25,7 +26,7 @@ INDEPENDENT = 60  # the weight of their mean evidence
 TAIL = 3.0  # nats; evidence against a middle grows slowly past this, as profiles err together
 
 
-def _depths(scan: Scan, end: Plane, count: int) -> Floats:
+def _depths(scan: Scan, end: Plane, count: int) -> Steps[Floats]:
     """[profiles, count] seen from above, below, before and behind, from the `end` backwards."""
     positions, views = scan.mesh.positions, []
     columns = -end.height(positions) / STEP
@@ -35,6 +36,7 @@ def _depths(scan: Scan, end: Plane, count: int) -> Floats:
         extent, depth = scan.vertices @ across, positions @ towards
         rows = ROWS * (positions @ across - extent.min()) / np.ptp(extent)
         for nearness in (depth, -depth):
+            yield None
             points = np.column_stack([columns, rows, nearness])
             faces, shown = nearest_faces(points, triangles, (ROWS, count))
             views.append(np.where(faces < 0, nearness.min() - 1, shown[..., 2]))
@@ -49,12 +51,12 @@ def _carried_on(depths: Floats) -> Floats:
     return np.hstack([depths[:, :1] + slopes * steps, depths])
 
 
-def profile_evidence(scan: Scan, end: Plane, offsets: Floats) -> Floats:
+def profile_evidence(scan: Scan, end: Plane, offsets: Floats) -> Steps[Floats]:
     """In nats, that the middle is at each of these `offsets` along the normal of an upright plane,
     up to which the mesh is whole. One past that `end` is as likely as one at it."""
     wanted = (end.offset - offsets) / STEP - 0.5
     count = BEYOND + max(int(wanted.max()), 0) + 2
-    depths = _carried_on(_depths(scan, end, count + SPAN))
+    depths = _carried_on((yield from _depths(scan, end, count + SPAN)))
     highest, lowest = depths[:, :count].copy(), depths[:, :count].copy()
     evidence = np.zeros(count)
     for steps in range(1, min(SPAN, count)):

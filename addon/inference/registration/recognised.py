@@ -124,9 +124,11 @@ def _centred(model: Model, scan: Scan) -> Steps[Scan]:
     cut = _cut(scan, reading, Frame(reading).lost)
     yield None
     if cut and abs(cut.normal[0]) > math.cos(FURTHEST_TURN):
-        plane = mirror_near(scan, cut, _facing(middle, cut.normal[0] > 0), deviation / 2)
+        guess = _facing(middle, cut.normal[0] > 0)
+        plane = yield from mirror_near.steps(scan, cut, guess, deviation / 2)
     elif beyond.max() > 0.25 * np.ptp(scan.box[:, 0]) and not scan.is_cloud:
-        plane = mirror_near(scan, None, _facing(middle, beyond[1] > beyond[0]), deviation / 2)
+        guess = _facing(middle, beyond[1] > beyond[0])
+        plane = yield from mirror_near.steps(scan, None, guess, deviation / 2)
     else:
         plane = closest_mirror(scan, _facing(middle, True), deviation)
     yield None

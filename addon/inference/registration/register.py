@@ -68,23 +68,25 @@ class Registration:
         shape = shape_of(self.model, self.decoder, arrangement, *unknowns, detail)
         return replace(shape, positions=shape.positions - self.shift)
 
-    def with_parts(self, arrangement: Arrangement, is_new: list[bool]) -> tuple[Shape, Flags]:
+    def with_parts(
+        self, arrangement: Arrangement, is_new: list[bool]
+    ) -> Steps[tuple[Shape, Flags]]:
         """In the scan's frame, with the new parts carried by the others; and their vertices."""
         shape = self.placed(arrangement, "high")
         vertices = shape.layout.per_vertex(is_new) > 0
-        return following(shape, self.damage, ROUGHLY, vertices), vertices
+        return (yield from following.steps(shape, self.damage, ROUGHLY, vertices)), vertices
 
-    @cached_property
-    def fitted(self) -> Shape:
+    def fitted(self) -> Steps[Shape]:
         """Without trim, and roughly on the surface, in the scan's frame."""
         closeness = CLOSELY if self.scan.is_cloud else ROUGHLY  # a cloud gets whole members
-        return following(self.placed(self.arrangement, "medium"), self.damage, closeness)
+        return following.steps(self.placed(self.arrangement, "medium"), self.damage, closeness)
 
-    def _sound(self, layout: Layout) -> Assembly:
+    def _sound(self, layout: Layout) -> Steps[Assembly]:
         """The fit without its warp, in the scan's frame. Far latents may give a shape that is not
         sound, so they are drawn in until one is. If the model has none, they stay as they are."""
         decoder, tried = self.model.decoder(self.decoder), []
         for share in (1.0, 0.75, 0.5, 0.0):
+            yield None
             codes = decoder.decode([self.arrangement], share * self.estimate.latents).codes[0]
             positions = self.model.positions(self.arrangement, layout.detail, codes)
             tried.append(Assembly(layout, positions - self.shift))
@@ -92,12 +94,12 @@ class Registration:
                 return tried[-1]
         return tried[0]
 
-    @cached_property
-    def shape(self) -> Shape:
+    def rebuilt(self) -> Steps[Shape]:
         """In full detail, close to the surface and sound, in the model's frame."""
         shape = self.placed(self.arrangement, "high")
         if can_follow(shape.layout):
-            shape = following(shape, self.damage, FAITHFULLY, sound=self._sound(shape.layout))
+            sound = yield from self._sound(shape.layout)
+            shape = yield from following.steps(shape, self.damage, FAITHFULLY, sound=sound)
         return replace(shape, positions=(shape.positions + self.shift) / self.model.bases.scale)
 
     def error_of(self, shape: Shape) -> float:

@@ -7,6 +7,7 @@ from ...geometry.clouds import cell_keys, thinned
 from ...geometry.interpolation import squared_distances
 from ...geometry.nearest import nearest
 from ...geometry.planes import FLUSH, UP, Plane
+from ...steps import Steps, pausable
 from .profiles import profile_evidence
 from .scan import Scan
 
@@ -97,16 +98,21 @@ def _is_at_its_origin(scan: Scan, normal: Floats) -> bool:
     return bool(is_square and ((low < scan.matrix[3, :2]) & (scan.matrix[3, :2] < high)).all())
 
 
-def _surface_evidence(scan: Scan, cut: Plane | None, around: Plane, offsets: Floats) -> Floats:
+def _surface_evidence(
+    scan: Scan, cut: Plane | None, around: Plane, offsets: Floats
+) -> Steps[Floats]:
     """In nats, that the middle is at each of those offsets."""
     normal = around.normal
     if cut and len(edges := scan.boundary.within(cut).edges):
-        return profile_evidence(scan, Plane(normal, float((edges @ normal).min())), offsets)
+        end = Plane(normal, float((edges @ normal).min()))
+        return (yield from profile_evidence(scan, end, offsets))
     grid = around.offset + STEP * np.arange(-20, 21)
     return np.interp(offsets, grid, _dips(scan, normal, grid), 0, 0)
 
 
-def _shifted(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> tuple[float, Plane]:
+def _shifted(
+    scan: Scan, cut: Plane | None, guess: Plane, deviation: float
+) -> Steps[tuple[float, Plane]]:
     """Of the planes that are parallel to the guess: the log odds of the best, and that plane."""
     normal = guess.normal
     end = float(cut.flattened(scan.box.mean(0)) @ normal) if cut else np.inf
@@ -118,7 +124,8 @@ def _shifted(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> t
     origin = scan.matrix[3] @ normal if is_at_origin else guess.offset
     offsets = np.append(near, [guess.offset, origin, min(end, near[-1])])
     twins, middles = _twins(scan, cut, Plane(normal, end), offsets)
-    evidence = twins + _surface_evidence(scan, cut, Plane(normal, around), offsets)
+    yield None
+    evidence = twins + (yield from _surface_evidence(scan, cut, Plane(normal, around), offsets))
     evidence[-2:] += AT_THE_ORIGIN * is_at_origin, HALVED * (end < near[-1])
     errors: Floats = (offsets - guess.offset) / deviation
     doubt = TAIL * np.log1p(errors**2 / TAIL)
@@ -134,17 +141,18 @@ def _shifted(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> t
     return float(odds.max() + np.log(masses.max())), Plane(normal, offset)
 
 
-def mirror_near(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> Plane:
+@pausable
+def mirror_near(scan: Scan, cut: Plane | None, guess: Plane, deviation: float) -> Steps[Plane]:
     """For a mesh that has lost much of the `guess`'s positive side, and so overlaps its reflection
     little: the plane where the two match best. It is parallel to the cut, or else to the guess."""
     if not cut:
-        return _shifted(scan, cut, guess, deviation)[1]
+        return (yield from _shifted(scan, cut, guess, deviation))[1]
     normal = unit(cut.normal * (1 - UP))
     square = Plane(normal, float(guess.flattened(scan.box.mean(0)) @ normal))
-    odds, plane = _shifted(scan, cut, square, deviation)
+    odds, plane = yield from _shifted(scan, cut, square, deviation)
     if normal @ guess.normal > np.cos(ASKEW):
         return plane
-    other_odds, other = _shifted(scan, cut, guess, deviation)
+    other_odds, other = yield from _shifted(scan, cut, guess, deviation)
     return other if other_odds > odds + SQUARE else plane
 
 
