@@ -12,6 +12,7 @@ from ..model.model import Model
 from ..steps import Steps, scaled
 from . import sightings
 from .colouring import finish_of
+from .following import following
 from .guides import Browsed, Read
 from .mask_model import MaskModel, mask_model_of
 from .outline import view_terms
@@ -23,7 +24,8 @@ from .sightings import Sighting
 
 __all__ = ["ImageFit", "from_pictures", "from_seeds"]
 
-LOOKING = 0.45  # its share of the time
+LOOKING, FITTING = 0.35, 0.53  # their shares of the time
+SEARCHING = 0.95  # and its share of the fitting
 BELONGING = 0.5  # the least probability that a reader must give the model's class
 # With no reader, a picture is of another class if its fit is past both of a cost and an overlap.
 UNLIKE = ((170, 0.6), (100, 0.3))
@@ -37,14 +39,23 @@ def _fitted(
     guesses, targets = [s.guess for s in seen if s.guess], [s.target for s in seen]
     is_read = len(guesses) == len(seen)
     guide = Read(model, request, guesses) if is_read else Browsed(model, request, targets)
-    fits = yield from search(guide, seen)
+    fits = yield from scaled(search(guide, seen), 0, SEARCHING)
+    yield SEARCHING
     fit, decoder = fits[alternative % len(fits)], request.decoder
     estimate = finished(model, decoder, seen, fit)
     (pose,) = estimate.pose
     shape = warp.shape_of(model, decoder, fit.arrangement, estimate.latents, pose[: warp.TERMS])
     views = [pose[view_terms(number)] for number in range(len(seen))]
-    shape = replace(shape, finish=finish_of(model.description, shape, seen, views))
     return ImageFit(model, shape, seen, views, fits[0].cost / len(seen), len(fits))
+
+
+def _likened(found: ImageFit) -> Steps[ImageFit]:
+    """With its pictures' own outlines and colours."""
+    model, seen, views = found.model, found.sightings, found.views
+    shape = yield from following(model, found.shape, [each.target for each in seen], views)
+    yield 1.0
+    finish = finish_of(model.description, shape, seen, views)
+    return replace(found, shape=replace(shape, finish=finish))
 
 
 def _check(model: Model, request: Request) -> None:
@@ -99,12 +110,13 @@ def from_pictures(
         if not request.style and own.guess and own.guess.belongs < BELONGING:
             raise _refusal(model, own)
         seen.append(own)
-    found = yield from scaled(_fitted(model, request, seen, alternative), LOOKING, 1 - LOOKING)
+    found = yield from scaled(_fitted(model, request, seen, alternative), LOOKING, FITTING)
     is_unlike = found.overlap < LEAST_OVERLAP
     if not seen[0].guess:
         is_unlike = any(found.cost > cost and found.overlap < least for cost, least in UNLIKE)
     if is_unlike and not request.style:
         raise _refusal(model, seen[0])
+    found = yield from scaled(_likened(found), LOOKING + FITTING, 1 - LOOKING - FITTING)
     for name, value in request.dimensions.items():
         found = _sized(found, name, value)
     return found

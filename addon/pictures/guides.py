@@ -21,7 +21,8 @@ from .readers import Guess
 from .target import Target
 
 STYLES = 10  # that a reader proposes
-LEAST_CHANCE = 0.03  # of an option that it proposes
+LEAST_CHANCE = 0.01  # of an option that it proposes
+OTHERS = 12  # the most arrangements that it proposes in place of one
 TRUST = 3.5  # the weight of its log odds, against the outline
 EACH_STYLE, STARTS = 3, 56  # from a gallery, in which one style must not take every place
 RARITY = 1.5  # the weight of the model's own log odds, where there is no reader
@@ -67,7 +68,8 @@ class Read:
         ]
 
     def alternatives(self, arrangement: Arrangement) -> Sequence[Arrangement]:
-        return self.proposals.alternatives(arrangement, LEAST_CHANCE)
+        others = self.proposals.alternatives(arrangement, LEAST_CHANCE)
+        return sorted(others, key=self.rarity)[:OTHERS]
 
     def rarity(self, arrangement: Arrangement) -> float:
         return TRUST * self.proposals.rarity(arrangement)

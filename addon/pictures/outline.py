@@ -28,7 +28,12 @@ DETAIL = "medium"
 MEASUREMENTS = 250  # how many independent ones a whole outline counts as, against the prior
 REGIONAL = 0.7  # the weight of a point round a region, against one round the whole
 OVERLAP = 120  # the cost of a silhouette that misses the object altogether
-LACKING = 25  # and of a shape without a part that the mask model sees
+LACKING = 25  # and of a shape without a part that a network sees
+# A slat that is a little out of place is wrong both ways, and one that is missing only one way. So
+# candidates are ranked mostly by the points of the object's outline that have none of theirs near.
+# These weigh the loss, at its own scale and at FAR times that: of a point of a candidate's, of one
+# round a region, and of one round the object.
+STRAY, ASTRAY, UNEXPLAINED, FAR = (0.3, 0.4), (0.8, 0.2), (0.7, 1.6), 3.0
 FACING = 2.0  # in spacings: what it costs to match edges that face different ways
 MISLABELLED = 1.5  # and edges of different parts
 SLIDING = 0.1  # the weight of a residual along the outline, against one across it
@@ -68,8 +73,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class _Match:
-    candidate: Candidate
+class Match:
     silhouette: Flags
     ends: Ints  # [M, 2] for each point of the shape's outline, the vertices that it lies between
     spots: Floats  # [M, 3] and where it is on the shape
@@ -86,23 +90,22 @@ class Outline:
         self.weight = MEASUREMENTS / 2 / (self.edge.layers == 0).sum()
         self._theirs = self._keys(self.edge.points, self.edge.normals, self.edge.layers)
         self._layers = np.unique(self.edge.layers)  # a region that is not seen may yet be there
-        self._among: dict[Arrangement, Flags] = {}
+        self._among: dict[Layout, Flags] = {}
 
     def _keys(self, points: Floats, normals: Floats, layers: Ints) -> Floats:
         """Points that are near only if they face alike, on the same outline."""
         columns = [points, FACING * self.spacing * normals, SIDE * layers[:, None]]
         return np.hstack(columns, dtype=np.float32)
 
-    def _faces(self, arrangement: Arrangement, candidate: Candidate) -> Flags:
+    def _faces(self, layout: Layout, positions: Floats) -> Flags:
         """[layers, F]"""
-        if arrangement not in self._among:
-            layout = candidate.layout
+        if layout not in self._among:
             among = np.ones((len(self._layers), len(layout.quads)), bool)
             if len(self._layers) > 1:
-                regions = face_regions(self.target.rules, layout, candidate.positions)
+                regions = face_regions(self.target.rules, layout, positions)
                 among[1:] = regions == self._layers[1:, None]
-            self._among[arrangement] = among
-        return self._among[arrangement]
+            self._among[layout] = among
+        return self._among[layout]
 
     def _pairs(self, layout: Layout, vertices: Ints, ours: Floats) -> tuple[Ints, Ints, Floats]:
         """Each of the target's points with the nearest of ours, and then the reverse: our index,
@@ -117,11 +120,9 @@ class Outline:
         mine, theirs = icp.both_ways(least(left, right, "cpu"), least(right, left, "cpu"))
         return mine, theirs, np.einsum("pi,pi->p", left.take(theirs, 0), right.take(mine, 0))
 
-    def _match(self, estimate: Estimate) -> _Match:
-        candidate, edge = Candidate.of(self.model, estimate), self.edge
-        layout, positions = candidate.layout, candidate.positions
-        flat = camera.project(positions, estimate.pose[0, self.view])[:, :2]
-        rows, ends = contours(layout, flat[None], self._faces(estimate.arrangements[0], candidate))
+    def match(self, layout: Layout, positions: Floats, view: Floats) -> Match:
+        flat, edge = camera.project(positions, view)[:, :2], self.edge
+        rows, ends = contours(layout, flat[None], self._faces(layout, positions))
         covers = windings(flat, ends, rows, len(self._layers), (SIDE, SIDE)) > 0
 
         strides = flat[ends[:, 1]] - flat[ends[:, 0]]
@@ -156,8 +157,7 @@ class Outline:
             np.concatenate([weights, EXTENT * pixel_weights]),
             np.append(scales, [EXTENT_REACH] * len(WAYS)),
         )
-        return _Match(
-            candidate,
+        return Match(
             covers[0],
             np.concatenate([ends, np.column_stack([tips, tips])]),
             np.concatenate([spots, positions[tips]]),
@@ -165,22 +165,24 @@ class Outline:
             pairs,
         )
 
-    def _jacobian(self, match: _Match, estimate: Estimate) -> Floats:
+    def _jacobian(self, candidate: Candidate, match: Match, estimate: Estimate) -> Floats:
         """[M, unknowns] of the contour's points, along their normals."""
         (arrangement,), (pose,) = estimate.arrangements, estimate.pose
         by_point, by_view = camera.jacobians(match.spots, match.normals, pose[self.view])
         vertices = self.model.vertices(arrangement.style, arrangement.parts, DETAIL)
         by_latents, by_warp = (
             np.einsum("pi,pil->pl", by_point.astype(np.float32) / 2, each[match.ends].sum(1))
-            for each in (vertices.jacobian(estimate.decoded.jacobian[0]), match.candidate.by_warp)
+            for each in (vertices.jacobian(estimate.decoded.jacobian[0]), candidate.by_warp)
         )
         by_pose = np.zeros((len(by_view), len(pose)), np.float32)
         by_pose[:, : warp.TERMS], by_pose[:, self.view] = by_warp, by_view
         return np.hstack([by_latents, by_pose])
 
     def linearise(self, estimate: Estimate) -> tuple[Floats, Floats]:
-        match = self._match(estimate)
-        hessian, gradient = match.pairs.linearise(self._jacobian(match, estimate)[:, None])
+        candidate = Candidate.of(self.model, estimate)
+        match = self.match(candidate.layout, candidate.positions, estimate.pose[0, self.view])
+        jacobian = self._jacobian(candidate, match, estimate)
+        hessian, gradient = match.pairs.linearise(jacobian[:, None])
         return hessian[None], gradient[None]
 
     def overlap(self, silhouette: Flags) -> float:
@@ -191,10 +193,14 @@ class Outline:
             float(pixel_weights[silhouette].sum() + np.vdot(pixel_weights, cover)) - shared
         )
 
-    def cost(self, estimate: Estimate) -> float:
-        """Minus the log likelihood."""
-        match, (arrangement,) = self._match(estimate), estimate.arrangements
+    def cost(self, arrangement: Arrangement, candidate: Candidate, pose: Floats) -> float:
+        """What candidates are ranked by, as minus a log likelihood."""
+        match = self.match(candidate.layout, candidate.positions, pose[self.view])
         missed = float(self.target.framed[1].max()) * (1 - self.overlap(match.silhouette))
         expected = self.target.expected.items()
         lacking = sum(sure for group, sure in expected if not arrangement.has(group))
-        return float(match.pairs.cost() + OVERLAP * missed + LACKING * lacking)
+        pairs, count = match.pairs, len(self.edge.points)
+        shares = np.full((len(pairs.squared), 2), STRAY)
+        shares[:count] = np.where(self.edge.layers[:, None], ASTRAY, UNEXPLAINED)
+        losses = (shares * icp.loss(pairs.squared[:, None] / [1, FAR**2])).sum(1)
+        return float(pairs.weights @ losses + OVERLAP * missed + LACKING * lacking)

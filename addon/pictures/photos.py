@@ -16,6 +16,7 @@ from .backbone import SIDE
 from .borders import inside_borders
 from .filters import dilated, margin
 from .frames import Frame, bounds
+from .matting import matted
 from .prompts import Prompt
 from .readers import Guess, Look, has_reader, read_photo
 from .silhouettes import SMALLEST, main_object
@@ -93,7 +94,8 @@ def find(model: Model, pixels: Floats, prompt: Prompt) -> Steps[Crop]:
         crop.look,
         read_photo(photo.model, crop.colours[:, ::-1], Prompt(box), photo.device),
     )
-    cover = photo.cover(crop, (own.cover + other.cover[:, ::-1]) / 2)
+    cover = (own.cover + other.cover[:, ::-1]) / 2
+    cover = photo.cover(crop, matted(cover, crop.colours, crop.inside))
     regions = (own.regions + other.regions[..., ::-1]) / 2
     look = Look(Guess.mean([own.guess, other.guess.mirrored()]), cover, regions)
     photo.box(crop := Crop(crop.frame, crop.colours, crop.inside, look))

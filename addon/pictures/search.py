@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -15,12 +16,13 @@ from ..inference.solver import Estimate, solve, start
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..runtime.cores import one_thread
-from ..steps import Steps
+from ..steps import Steps, scaled
 from . import camera
 from .beliefs import Beliefs
+from .colouring import Patchwork
 from .frames import FILLED
 from .guides import Guide, Start
-from .outline import Candidate, Outline
+from .outline import Candidate, Outline, view_terms
 from .sightings import Sighting
 from .target import SIDE
 
@@ -28,6 +30,8 @@ from .target import SIDE
 # those first try other parts; and the steps.
 ROUNDS = ((5.0, 1.0, 0, 5), (3.0, 0.45, 4, 6), (2.0, 0.1, 0, 4))
 FINALISTS = 3  # at least
+TRIAL = 1  # step, for other parts
+COLOURS = 30  # the weight of the colours that the roles leave unexplained
 LAST = (1.2, 6)
 
 
@@ -36,8 +40,13 @@ class Comparison:
 
     def __init__(self, model: Model, sightings: Sequence[Sighting], spacing: float) -> None:
         self.model, self.beliefs = model, Beliefs(model, [each.guess for each in sightings])
-        outlines = [Outline(model, s.target, spacing, i) for i, s in enumerate(sightings)]
-        self.observations: list[Beliefs | Outline] = [self.beliefs, *outlines]
+        self.outlines = [Outline(model, s.target, spacing, i) for i, s in enumerate(sightings)]
+        self.observations: list[Beliefs | Outline] = [self.beliefs, *self.outlines]
+        self.patchworks = {
+            number: Patchwork(each.target, each.colours)
+            for number, each in enumerate(sightings)
+            if each.colours is not None
+        }
 
     @one_thread()
     def solved(self, decoder: str, fit: Fit, steps: int) -> Estimate:
@@ -48,10 +57,13 @@ class Comparison:
     @one_thread()
     def improved(self, guide: Guide, fit: Fit, steps: int) -> Fit:
         estimate = self.solved("fa", fit, steps)
-        cost = guide.rarity(fit.arrangement) + sum(
-            each.cost(estimate) for each in self.observations
-        )
-        return Fit(fit.arrangement, estimate.latents[0], estimate.pose[0], cost)
+        own, (pose,) = Candidate.of(self.model, estimate), estimate.pose
+        cost = guide.rarity(fit.arrangement) + self.beliefs.cost(estimate)
+        cost += sum(each.cost(fit.arrangement, own, pose) for each in self.outlines)
+        for number, patchwork in self.patchworks.items():
+            points = camera.project(own.positions, pose[view_terms(number)])
+            cost += COLOURS * patchwork.unexplained(own.layout, points)
+        return Fit(fit.arrangement, estimate.latents[0], pose, cost)
 
     def framed(self, first: Start) -> Fit:
         size = self.model.decoder("fa").sizes.latents
@@ -62,11 +74,17 @@ class Comparison:
         views = [camera.framing(points, angles, middle, FILLED * SIDE) for angles in first.angles]
         return Fit(first.arrangement, latents, np.concatenate([*pose, *views]), 0.0)
 
-    def rearranged(self, guide: Guide, fit: Fit) -> Fit:
+    def rearranged(self, guide: Guide, fit: Fit) -> Steps[Fit]:
+        """Each is solved a little, since the latents so far have been fitted to the first."""
+
+        @cache
         def tried(arrangement: Arrangement) -> Fit:
-            return self.improved(guide, replace(fit, arrangement=arrangement), 0)
+            return self.improved(guide, replace(fit, arrangement=arrangement), TRIAL)
 
         others = guide.alternatives(fit.arrangement)
+        for number, other in enumerate(others):
+            yield number / len(others)
+            tried(other)
         return rearranged(self.model.description, tried(fit.arrangement), others, tried)
 
 
@@ -79,9 +97,10 @@ def search(guide: Guide, sightings: Sequence[Sighting]) -> Steps[list[Fit]]:
         count = max(math.ceil(share * len(starts)), FINALISTS)
         entrants, fits = fits[:count] if number else map(comparison.framed, starts), []
         for place, fit in enumerate(entrants):
-            yield (number + place / count) / len(ROUNDS)
+            yield (done := (number + place / count) / len(ROUNDS))
             if place < rearranging:
-                fit = comparison.rearranged(guide, comparison.improved(guide, fit, steps // 2))
+                trials = comparison.rearranged(guide, comparison.improved(guide, fit, steps // 2))
+                fit = yield from scaled(trials, done, 1 / count / len(ROUNDS))
             fits.append(comparison.improved(guide, fit, steps // (1 + (place < rearranging))))
         best: dict[tuple[str, ...], Fit] = {}
         for fit in sorted(fits, key=lambda each: each.cost):

@@ -21,7 +21,7 @@ from .paint import painted
 from .prompts import Prompt
 from .readers import Guess, has_reader, read_silhouette, rules_of
 from .reading import Picture
-from .regions import ARMS, BACK, SEAT
+from .regions import ARMS, BACK, REGIONS, SEAT
 from .silhouettes import is_cut_out, silhouette
 from .target import SIDE, Target
 
@@ -86,6 +86,16 @@ def _of_mask(model: Model, masks: MaskModel | None, mask: Flags, hidden: Flags) 
     return _of_target(model, _labelled(model, masks, parts, weights))
 
 
+def _expected(model: Model, guess: Guess) -> dict[str, float]:
+    """A reader is surer that there are arms than of their kind, which no outline may match."""
+    groups = model.description.groups
+    return {
+        name: 1 - 2 * float(np.exp(guess.log_odds(f":{name}")[groups[name].index(NONE)]))
+        for name in (REGIONS[number - 1] for number in GAINS)
+        if NONE in groups.get(name, ())
+    }
+
+
 def _of_crop(model: Model, masks: MaskModel | None, crop: photos.Crop, hidden: Flags) -> Sighting:
     look, is_shown = crop.look, crop.inside - crop.frame.cut(hidden, backbone.SIDE) > 0.5
     if not has_reader(model, PHOTO):
@@ -99,6 +109,7 @@ def _of_crop(model: Model, masks: MaskModel | None, crop: photos.Crop, hidden: F
         look.cover,
         np.where(is_shown, 0.3 + 0.7 * sureness, FILLED_IN).astype(np.float32),
         look.cover * shares / shares.sum(0),
+        expected=_expected(model, look.guess),
         regions={
             number: (gain * regions[number - 1]).clip(max=1) for number, gain in GAINS.items()
         },

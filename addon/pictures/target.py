@@ -15,6 +15,7 @@ from .regions import Rules
 SIDE = 112  # pixels; all of a fit's lengths are in these
 FINER = 2  # the outline is traced at this many times that
 SPARSER = 2  # how much further apart points are round a region than round the whole
+SHOWN = 0.25  # a pixel with less weight has been filled in
 WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
 
 
@@ -44,7 +45,7 @@ class Target:
     weights: Floats  # [H, W] from 1 where the picture shows that, to 0 where nothing is known
     parts: Floats  # [P, H, W] the labels' probabilities; P may be 0
     allowed: Mapping[str, Floats] = field(default_factory=dict)  # the labels [P] of a shape's parts
-    expected: Mapping[str, float] = field(default_factory=dict)  # toggle groups, from 0 to 1
+    expected: Mapping[str, float] = field(default_factory=dict)  # toggle groups, from -1 to 1
     regions: Mapping[int, Floats] = field(default_factory=dict)  # each as if it were alone [H, W]
     rules: Rules = field(default_factory=dict)  # that give a shape's faces their regions
 
@@ -55,7 +56,7 @@ class Target:
     @cached_property
     def is_shown(self) -> Flags:
         """And not filled in."""
-        return np.asarray(self.weights > 0.25)
+        return np.asarray(self.weights > SHOWN)
 
     @cached_property
     def frame(self) -> Frame:
