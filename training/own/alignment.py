@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import ConvexHull, KDTree, QhullError
 from scipy.spatial.transform import Rotation
 
@@ -18,6 +19,7 @@ from .labelled import Digest, moved
 from .screening import Shapes
 
 Shape = Mapping[str, Digest]
+Harmonics = NDArray[np.complex64]
 COMPARED = 200  # shapes that stand for the set
 # How unusual a shape must be to be tried another way up, against the median; and the share of its
 # distance from the others that it must then beat.
@@ -37,7 +39,7 @@ def _points(shape: Shape) -> Floats:
     return np.concatenate([part.points for part in shape.values()]).astype(float)
 
 
-def _spread(items: Sequence[object], most: int) -> slice:
+def _spread(items: Sized, most: int) -> slice:
     return slice(None, None, len(items) // most + 1)
 
 
@@ -66,21 +68,21 @@ def _resting(shape: Shape) -> Floats:
     return -hull.equations[np.argsort(-length(np.cross(b - a, c - a)))[:6], :3]
 
 
-def _harmonics(shape: Shape, labels: list[str], standing: Floats) -> Floats:
+def _harmonics(shape: Shape, labels: list[str], standing: Floats) -> Harmonics:
     """[3 heights for each label, harmonics] complex, of the surface round the vertical once it has
     had that turn. A further one by θ about the vertical multiplies harmonic m by exp(i m θ)."""
     centre, radius = _frame(shape)
     found = np.zeros((len(labels), 3, len(HARMONICS)), np.complex64)
     for label, part in shape.items():
         x, y, z = ((part.points - centre) @ standing / radius).astype(np.float32).T
-        radii, heights = np.hypot(x, y), np.exp(-2 * (z - np.float32([[-1], [0], [1]])) ** 2)
+        radii, heights = np.hypot(x, y), np.exp(-2 * (z - np.array([[-1], [0], [1]], "f4")) ** 2)
         waves = np.vander((x + 1j * y) / (radii + 1e-9), len(HARMONICS), increasing=True)
         reach = radii / (radii + 0.1) / len(x)  # on the axis, a direction means nothing
         found[labels.index(label)] = (heights * reach) @ waves * (part.share + EVENNESS) ** 0.5
     return found.reshape(-1, len(HARMONICS))
 
 
-def _strengths(harmonics: Floats) -> Floats:
+def _strengths(harmonics: Harmonics) -> Floats:
     """Which are the same at any heading. NaN for an absent label."""
     own = np.where(harmonics[..., :1] == 0, np.nan, np.abs(harmonics))
     return own.reshape(*own.shape[:-2], -1)
@@ -91,7 +93,9 @@ def _onto(up: Floats) -> Floats:
     return np.asarray(Rotation.align_vectors(up, UP)[0].as_matrix())
 
 
-def _standing(shapes: Sequence[Shape], labels: list[str], harmonics: Floats) -> dict[int, Floats]:
+def _standing(
+    shapes: Sequence[Shape], labels: list[str], harmonics: Harmonics
+) -> dict[int, Floats]:
     """The turns that make some shapes clearly more like the quarter of the others that they are
     most like."""
     upright, turns = _strengths(harmonics), {}
@@ -110,7 +114,7 @@ def _standing(shapes: Sequence[Shape], labels: list[str], harmonics: Floats) -> 
     return turns
 
 
-def _headings(harmonics: Floats) -> Floats:
+def _headings(harmonics: Harmonics) -> Floats:
     """[N] the turns about the vertical that make the shapes face alike, with any mirror plane of
     theirs square to x or y."""
     waves = np.exp(1j * HARMONICS[:, None] * DEGREES).astype(np.complex64)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from shapewright.arrays import Floats, Ints, length
 from shapewright.errors import ShapewrightError, rounded
@@ -81,7 +82,7 @@ def _read(sources: list[Source], frame: Floats, model: str, seconds: float) -> S
     )
 
 
-def _tell(set_aside: dict[str, str]) -> None:
+def _tell(set_aside: Mapping[str, str]) -> None:
     late = [name for name, reason in set_aside.items() if reason == LATE]
     for name in sorted(set_aside.keys() - set(late)):
         print(f"Left out {name}: {set_aside[name]}", flush=True)
@@ -186,7 +187,8 @@ def _trained(
     data: Corresponding | crossing.Examples, name: str, out: Path, seconds: float, run: Checkpoints
 ) -> Outcome:
     if isinstance(data, crossing.Examples):
-        losses = crossing.build(data, name, out, seconds, run).curves
+        with threadpool_limits(1):  # its products are too small to share out
+            losses = crossing.build(data, name, out, seconds, run).curves
         curves = {
             k: [(step, -seen, -unseen) for step, seen, unseen in c] for k, c in losses.items()
         }

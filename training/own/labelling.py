@@ -24,7 +24,7 @@ from .tidying import stitched
 
 # For each model: the labels that cross, by how the names of its own parts begin. Every shape has
 # the first, and all else is base.
-GROUPS = {
+GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "chair": {
         "seat": ("seat", "cushion", "apron", "dust", "nails", "side_nails", "shell", "skirt"),
         "arms": ("arm",),

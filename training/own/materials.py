@@ -50,7 +50,8 @@ def _fitted(content: bytes) -> tuple[bytes, Floats]:
 
 def _material(look: Look) -> tuple[Material, dict[str, bytes]]:
     """Its name ends in a digest, since many files use one name for different things."""
-    maps, files, mean = {}, {}, np.ones(3)
+    maps, files = {}, {}
+    mean: Floats = np.ones(3)
     for kind in sorted(look.maps.keys() & {"colour", "normal", "roughness"}):
         content, colour = _fitted(look.maps[kind])
         name = f"{hashlib.sha256(content).hexdigest()[:12]}.{suffix_for(content)}"
@@ -61,7 +62,11 @@ def _material(look: Look) -> tuple[Material, dict[str, bytes]]:
     roughness, metalness = np.clip([look.roughness, look.metalness], 0, 1).tolist()
     metalness *= "metalness" not in look.maps  # there it only multiplies a map, which is not kept
     alpha = "MASK" if look.has_holes and "colour" in maps else "OPAQUE"
-    shading = Maps(**maps, mean=tuple(mean.tolist()), alpha=alpha) if maps else None
+    shading = (
+        Maps(**maps, mean=(mean[0].item(), mean[1].item(), mean[2].item()), alpha=alpha)
+        if maps
+        else None
+    )
     material = Material("", (red, green, blue), roughness, metalness, "", maps=shading)
     title = label_of(look.name.encode(errors="ignore").decode())[:24] or "material"
     name = f"{title}_{hashlib.sha256(repr(material).encode()).hexdigest()[:6]}"

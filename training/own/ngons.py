@@ -28,6 +28,6 @@ def quad_corners(mesh: Polygons) -> tuple[Ints, Ints]:
     bends = (np.cross(along, along[mesh.following]) * normals[mesh.corner_faces]).sum(1)
     is_concave = (np.minimum.reduceat(bends, mesh.face_starts[:-1]) < -0.01) & (mesh.face_sizes > 4)
     concave, kept = np.flatnonzero(is_concave), ~is_concave[face]
-    ears = [_ears(mesh, each, normals[each]) for each in concave]
+    ears = [_ears(mesh, each, normals[each]) for each in concave.tolist()]
     faces = np.concatenate([face[kept], concave.repeat(np.array([*map(len, ears)], int))])
     return np.concatenate([corners[kept], *ears]), faces

@@ -28,7 +28,7 @@ def _pairs(quads: Ints, corners: Ints) -> Ints:
     keys = pair_keys(np.sort(sides(quads)[corners]))
     order = keys.argsort(kind="stable")
     _, first, uses = np.unique(keys[order], return_index=True, return_counts=True)
-    return corners[order[first[uses == 2, None] + [0, 1]]]
+    return corners[order[first[uses == 2, None] + np.arange(2)]]
 
 
 def twins(quads: Ints) -> Ints:

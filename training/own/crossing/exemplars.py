@@ -110,7 +110,9 @@ def _without_crumbs(touching: Approaches, labels: Ints, areas: Floats) -> Ints:
 def exemplar(frame: Floats, is_mirrored: bool, source: Source) -> Exemplar:
     named = {label: part for label, part in source.surfaces(frame).items() if part.area > 0}
     mesh, kept = stitched(LabelledPart.joined(list(named.values())))
-    labels = np.repeat(np.arange(len(named)), [len(part.quads) for part in named.values()])[kept]
+    labels: Ints = np.repeat(np.arange(len(named)), [len(part.quads) for part in named.values()])[
+        kept
+    ]
     mesh, labels = simplified(mesh, labels, MOST_TRIANGLES)
     mesh, looks = _centred(mesh, is_mirrored), mesh.looks([])
     size, corners = diagonal(mesh.positions), mesh.quads * len(named) + labels[:, None]
@@ -120,7 +122,7 @@ def exemplar(frame: Floats, is_mirrored: bool, source: Source) -> Exemplar:
     is_real = triangles[:, 1] != triangles[:, 2]
     surfaces = Surfaces(positions, triangles[is_real], pieces.repeat(2)[is_real], size / 150)
 
-    areas = np.bincount(pieces, mesh.face_areas)
+    areas = np.bincount(pieces, mesh.face_areas).astype(float)
     shifts, touching, far = _gathered(Approaches.of(surfaces, size / 70, 48), areas, size)
     owners = _without_crumbs(touching, labels[np.unique(pieces, return_index=True)[1]], areas)
     islands = _islands(touching, owners)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -52,7 +53,7 @@ def _changes(
     """Between each of the `shapes` and its nearest exemplars, half of them each way round."""
     some = np.random.default_rng(0).permutation(len(shapes.digests))[:MOST_PAIRS]
     distances = unlikeness(traits([shapes.digests[i] for i in some], labels), ours)
-    count, pairs = int(np.clip(PAIRS // len(some), 1, MOST_PARTNERS)), []
+    count, pairs = int(np.clip(PAIRS // len(some), 1, MOST_PARTNERS)), list[Any]()
     for row, order in zip(some, distances.argsort(1), strict=True):
         others = [i for i in order[: count + 1] if own.sources[i] is not shapes.sources[row]]
         for other in others[:count]:
