@@ -21,7 +21,7 @@ from shapewright_training.own.labelling import labeller, model_for
 from shapewright_training.own.measures import Cloud, novelty, realism
 from shapewright_training.own.screening import Shapes
 from shapewright_training.own.surfaces import is_one_piece
-from shapewright_training.own.tidying import capped, simplified, stitched
+from shapewright_training.own.tidying import capped, evened, simplified, stitched
 
 
 def part_of(mesh):
@@ -75,6 +75,24 @@ def test_a_part_that_is_cut_from_a_solid_is_closed():
     halves = [solid_of(capped(ball, faces)) for faces in (upper, ~upper)]
     assert all(half.is_volume for half in halves)
     assert sum(half.volume for half in halves) == pytest.approx(solid_of(ball).volume)
+
+
+def test_a_tenon_keeps_a_part_closed_and_reaches_into_its_neighbour():
+    tube = stitched(part_of(trimesh.creation.cylinder(1, 2).subdivide()))[0]
+    half = solid_of(capped(tube, tube.positions[tube.quads, 2].mean(1) > 0, 0.1))
+    assert half.is_volume
+    assert half.bounds[:, 2] == pytest.approx([-0.1, 1])
+
+
+def test_a_zigzag_border_is_evened_and_one_along_a_crease_stays():
+    ball = stitched(part_of(trimesh.creation.icosphere(3)))[0]
+    upper = ball.positions[ball.quads, 2].mean(1) > 0.3
+    border, after = np.intersect1d(ball.quads[upper], ball.quads[~upper]), evened(ball, 1 * upper)
+    assert after.positions[border, 2].std() < 0.5 * ball.positions[border, 2].std()
+    assert length(after.positions).min() > 0.98
+    box = stitched(part_of(trimesh.creation.box().subdivide()))[0]
+    sides = (box.positions[box.quads].mean(1)[:, :2] > 0.49).any(1)
+    np.testing.assert_array_equal(evened(box, 1 * sides).positions, box.positions)
 
 
 def test_a_simplified_mesh_keeps_its_uvs_labels_and_materials():

@@ -7,15 +7,26 @@ from dataclasses import replace
 import fast_simplification
 import numpy as np
 
-from shapewright.arrays import Flags, Ints, components, pair_keys, sum_by, unique_rows
+from shapewright.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    components,
+    length,
+    pair_keys,
+    sum_by,
+    unique_rows,
+    unit,
+)
 from shapewright.geometry.boundaries import in_one_place
-from shapewright.geometry.faces import area_normals, halves, real_corners, sides
+from shapewright.geometry.faces import area_normals, halves, real_corners, sides, triangulate
 from shapewright.geometry.polygons import Polygons
 
 from .labelled import LabelledPart
 from .surfaces import Surfaces, diagonal, pieces_of
 
 TWO_SIDED = 0.3  # of its faces lie on others, in a mesh that stores each side
+CREASED = np.cos(np.radians(50))
 _NEXT = np.array([1, 2, 3, 0])
 
 
@@ -101,28 +112,68 @@ def stitched(part: LabelledPart) -> tuple[LabelledPart, Ints]:
     return replace(mesh, quads=mesh.quads[rows, order], uvs=mesh.uvs[rows, order]), kept
 
 
-def capped(whole: LabelledPart, faces: Flags) -> LabelledPart:
-    """Those faces of a stitched mesh, with a fan across each hole that taking them out leaves. The
-    mesh's own holes stay."""
-    edges, pairs = sides(whole.quads), twins(whole.quads)
+def _loops(whole: LabelledPart, edges: Ints) -> tuple[Ints, Floats, Floats]:
+    """For directed edges [E, 2] round holes: each one's loop, and each loop's middle and normal."""
+    loops = components(edges, len(whole.positions))[edges[:, 0]]
+    loop, (a, b) = np.unique(loops, return_inverse=True)[1], whole.positions[edges.T]
+    middles = sum_by(loop, (a + b) / 2 * length(b - a)[:, None], 0)
+    middles /= np.bincount(loop, length(b - a))[:, None]
+    return loop, middles, unit(sum_by(loop, np.cross(a - middles[loop], b - middles[loop]), 0))
+
+
+def evened(whole: LabelledPart, labels: Ints) -> LabelledPart:
+    """Where labels meet on a smooth surface they zigzag along its triangles, which would show as
+    teeth beside another part. Those vertices slide into line. A border along a crease stays."""
+    pairs, positions = twins(whole.quads), whole.positions.copy()
+    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    pairs = pairs[labels[pairs[:, 0] // 4] < labels[pairs[:, 1] // 4]]
+    if not len(pairs):
+        return whole
+    edges, facing = sides(whole.quads)[pairs[:, 0]], unit(area_normals(positions, whole.quads))
+    loop, _, normals = _loops(whole, edges)
+    is_creased = (facing[pairs[:, 0] // 4] * facing[pairs[:, 1] // 4]).sum(1) < CREASED
+    is_smooth = (np.bincount(loop, is_creased) < 0.3 * np.bincount(loop))[loop]
+    edges, normals = edges[is_smooth], normals[loop[is_smooth]]
+    if not len(moving := np.unique(edges)):
+        return whole
+    triangles = triangulate(whole.quads)
+    surface = Surfaces(whole.positions, triangles, 0 * triangles[:, 0], diagonal(positions) / 100)
+    for _ in range(6):
+        rises = normals * (np.diff(positions[edges], axis=1)[:, 0] * normals).sum(1, keepdims=True)
+        pulls = sum_by(edges.T.ravel(), np.concatenate([rises, -rises]), len(positions))
+        positions[moving] = surface.closest(positions[moving] + pulls[moving] / 4, 0)[0]
+    return replace(whole, positions=positions)
+
+
+def capped(whole: LabelledPart, faces: Flags, tenon: float = 0.0) -> LabelledPart:
+    """Those faces of a stitched mesh, with a cap on each hole that taking them out leaves. The
+    mesh's own holes stay. A cap may go on into its neighbour as a `tenon` of that length, so that
+    no slit shows where the two do not quite meet."""
+    pairs, count = twins(whole.quads), len(whole.positions)
     cut = pairs[faces[pairs // 4] & ~faces[pairs[:, ::-1] // 4]]
     if not len(cut):
         return whole.only(faces)
-    loops = components(edges[cut], len(whole.positions))[edges[cut, 0]]
-    loop = np.unique(loops, return_inverse=True)[1]
-    ends = whole.positions[edges[cut]]
-    lengths = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
-    middles = sum_by(loop, ends.mean(1) * lengths[:, None], 0) / np.bincount(loop, lengths)[:, None]
-    fans = np.column_stack([edges[cut, ::-1], *[len(whole.positions) + loop] * 2])
+    edges, owners = sides(whole.quads)[cut, ::-1], [np.flatnonzero(faces), cut // 4]
+    loop, middles, normals = _loops(whole, edges)
     # A cap shows the colours at its edge.
     uvs = whole.uvs.reshape(-1, 2)[np.column_stack([_following(cut), cut, cut, cut])]
+    positions, quads = [whole.positions], [whole.quads[faces]]
+    if tenon:
+        ends = whole.positions.copy()
+        inwards = middles[loop] - ends[edges[:, 0]]
+        inwards *= np.minimum(tenon / (length(inwards) + 1e-30), 0.25)[:, None]
+        ends[edges[:, 0]] += inwards + tenon * normals[loop]
+        positions, middles = [*positions, ends], middles + tenon * normals
+        quads.append(np.column_stack([edges, count + edges[:, ::-1]]))
+        edges, owners, uvs = edges + count, [*owners, cut // 4], np.concatenate([uvs, uvs])
+    quads.append(np.column_stack([edges, *[count * len(positions) + loop] * 2]))
     return replace(
         whole,
-        positions=np.concatenate([whole.positions, middles]),
-        quads=np.concatenate([whole.quads[faces], fans]),
+        positions=np.concatenate([*positions, middles]),
+        quads=np.concatenate(quads),
         uvs=np.concatenate([whole.uvs[faces], uvs]),
-        materials=whole.face_materials[np.append(np.flatnonzero(faces), cut // 4)],
-    ).only(np.arange(faces.sum() + len(cut)))
+        materials=whole.face_materials[np.concatenate(owners)],
+    ).only(np.arange(sum(map(len, quads))))
 
 
 def simplified(whole: LabelledPart, labels: Ints, most: int) -> tuple[LabelledPart, Ints]:

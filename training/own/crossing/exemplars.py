@@ -16,9 +16,10 @@ from shapewright.inference.registration.symmetry import closest_mirror
 from ..labelled import LabelledPart, Source, no_looks
 from ..materials import Coat, coats
 from ..surfaces import TOUCHING, Approaches, Surfaces, diagonal, pieces_of
-from ..tidying import capped, simplified, stitched
+from ..tidying import capped, evened, simplified, stitched
 
 MOST_TRIANGLES = 12_000  # in a shape
+TENON = 0.012  # of a shape's diagonal, on each part but the largest
 CRUMB = 0.06  # of a part's area: a smaller island of it belongs to the part that it lies on
 STRAY = 0.03  # of a shape's area: less than this, far from the rest, is dropped
 
@@ -113,7 +114,7 @@ def exemplar(frame: Floats, is_mirrored: bool, source: Source) -> Exemplar:
     labels: Ints = np.repeat(np.arange(len(named)), [len(part.quads) for part in named.values()])[
         kept
     ]
-    mesh, labels = simplified(mesh, labels, MOST_TRIANGLES)
+    mesh, labels = simplified(evened(mesh, labels), labels, MOST_TRIANGLES)
     mesh, looks = _centred(mesh, is_mirrored), mesh.looks([])
     size, corners = diagonal(mesh.positions), mesh.quads * len(named) + labels[:, None]
     used, corners = np.unique(corners, return_inverse=True)
@@ -131,13 +132,15 @@ def exemplar(frame: Floats, is_mirrored: bool, source: Source) -> Exemplar:
     of_vertices = np.zeros(len(mesh.positions), int)
     of_vertices[mesh.quads] = pieces[:, None]
     mesh, parts = replace(mesh, positions=mesh.positions + shifts[of_vertices]), {}
+    largest = np.bincount(owners + 1, areas)[1:].argmax()
     for number, label in enumerate(named):
         if (faces := owners[pieces] == number).any():
-            part, own = coats(capped(mesh, faces), looks)
+            part, own = coats(capped(mesh, faces, TENON * size * (number != largest)), looks)
             # Its caps come after its own faces, and belong to the pieces that they close.
-            theirs = np.zeros(len(part.positions), int)
-            theirs[part.quads[: faces.sum()]] = islands[pieces[faces], None]
-            theirs[part.quads[faces.sum() :, 2]] = theirs[part.quads[faces.sum() :, 0]]
+            members = pieces_of(part.quads, len(part.positions))
+            joined, theirs = np.zeros(members.max() + 1, int), np.zeros(len(part.positions), int)
+            joined[members[: faces.sum()]] = islands[pieces[faces]]
+            theirs[part.quads] = joined[members, None]
             parts[label] = RealPart(replace(part, looks=no_looks, polygons=b""), own, theirs)
     touching = touching.only(np.ptp(owners[touching.pieces], axis=1) > 0)
     sides = np.stack([owners[touching.pieces], islands[touching.pieces]], axis=2)

@@ -16,6 +16,7 @@ from .exemplars import Exemplar
 from .joints import OTHERS, Hosts, Joint
 from .types import PartType
 
+CLEARANCE = 0.01  # of a part that does not stand on the floor, in diagonals
 MOST_STRAIN = 60.0  # beyond which a joint would wring a part out of shape
 
 
@@ -58,8 +59,8 @@ class Library:
 
     def strain(self, parts: Sequence[PartType]) -> float:
         """The most that any of these is strained, when they are put together in their order. Feet
-        that do not reach the floor count too."""
-        codes, worst, soles = dict[str, Floats](), 0.0, []
+        that do not reach the floor count too, and so does anything else that would."""
+        codes, worst, soles, others = dict[str, Floats](), 0.0, list[float](), list[float]()
         numbers = {part.label: self.types[part.label].index(part) for part in parts}
         for part in parts:
             joint, targets = self.joints[part], np.zeros(self.joints[part].rows.shape[:2])
@@ -69,8 +70,11 @@ class Library:
                 targets += moved[..., 0] + found[..., -1]
             codes[part.label] = code = (joint.gain @ targets[..., None])[..., 0]
             worst = max(worst, float(joint.strain(code, targets)))
-            soles += [part.positions[i, 2] + part.fields[i, 2] @ code[2] for i in part.feet[:1]]
-        return max(worst, float(np.ptp(soles) / OTHERS / self.size) ** 2) if soles else np.inf
+            heights = part.positions[part.lowest, 2] + part.fields[part.lowest, 2] @ code[2]
+            (soles if len(part.feet) else others).append(heights.min() / self.size)
+        if not soles or min(others, default=np.inf) < max(soles) + CLEARANCE:
+            return np.inf
+        return max(worst, float(np.ptp(soles) / OTHERS) ** 2)
 
     def _needs(self, part: PartType) -> Condition:
         needed = {label: [self.option(part)] for label in part.holders}

@@ -22,7 +22,7 @@ CHOICES, TRIED, MOST_COMBINED = 5, 10, 24  # for each label in a style; and othe
 # to parts that are like it. Odds fall by e for each `WARMTH` more.
 OWN, DEAREST, WARMTH = 0.8, 1.5, 0.3
 PRESENCE, STRAIN = 0.3, 0.03  # the cost of a part more or less, and of each unit of strain
-ASTRAY = 0.06  # diagonals, from where its neighbour expects a part: it costs 1
+ASTRAY = 0.05  # diagonals, from where its neighbour expects a part: it costs 1
 STRAINED = 12.0  # more than this shows
 
 
