@@ -18,7 +18,6 @@ from . import camera
 from .filters import dilated
 from .readers import Guess
 from .sightings import Sighting
-from .target import SHOWN, SIDE, Target
 
 # The quantiles of brightness between which a surface shows its own colour, if it is black and if it
 # is white: highlights are what change the one, and shade the other.
@@ -27,42 +26,15 @@ FEWEST = 12  # pixels that tell a colour
 LIKE = 0.07  # how far a colour is from its swatch's, in sRGB, where that is bare wood or metal
 DYED = 2.0  # the most that a swatch which comes in any colour costs for being unlike
 OWN = 1.0  # the log odds that favour the swatches of the style's own finishes
-
 CLEAR = 0.8  # the cover from which a pixel has the object's colour
-SHADING = 0.5  # the share of a change in brightness that is put down to the light
-GRAIN = 0.003  # the variance of colours that one material has
 
 
-def _parts(layout: Layout, points: Floats, shape: tuple[int, ...]) -> Ints:
+def shown_parts(layout: Layout, points: Floats, shape: tuple[int, ...]) -> Ints:
     """The part that shows at each pixel, or -1, for vertices as `camera.project` gives them."""
     facing = np.flatnonzero(area_normals(points, layout.quads)[:, 2] < 0)
     faces = nearest_faces(points, halves(layout.quads[facing]), shape)[0]
     parts = layout.per_face(np.arange(len(layout.parts)))[facing].repeat(2)
     return np.pad(parts, (0, 1), constant_values=-1)[faces]
-
-
-class Patchwork:
-    """How well a shape's roles divide a picture's colours, since each role will have only one."""
-
-    def __init__(self, target: Target, colours: Floats) -> None:
-        framed = np.dstack([target.frame.cut(each, SIDE) for each in colours.transpose(2, 0, 1)])
-        self.colours = framed - SHADING * framed.mean(2, keepdims=True)
-        self.is_clear = (target.framed[0] > CLEAR) & (target.framed[1] > SHOWN)
-
-    def unexplained(self, layout: Layout, points: Floats) -> float:
-        """The log of the share of the colours' variance that is left within the roles."""
-        parts = _parts(layout, points, (SIDE, SIDE))
-        if not len(colours := self.colours[both := self.is_clear & (parts >= 0)]):
-            return 0.0
-        # A role that cannot be dyed goes with the frame, so that it explains nothing.
-        dyed = [
-            [part.role in ROLES[choice] for choice in ("fabric", "metal")] for part in layout.parts
-        ]
-        groups = (np.array(dyed) @ [1, 2])[parts[both]]
-        left = sum(
-            colours[groups == g].var(0).sum() * np.mean(groups == g) for g in np.unique(groups)
-        )
-        return float(np.log((left + GRAIN) / (colours.var(0).sum() + GRAIN)))
 
 
 def _seen(shape: Shape, sighting: Sighting, view: Floats) -> dict[str, Floats]:
@@ -71,7 +43,7 @@ def _seen(shape: Shape, sighting: Sighting, view: Floats) -> dict[str, Floats]:
     if sighting.colours is None:
         return {}
     points = camera.project(shape.positions, sighting.in_target(view))
-    parts = _parts(shape.layout, points, target.cover.shape)
+    parts = shown_parts(shape.layout, points, target.cover.shape)
     is_clear = (parts >= 0) & (target.cover > CLEAR) & target.is_shown
     shown, seen = roles[parts], {}
     for role in set(roles.tolist()):

@@ -25,7 +25,7 @@ from .sightings import Sighting
 __all__ = ["ImageFit", "from_pictures", "from_seeds"]
 
 LOOKING, FITTING = 0.35, 0.53  # their shares of the time
-SEARCHING = 0.95  # and its share of the fitting
+SEARCHING = 0.95  # the search's share of the fitting
 BELONGING = 0.5  # the least probability that a reader must give the model's class
 # With no reader, a picture is of another class if its fit is past both of a cost and an overlap.
 UNLIKE = ((170, 0.6), (100, 0.3))

@@ -13,7 +13,7 @@ from ..model.model import Model
 from ..runtime.cores import one_thread
 from ..shapes.layout import Layout
 from ..shapes.shape import Shape
-from ..steps import Steps
+from ..steps import Steps, scaled
 from . import camera
 from .freedoms import Freedoms
 from .outline import Outline
@@ -21,6 +21,7 @@ from .target import Target
 
 SPACINGS = (8.0, 5.0, 3.0, 2.0, 1.3)  # of the outlines, in each round
 STEPS = 3
+SOLVING = 0.7  # its share of the time
 # Shares of the deformation, and of the thinning that is allowed, to fall back on in turn.
 RETREAT = ((1.0, 1.0), (1.0, 0.0), (0.5, 0.0))
 WEIGHT = 2.0  # of the outlines, against what they have in the search
@@ -43,11 +44,11 @@ def _stepped(
 def _soundest(layout: Layout, first: Floats, choices: Sequence[Floats]) -> Steps[Floats]:
     """The earliest of the choices in which no joint has opened and no member has folded."""
     sound = Assembly(layout, first)
-    for positions in choices:
-        yield None
+    for number, positions in enumerate(choices):
+        yield number / len(choices)
         if len((now := Assembly(layout, positions)).inverted(sound)):
             continue
-        yield None
+        yield number / len(choices)
         if not len(now.parted(sound)):
             return positions
     return first
@@ -62,12 +63,12 @@ def following(
     yield 0.0
     with one_thread():
         freedoms = Freedoms(layout, shape.positions)
-        weights = np.zeros(len(prior := freedoms.precision()))
+        weights: Floats = np.zeros(len(prior := freedoms.precision()))
     for number, spacing in enumerate(SPACINGS):
-        yield (1 + number) / (2 + len(SPACINGS))
+        yield SOLVING * (1 + number) / (1 + len(SPACINGS))
         seen = [(Outline(model, t, spacing), view) for t, view in zip(targets, views, strict=True)]
         for _ in range(STEPS):
             weights = _stepped(freedoms, prior, seen, weights)
     choices = [freedoms.moved(freedoms.limited(share * weights, least)) for share, least in RETREAT]
-    positions = yield from _soundest(layout, shape.positions, choices)
+    positions = yield from scaled(_soundest(layout, shape.positions, choices), SOLVING, 1 - SOLVING)
     return replace(shape, positions=positions, uvs=layout.unwrap(positions))

@@ -2,7 +2,7 @@
 
 Space is warped by Gaussians in mirrored pairs, so that joints stay closed and the side that is
 hidden follows the one that shows. Thin parts also swell or shrink. A picture leaves one direction
-unseen, so the prior keeps bars straight, and keeps the form of what is turned round an axis.
+unseen, so the prior keeps bars straight, the seat level, and the form of what is turned on an axis.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from ..geometry.clouds import cell_keys, thinned
 from ..geometry.faces import area_normals
 from ..geometry.interpolation import squared_distances
 from ..geometry.planes import MIDDLE
+from ..inference.warp import waist
 from ..shapes.layout import Layout
 
 # Lengths are shares of the diagonal of the shape's box.
@@ -21,10 +22,15 @@ BUMPS = ((0.3, 0.03), (0.12, 0.006))  # the width and the deviation of each size
 ON_THE_FLOOR = 0.08  # below this a point moves less and less up or down
 STRAIGHT = 0.001  # how far a thin bar may bend
 PLIANT = 0.06  # and how much further any member may, as a share of its width
+LEVEL, BAND = 0.002, 0.03  # how far it may tilt at its waist, and within what height of that
 STOUT = 0.03  # a part that is much thicker than this is left to the warp
 GIRTH = 0.2  # the deviation of a part's swelling, as a share of its thickness
 THINNEST, THICKEST = -1.2, 3.0  # its limits, in deviations
-PROBES = 40  # about how many of a member's vertices stand for it
+PROBES = 40  # vertices that stand for a member
+
+
+def _probes(vertices: Ints) -> Ints:
+    return vertices[np.linspace(0, len(vertices) - 1, PROBES).astype(int)]
 
 
 class Freedoms:
@@ -33,7 +39,8 @@ class Freedoms:
     def __init__(self, layout: Layout, positions: Floats) -> None:
         self.layout, self.positions = layout, positions.astype(np.float32)
         self.size = size = float(length(np.ptp(box_of(positions), axis=0)))
-        half, own, mirrored = self.positions[positions[:, 0] >= np.median(positions[:, 0])], [], []
+        half = self.positions[positions[:, 0] >= np.median(positions[:, 0])]
+        own, mirrored = list[Floats](), list[Floats]()
         for width, deviation in BUMPS:
             centres = half[thinned(cell_keys(half - half.min(0), width * size))]
             for each, side in ((own, centres), (mirrored, MIDDLE.mirror(centres).astype("f4"))):
@@ -57,7 +64,7 @@ class Freedoms:
 
     def _bending(self, vertices: Ints, is_turned: bool) -> Floats:
         """[3, probes, Gaussians] how far a member departs from an affine map, in deviations."""
-        vertices = vertices[np.linspace(0, len(vertices) - 1, PROBES).astype(int)]
+        vertices = _probes(vertices)
         centred = (points := self.positions[vertices]) - points.mean(0)
         ways, extents, _ = np.linalg.svd(centred, full_matrices=False)
         deviation = STRAIGHT * self.size + PLIANT * extents[1] / PROBES**0.5 * (not is_turned)
@@ -67,6 +74,12 @@ class Freedoms:
             moves -= ways @ (ways.T @ moves)
         return np.asarray(moves / (deviation * PROBES**0.5))
 
+    def _tilting(self) -> Floats:
+        """[probes, Gaussians] how unevenly the shape rises at its waist, in deviations."""
+        gaps = np.abs(self.positions[:, 2] - waist(self.positions, self.layout.quads))
+        rises = self.bumps[2][_probes(np.flatnonzero(gaps <= gaps.min() + BAND * self.size))]
+        return np.asarray((rises - rises.mean(0)) / (LEVEL * self.size * PROBES**0.5))
+
     def precision(self) -> Floats:
         """Of the weights' prior."""
         layout, count = self.layout, self.warping // 3
@@ -74,7 +87,8 @@ class Freedoms:
         members = np.where(is_turned, -1 - layout.vertex_parts, layout.members)
         each = (self._bending(np.flatnonzero(members == m), m < 0) for m in np.unique(members))
         precision = np.eye(self.warping + len(layout.parts))
-        for axis, rows in enumerate(np.concatenate([*each], axis=1)):
+        across, along, up = np.concatenate([*each], axis=1)
+        for axis, rows in enumerate((across, along, np.vstack([up, self._tilting()]))):
             own = slice(axis * count, (axis + 1) * count)
             precision[own, own] += rows.T @ rows
         return precision

@@ -202,5 +202,5 @@ class Outline:
         pairs, count = match.pairs, len(self.edge.points)
         shares = np.full((len(pairs.squared), 2), STRAY)
         shares[:count] = np.where(self.edge.layers[:, None], ASTRAY, UNEXPLAINED)
-        losses = (shares * icp.loss(pairs.squared[:, None] / [1, FAR**2])).sum(1)
+        losses = (shares * icp.loss(pairs.squared[:, None] / np.array([1, FAR**2]))).sum(1)
         return float(pairs.weights @ losses + OVERLAP * missed + LACKING * lacking)

@@ -94,8 +94,9 @@ def find(model: Model, pixels: Floats, prompt: Prompt) -> Steps[Crop]:
         crop.look,
         read_photo(photo.model, crop.colours[:, ::-1], Prompt(box), photo.device),
     )
-    cover = (own.cover + other.cover[:, ::-1]) / 2
-    cover = photo.cover(crop, matted(cover, crop.colours, crop.inside))
+    yield 1.0
+    rough = (own.cover + other.cover[:, ::-1]) / 2
+    cover = photo.cover(crop, matted(rough, crop.colours, crop.inside))
     regions = (own.regions + other.regions[..., ::-1]) / 2
     look = Look(Guess.mean([own.guess, other.guess.mirrored()]), cover, regions)
     photo.box(crop := Crop(crop.frame, crop.colours, crop.inside, look))

@@ -19,19 +19,19 @@ from ..runtime.cores import one_thread
 from ..steps import Steps, scaled
 from . import camera
 from .beliefs import Beliefs
-from .colouring import Patchwork
 from .frames import FILLED
 from .guides import Guide, Start
 from .outline import Candidate, Outline, view_terms
+from .patchwork import Patchwork
 from .sightings import Sighting
 from .target import SIDE
 
 # For each round: the outline's spacing in pixels; the share of the starts that enter; how many of
 # those first try other parts; and the steps.
-ROUNDS = ((5.0, 1.0, 0, 5), (3.0, 0.45, 4, 6), (2.0, 0.1, 0, 4))
+ROUNDS = ((5.0, 1.0, 0, 5), (3.0, 0.45, 3, 6), (2.0, 0.1, 0, 4))
 FINALISTS = 3  # at least
 TRIAL = 1  # step, for other parts
-COLOURS = 30  # the weight of the colours that the roles leave unexplained
+COLOURING = 30  # the weight of the colours that the roles leave unexplained
 LAST = (1.2, 6)
 
 
@@ -62,7 +62,7 @@ class Comparison:
         cost += sum(each.cost(fit.arrangement, own, pose) for each in self.outlines)
         for number, patchwork in self.patchworks.items():
             points = camera.project(own.positions, pose[view_terms(number)])
-            cost += COLOURS * patchwork.unexplained(own.layout, points)
+            cost += COLOURING * patchwork.unexplained(own.layout, points)
         return Fit(fit.arrangement, estimate.latents[0], pose, cost)
 
     def framed(self, first: Start) -> Fit:
