@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..errors import ShapewrightError
 from ..inference.sampling import Request
+from ..model.decoding import runtime_for
 from ..model.former import whereabouts
 from ..model.model import Model
 from ..runtime.cores import cores
@@ -77,7 +78,8 @@ def run(
     for name in model.description.textures:
         model.texture(name)
     # A cluster's machines each choose their own device.
-    device, kind = "auto" if dask else model.choice, FORMATS[output.format]
+    kind = FORMATS[output.format]
+    device = "auto" if dask else runtime_for(model, kind.chunk).device.name
     job = Job(model.reference, model.description.version, device, request, output, path.resolve())
     # A switch that is off is left out, so that the records of older runs still match.
     used = {name: value for name in ("format", *kind.options) if (value := getattr(output, name))}

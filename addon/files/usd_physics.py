@@ -40,7 +40,7 @@ def _principal(tensor: Floats) -> tuple[Floats, str]:
     matrix = np.eye(4)
     moments, axes = np.linalg.eigh(tensor)
     matrix[:3, :3] = axes * np.linalg.det(axes)
-    return moments, _vector(quaternion_from_matrix(matrix))  # type: ignore[no-untyped-call]
+    return moments, _vector(quaternion_from_matrix(matrix))
 
 
 def _body(body: Body) -> Iterator[str]:
