@@ -16,7 +16,18 @@ import shapewright.blender
 STEPS, SEED = int(os.environ.get("STEPS", 200)), int(os.environ.get("SEED", 0))
 OPS = bpy.ops.shapewright
 MOST_OBJECTS = 6
-ON_THE_SELECTION = ("set_dimensions", "complete", "toggle_part", "reroll", "set_detail")
+ON_THE_SELECTION = (
+    "set_dimensions",
+    "complete",
+    "toggle_part",
+    "reroll",
+    "set_detail",
+    "set_finish",
+    "take_part",
+    "label_parts",
+    "rebuild",
+    "update",
+)
 
 
 def orphans():
@@ -63,6 +74,7 @@ class User:
         """Returns whether it worked."""
         active, before, counts, unused = bpy.context.object, fingerprints(), census(), orphans()
         selected, mode = {o.name for o in bpy.context.selected_objects}, bpy.context.mode
+        meshes = {o.name: o.data.name if o.data else o.name for o in bpy.data.objects}
         try:
             getattr(OPS, name)(**options)
         except RuntimeError as error:
@@ -78,7 +90,9 @@ class User:
         if refusal:
             assert (after, census()) == (before, counts), refusal
         may_change = selected if name in ON_THE_SELECTION else set()
-        assert changed & before.keys() <= may_change | {active and active.name}
+        may_change |= {active and active.name}
+        linked = {meshes[key] for key in may_change & meshes.keys()}  # as Seat Around's copies are
+        assert changed & before.keys() <= {key for key in meshes if meshes[key] in linked}
         for target in (bpy.data.objects[key] for key in changed):
             if target.type == "MESH":
                 assert np.isfinite(points(target)).all()
@@ -129,6 +143,22 @@ class User:
                 ("set_detail", {"detail": self.pick(["low", "medium", "high"])}),
                 ("follow", {}),
                 ("skin", {}),
+                ("take_part", {"part": self.pick(["legs", "back", "arms"])}),
+                ("set_finish", {"wood": self.pick(["walnut", "ash"])}),
+            ]
+        )
+        self.operate(name, **options)
+
+    def use_a_slow_feature(self):
+        self.choose()
+        name, options = self.pick(
+            [
+                ("label_parts", {}),
+                ("rebuild", {}),
+                ("make_set", {}),
+                ("seat_around", {"count": 2}),
+                ("update", {}),
+                ("export_game", {"filepath": f"{self.path}.glb", "texture_size": "256"}),
             ]
         )
         self.operate(name, **options)
@@ -152,8 +182,9 @@ class User:
         target = self.choose()
         target.rotation_euler.z = self.random.uniform(0, 6)
         target.scale = self.random.uniform(0.8, 1.25, 3) * [self.pick([1, -1]), 1, 1]
-        if self.pick([0, 1]) and not target.data.shape_keys:
-            bpy.ops.object.transform_apply(isolate_users=True)
+        chosen = [each.data for each in bpy.context.selected_objects]
+        if self.pick([0, 1]) and not target.data.shape_keys and all(m.users == 1 for m in chosen):
+            bpy.ops.object.transform_apply()
 
     def keep_house(self):
         target = self.choose()
@@ -187,14 +218,16 @@ class User:
     def step(self):
         changes = [self.sample, self.model_by_hand, self.transform, self.keep_house]
         changes += [self.cut_and_complete, self.toggle] * 2 + [self.edit_latents] * 3
-        action = self.pick([*changes, *changes, self.travel, self.travel, self.travel, self.reopen])
-        if not bpy.context.scene.objects:
+        changes = [*changes, *changes, self.use_a_slow_feature]
+        action = self.pick([*changes, self.travel, self.travel, self.travel, self.reopen])
+        if not any(each.type == "MESH" for each in bpy.context.scene.objects):
             action = self.sample
         action()
         if action in changes:
             self.leave_edit_mode()
             while len(every := bpy.context.scene.objects) > MOST_OBJECTS:
-                bpy.data.batch_remove([(target := self.pick(every)).data, target])
+                mesh = (target := self.pick(every)).data
+                bpy.data.batch_remove([target, *[mesh] * bool(mesh and mesh.users == 1)])
             self.push()
 
 
