@@ -8,7 +8,9 @@ import trimesh
 from scenes import delete, edit, fingerprint, group, is_closed, points, uvs, values
 from scipy.spatial import KDTree
 
-from shapewright.blender import panels
+from shapewright.blender import panels, patching
+from shapewright.editing.saved import part_key
+from shapewright.model.loading import load_model
 
 OPS = bpy.ops.shapewright
 DENSE = ("club", "office_task")  # over 20,000 triangles at high detail
@@ -172,3 +174,21 @@ def test_duplicated_slats_and_a_joined_cushion_follow_and_a_far_cube_does_not(bl
     assert KDTree(originals).query(after[count:-16] - [0.02, 0, 0])[0].max() < 0.004
     assert (after - before)[-16:-8, 2].mean() == pytest.approx(0.037, abs=0.012)
     np.testing.assert_array_equal(after[-8:], before[-8:])
+
+
+def test_what_is_left_of_a_part_that_the_level_lacks_does_not_stop_an_edit(blender):
+    OPS.sample(count=1, style="club", seed=3, detail="low")
+    target = bpy.context.object
+    model = load_model("chair", "cpu")
+    parts = patching.sampled_shape(model, target).layout.parts
+    absent = next(part for part in parts if not part.exists_at("low"))
+    edit(target, lambda mesh: bmesh.ops.create_cube(mesh, size=0.01))
+    bpy.ops.object.mode_set(mode="OBJECT")
+    tags = target.data.attributes
+    for name, value in (
+        ("shapewright_part", part_key(absent)),
+        ("shapewright_arrangement", tags["shapewright_arrangement"].data[0].value),
+    ):
+        tags[name].data[len(target.data.vertices) - 1].value = value
+    OPS.set_dimensions(height=0.9)
+    assert points(target)[:, 2].max() == pytest.approx(0.9, abs=0.002)

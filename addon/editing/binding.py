@@ -155,7 +155,8 @@ class Binding:
         np.minimum.at(low, saved.islands[members >= 0], members[members >= 0])
         np.maximum.at(high, saved.islands, members)
         members = np.where((low == high)[saved.islands], high[saved.islands], members)
-        unknown = (members < 0) & (saved.parts >= 0)
+        # What is left of a part that this level of detail lacks counts as the user's own.
+        unknown = (members < 0) & np.isin(saved.parts, layout.vertex_parts)
         for part in np.unique(saved.parts[unknown]):
             points, vertices = self._samples
             own, asked = layout.vertex_parts[vertices] == part, unknown & (saved.parts == part)
