@@ -114,7 +114,7 @@ $(PLAIN)/bin/python:
 	scripts/make_venv.sh $(PLAIN) $(PLAIN_PYTHON)
 
 $(PLAIN)/.test: pyproject.toml | $(PLAIN)/bin/python
-	$(PLAIN)/bin/python $(INSTALL) --editable . pytest hypothesis matplotlib networkx rtree scipy
+	$(PLAIN)/bin/python $(INSTALL) --editable . pytest hypothesis matplotlib networkx onnx rtree scipy
 	touch $@
 
 # A software GPU, so that the WebGPU path is tested on any machine.

@@ -83,9 +83,14 @@ def save(parts, folder, name, layout):
             json.dumps([{"name": "lamp", "children": children}])
         )
     else:
-        count = 1500 if layout == "named" else 300
-        clouds = [trimesh.sample.sample_surface(_y_up(m), count, seed=0)[0] for m in parts.values()]
-        points, labels = np.concatenate(clouds), np.repeat(24 + np.arange(len(clouds)), count)
+        areas = np.array([mesh.area for mesh in parts.values()])
+        counts = np.maximum(4096 * areas / areas.sum(), 96).astype(int)
+        counts[:] = counts if layout == "named" else 300
+        clouds = [
+            trimesh.sample.sample_surface(_y_up(mesh), count, seed=0)[0]
+            for mesh, count in zip(parts.values(), counts.tolist(), strict=True)
+        ]
+        points, labels = np.concatenate(clouds), np.repeat(24 + np.arange(len(clouds)), counts)
         if layout == "txt":
             np.savetxt(folder / f"{name}.txt", np.column_stack([points, 0 * points, labels]))
         elif layout == "named":

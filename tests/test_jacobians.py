@@ -118,14 +118,15 @@ def test_a_pictures_outline(model):
     angles = np.array([0.6, 0.2, 0.3, 0.1])
     view = camera.framing(chair.positions(chair.latents), angles, SIDE / 2, 90)
     at = np.concatenate([chair.latents, np.zeros(warp.TERMS), view])
-    match = outline._match(estimate := chair.estimate(at))
-    middles = match.candidate.positions[match.ends].mean(1)
+    candidate = Candidate.of(model, estimate := chair.estimate(at))
+    match = outline.match(candidate.layout, candidate.positions, view)
+    middles = candidate.positions[match.ends].mean(1)
 
     def across(unknowns):
         points = Candidate.of(model, moved := chair.estimate(unknowns)).positions
         points = match.spots + points[match.ends].mean(1) - middles
         return (camera.project(points, moved.pose[0, outline.view])[:, :2] * match.normals).sum(1)
 
-    jacobian = outline._jacobian(match, estimate)
+    jacobian = outline._jacobian(candidate, match, estimate)
     for column, expected in zip(jacobian.T, differences(across, at, 0.01).T, strict=True):
         assert np.abs(column - expected).max() < 0.003 + 0.01 * np.abs(expected).max()

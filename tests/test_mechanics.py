@@ -1,4 +1,3 @@
-
 """Joints and masses, through MuJoCo and USD's own parser."""
 
 import json

@@ -75,7 +75,8 @@ def test_samples_are_lamps_with_either_kind_of_base(corresponding, decoder):
             for i, p in enumerate(shape.layout.parts)
         }
         assert own["shade"][:, 2].min() == pytest.approx(own["stem"][:, 2].max() - 0.1, abs=0.02)
-        assert np.abs(own["stem"][:, :2]).max() < 0.02
+        # Keypoints are less exact than vertices: the clouds' points are about 2 cm apart.
+        assert np.abs(own["stem"][:, :2]).max() < (0.02 if len(shape.quads) else 0.025)
         assert own["base"][:, 2].min() == pytest.approx(0, abs=0.012)
         tops.append(own["stem"][:, 2].max() - 0.4 * (own["base"][:, 2].max() > 0.1))
     assert np.mean(tops) == pytest.approx(0.65, abs=0.06)
