@@ -88,7 +88,9 @@ def _unclosed(binding: Binding, faces: NewFaces) -> Ints:
     if not len(wrong):
         return wrong
     members = np.append(np.where(binding.duplicates, -1, binding.members), layout.members)[wrong]
-    sheets = layout.members[layout.polygons(binding.surface).open_edges]
+    # A part from a user's own mesh may be open, or have more than two faces on an edge.
+    template, numbers = layout.polygons(binding.surface).edges
+    sheets = layout.members[template[np.bincount(numbers) != 2]]
     return np.setdiff1d(members, np.append(sheets, -1))
 
 
