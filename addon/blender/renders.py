@@ -64,7 +64,7 @@ def _passes(item: Item, pose: Floats, intrinsics: Floats) -> tuple[bytes, bytes]
     seen = (item.shape.positions @ pose[:3, :3].T + pose[:3, 3]) @ intrinsics.T
     points = np.column_stack([seen[:, :2], np.ones(len(seen))]) / seen[:, 2:] + [0.5, 0.5, 0]
     faces, shown = nearest_faces(points, halves(layout.quads), (side, side))
-    parts = np.append(layout.per_face(1 + item.part_numbers).repeat(2), 0)[faces]
+    parts = np.pad(layout.per_face(1 + item.part_numbers).repeat(2), (0, 1))[faces]
     Image.fromarray(parts.astype(np.uint8)).save(mask := io.BytesIO(), "PNG")
     depths = (faces >= 0) / np.maximum(shown[..., 2], 1e-9)
     np.save(depth := io.BytesIO(), depths.astype(np.float32))
