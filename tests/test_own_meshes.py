@@ -77,13 +77,6 @@ def test_a_part_that_is_cut_from_a_solid_is_closed():
     assert sum(half.volume for half in halves) == pytest.approx(solid_of(ball).volume)
 
 
-def test_a_tenon_keeps_a_part_closed_and_reaches_into_its_neighbour():
-    tube = stitched(part_of(trimesh.creation.cylinder(1, 2).subdivide()))[0]
-    half = solid_of(capped(tube, tube.positions[tube.quads, 2].mean(1) > 0, 0.1))
-    assert half.is_volume
-    assert half.bounds[:, 2] == pytest.approx([-0.1, 1])
-
-
 def test_a_zigzag_border_is_evened_and_one_along_a_crease_stays():
     ball = stitched(part_of(trimesh.creation.icosphere(3)))[0]
     upper = ball.positions[ball.quads, 2].mean(1) > 0.3

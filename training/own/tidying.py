@@ -145,35 +145,24 @@ def evened(whole: LabelledPart, labels: Ints) -> LabelledPart:
     return replace(whole, positions=positions)
 
 
-def capped(whole: LabelledPart, faces: Flags, tenon: float = 0.0) -> LabelledPart:
-    """Those faces of a stitched mesh, with a cap on each hole that taking them out leaves. The
-    mesh's own holes stay. A cap may go on into its neighbour as a `tenon` of that length, so that
-    no slit shows where the two do not quite meet."""
-    pairs, count = twins(whole.quads), len(whole.positions)
+def capped(whole: LabelledPart, faces: Flags) -> LabelledPart:
+    """Those faces of a stitched mesh, with a fan across each hole that taking them out leaves. The
+    mesh's own holes stay."""
+    pairs = twins(whole.quads)
     cut = pairs[faces[pairs // 4] & ~faces[pairs[:, ::-1] // 4]]
     if not len(cut):
         return whole.only(faces)
-    edges, owners = sides(whole.quads)[cut, ::-1], [np.flatnonzero(faces), cut // 4]
-    loop, middles, normals = _loops(whole, edges)
+    loop, middles, _ = _loops(whole, edges := sides(whole.quads)[cut, ::-1])
+    fans = np.column_stack([edges, *[len(whole.positions) + loop] * 2])
     # A cap shows the colours at its edge.
     uvs = whole.uvs.reshape(-1, 2)[np.column_stack([_following(cut), cut, cut, cut])]
-    positions, quads = [whole.positions], [whole.quads[faces]]
-    if tenon:
-        ends = whole.positions.copy()
-        inwards = middles[loop] - ends[edges[:, 0]]
-        inwards *= np.minimum(tenon / (length(inwards) + 1e-30), 0.25)[:, None]
-        ends[edges[:, 0]] += inwards + tenon * normals[loop]
-        positions, middles = [*positions, ends], middles + tenon * normals
-        quads.append(np.column_stack([edges, count + edges[:, ::-1]]))
-        edges, owners, uvs = edges + count, [*owners, cut // 4], np.concatenate([uvs, uvs])
-    quads.append(np.column_stack([edges, *[count * len(positions) + loop] * 2]))
     return replace(
         whole,
-        positions=np.concatenate([*positions, middles]),
-        quads=np.concatenate(quads),
+        positions=np.concatenate([whole.positions, middles]),
+        quads=np.concatenate([whole.quads[faces], fans]),
         uvs=np.concatenate([whole.uvs[faces], uvs]),
-        materials=whole.face_materials[np.concatenate(owners)],
-    ).only(np.arange(sum(map(len, quads))))
+        materials=whole.face_materials[np.append(np.flatnonzero(faces), cut // 4)],
+    ).only(np.arange(faces.sum() + len(cut)))
 
 
 def simplified(whole: LabelledPart, labels: Ints, most: int) -> tuple[LabelledPart, Ints]:

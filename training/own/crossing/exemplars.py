@@ -19,7 +19,6 @@ from ..surfaces import TOUCHING, Approaches, Surfaces, diagonal, pieces_of
 from ..tidying import capped, evened, simplified, stitched
 
 MOST_TRIANGLES = 12_000  # in a shape
-TENON = 0.012  # of a shape's diagonal, on each part but the largest
 CRUMB = 0.06  # of a part's area: a smaller island of it belongs to the part that it lies on
 STRAY = 0.03  # of a shape's area: less than this, far from the rest, is dropped
 
@@ -132,10 +131,9 @@ def exemplar(frame: Floats, is_mirrored: bool, source: Source) -> Exemplar:
     of_vertices = np.zeros(len(mesh.positions), int)
     of_vertices[mesh.quads] = pieces[:, None]
     mesh, parts = replace(mesh, positions=mesh.positions + shifts[of_vertices]), {}
-    largest = np.bincount(owners + 1, areas)[1:].argmax()
     for number, label in enumerate(named):
         if (faces := owners[pieces] == number).any():
-            part, own = coats(capped(mesh, faces, TENON * size * (number != largest)), looks)
+            part, own = coats(capped(mesh, faces), looks)
             # Its caps come after its own faces, and belong to the pieces that they close.
             members = pieces_of(part.quads, len(part.positions))
             joined, theirs = np.zeros(members.max() + 1, int), np.zeros(len(part.positions), int)
