@@ -314,3 +314,25 @@ def test_an_imported_chair_is_exported_standing_however_it_is_turned(blender, tm
     blender.ops.shapewright.export_collection(directory=str(tmp_path / "out"))
     ours, theirs = (read_mesh(p).positions for p in (next((tmp_path / "out").iterdir()), source))
     assert KDTree(ours).query(theirs * scale)[0].max() < 1e-5
+
+
+def test_a_part_with_three_faces_on_an_edge_is_completed(blender, tmp_path):
+    for seed in range(10):
+        parts = lamp(2 * seed)
+        base, edge = parts["base"], parts["base"].edges_unique[-1].tolist()
+        wall = [*edge, len(base.vertices)]
+        closed = [wall, [edge[1], edge[0], wall[2] + 1], [wall[2], edge[1], wall[2] + 1]]
+        closed.append([edge[0], wall[2], wall[2] + 1])
+        tips = base.vertices[edge].mean(0) * [1.2, 1.2, 1] + [[0, 0, 0.02], [0.01, 0.01, 0.03]]
+        parts["base"] = trimesh.Trimesh(
+            [*base.vertices, *tips], [*base.faces, *closed], process=False
+        )
+        save(parts, tmp_path / "shapes", str(seed), "g")
+    assert run_fit(tmp_path, "--minutes", "0.01") == 0
+    blender.ops.shapewright.sample(model=str(tmp_path / "lamp"), count=1)
+    target = blender.context.object
+    faces = len(target.data.polygons)
+    delete(target, lambda place: place.z < 0.05 and place.z > 0.02)
+    blender.ops.shapewright.complete()
+    blender.ops.object.mode_set(mode="OBJECT")
+    assert len(target.data.polygons) == faces

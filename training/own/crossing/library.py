@@ -57,24 +57,24 @@ class Library:
         is_home = np.array([each.exemplar is part.exemplar for each in types])
         return np.asarray(is_home | ((found.strains < MOST_STRAIN) & (found.gaps < 0.5)))
 
-    def strain(self, parts: Sequence[PartType]) -> float:
-        """The most that any of these is strained, when they are put together in their order. Feet
-        that do not reach the floor count too, and so does anything else that would."""
-        codes, worst, soles, others = dict[str, Floats](), 0.0, list[float](), list[float]()
-        numbers = {part.label: self.types[part.label].index(part) for part in parts}
+    def assembled(self, parts: Sequence[PartType]) -> tuple[dict[PartType, Floats], float]:
+        """Their codes when they are put together in their order, and the most that any is strained.
+        Feet that do not reach the floor count too, and so does anything else that would."""
+        codes, worst, soles, others = dict[PartType, Floats](), 0.0, list[float](), list[float]()
+        by_label = {part.label: part for part in parts}
         for part in parts:
             joint, targets = self.joints[part], np.zeros(self.joints[part].rows.shape[:2])
-            for host in part.hosts:
-                found = self.pairings[part, host].targets[numbers[host]]
+            for host in map(by_label.__getitem__, part.hosts):
+                found = self.pairings[part, host.label].targets[self.types[host.label].index(host)]
                 moved = found[..., : codes[host].shape[1]] @ codes[host][..., None]
                 targets += moved[..., 0] + found[..., -1]
-            codes[part.label] = code = (joint.gain @ targets[..., None])[..., 0]
+            codes[part] = code = (joint.gain @ targets[..., None])[..., 0]
             worst = max(worst, float(joint.strain(code, targets)))
             heights = part.positions[part.lowest, 2] + part.fields[part.lowest, 2] @ code[2]
             (soles if len(part.feet) else others).append(heights.min() / self.size)
         if not soles or min(others, default=np.inf) < max(soles) + CLEARANCE:
-            return np.inf
-        return max(worst, float(np.ptp(soles) / OTHERS) ** 2)
+            return codes, np.inf
+        return codes, max(worst, float(np.ptp(soles) / OTHERS) ** 2)
 
     def _needs(self, part: PartType) -> Condition:
         needed = {label: [self.option(part)] for label in part.holders}

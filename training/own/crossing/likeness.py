@@ -12,19 +12,31 @@ from shapewright.geometry.interpolation import squared_distances
 
 from ..labelled import GRID, Digest
 
-SIZE = 0.5  # the weight of a box's log sides, beside a form of length 1
+# The weights of a box's log sides and of a section's character, beside a form of length 1.
+SIZE, CHARACTER = 0.5, 1.0
+CORNERS = np.array([4, 6, 8])
 CLUSTERED = 3000  # shapes, at most
 
 
+def _character(part: Digest) -> Floats:
+    """How square, hexagonal, octagonal and round its level sections are."""
+    facing = part.normals[:, 0] + 1j * part.normals[:, 1].astype(float)
+    outwards = (part.points - part.bounds.mean(0)) @ [1, 1j, 0]
+    turns = np.angle(facing)[:, None] * CORNERS
+    turns = np.column_stack([turns, 4 * np.angle(facing * outwards.conj())])
+    weights = np.abs(facing) ** 2
+    return np.asarray(np.abs(weights @ np.exp(1j * turns)) / (weights.sum() + 1e-9))
+
+
 def traits(shapes: Sequence[Mapping[str, Digest]], labels: Sequence[str]) -> Floats:
-    """[N, labels, D] each part's form and its size against the label's usual; zero if absent."""
-    found = np.zeros((len(shapes), len(labels), GRID**3 + 3), np.float32)
+    """[N, labels, D] each part's form, character, and size against the usual; zero if absent."""
+    found = np.zeros((len(shapes), len(labels), GRID**3 + 3 + len(CORNERS) + 1), np.float32)
     for column, label in enumerate(labels):
         if rows := [row for row, shape in enumerate(shapes) if label in shape]:
             parts = [shapes[row][label] for row in rows]
             sides = np.array([np.ptp(part.bounds, axis=0) for part in parts])
             sides = np.log(sides + 0.2 * sides.max(1, keepdims=True) + 1e-12)
-            forms = [part.form for part in parts]
+            forms = [np.append(part.form, CHARACTER * _character(part)) for part in parts]
             found[rows, column] = np.hstack([forms, SIZE * (sides - np.median(sides, axis=0))])
     return found
 

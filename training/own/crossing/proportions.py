@@ -27,7 +27,7 @@ Shape = Mapping[str, Digest]
 PROBES, ROUNDS = 160, (0.08, 0.05, 0.03, 0.03)  # the second in a part's diagonals
 IS_STRETCH = (POWERS[:, None] == np.eye(3)).all(2)  # [8, 3]
 # The most that each weight can be. More than this would show that a part has been deformed.
-LIMITS = np.where(IS_STRETCH, 0.3, np.array([0, 0.05, 0.08, 0.02])[POWERS.sum(1), None])
+LIMITS = np.where(IS_STRETCH, 0.24, np.array([0, 0.04, 0.06, 0.02])[POWERS.sum(1), None])
 # In a code's own deviations. It is fixed: samples have no noise, so if the noise could grow to
 # explain the changes, they would hardly differ.
 NOISE = 0.4

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping
+from itertools import combinations, islice, product
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,18 +12,20 @@ import numpy as np
 from shapewright.arrays import Floats, length
 from shapewright.model.description import NONE
 
+from .exposure import Exposure
 from .joints import carried
 from .library import Library
 from .likeness import unlikeness
 from .types import PartType
 
-CHOICES, TRIED, MOST_COMBINED = 5, 10, 24  # for each label in a style; and others, to try one with
+CHOICES, TRIED, MOST_COMBINED = 4, 20, 24  # for each label in a style; and others, to try one with
 # Costs are squared distances between traits. A style's own part has the first, so it gives way only
 # to parts that are like it. Odds fall by e for each `WARMTH` more.
-OWN, DEAREST, WARMTH = 0.8, 1.5, 0.3
+OWN, DEAREST, WARMTH = 1.6, 2.4, 0.4
 PRESENCE, STRAIN = 0.3, 0.03  # the cost of a part more or less, and of each unit of strain
 ASTRAY = 0.05  # diagonals, from where its neighbour expects a part: it costs 1
 STRAINED = 12.0  # more than this shows
+EXPOSED = 0.0005  # likewise, of what was hidden: about the tops of two legs
 
 
 def _sockets(library: Library, label: str, host: str) -> Floats:
@@ -63,9 +65,10 @@ class _Choosing:
         self.types: dict[tuple[str, int], PartType] = {
             (part.label, library.exemplars.index(part.exemplar)): part for part in library.joints
         }
+        self.exposure = Exposure(library.joints)
         self.pairs = {
             (host, label): _pair_costs(library, label, host)
-            for host, label in itertools.combinations(library.labels, 2)
+            for host, label in combinations(library.labels, 2)
         }
         # [styles, options]. Two parts should be alike, and so should what they are built on.
         self.costs = {}
@@ -78,15 +81,29 @@ class _Choosing:
     def name(self, label: str, row: int) -> str:
         return self.library.option(self.types[label, row]) if (label, row) in self.types else NONE
 
+    def _parts(self, rows: Mapping[str, int]) -> list[PartType]:
+        return [self.types[each] for each in rows.items() if each in self.types]
+
     def _holds(self, rows: Mapping[str, int]) -> bool:
-        """Whether those parts make a good shape."""
-        present = {label: row for label, row in rows.items() if (label, row) in self.types}
-        pairs = itertools.combinations(list(present.items())[1:], 2)
+        """Whether those parts can be joined well."""
+        present = [each for each in rows.items() if each in self.types]
+        pairs = combinations(present[1:], 2)
         return (
             self.library.kit.fits({label: self.name(label, row) for label, row in rows.items()})
             and all(self.pairs[a, b][i, j] < 1 for (a, i), (b, j) in pairs)
-            and self.library.strain([self.types[each] for each in present.items()]) < STRAINED
+            and self.library.assembled(self._parts(rows))[1] < STRAINED
         )
+
+    def _is_finished(self, rows: Mapping[str, int]) -> bool:
+        return self.exposure.of(self.library.assembled(self._parts(rows))[0]) < EXPOSED
+
+    def _all_good(self, style: int, options: Mapping[str, Mapping[str, int]]) -> bool:
+        """Whether those options make good shapes. Looking is slow, and what shows lies between two
+        parts, so only shapes with up to two that are not the style's own are looked at."""
+        rows_of = product(*(own.values() for own in options.values()))
+        every = [dict(zip(options, rows, strict=True)) for rows in islice(rows_of, MOST_COMBINED)]
+        near = (rows for rows in every if sum(row != style for row in rows.values()) <= 2)
+        return all(map(self._holds, every)) and all(map(self._is_finished, near))
 
     def chosen(self, style: int) -> dict[str, dict[str, int]]:
         """The style's options. A group's are drawn regardless of the others', so each one that is
@@ -99,11 +116,11 @@ class _Choosing:
         )
         for cost, label, row in offers:
             name = self.name(label, row)
-            if cost < DEAREST and name not in chosen[label] and len(chosen[label]) < CHOICES:
-                others = (own.values() for own in (chosen | {label: {name: row}}).values())
-                every = itertools.islice(itertools.product(*others), MOST_COMBINED)
-                if all(self._holds(dict(zip(chosen, rows, strict=True))) for rows in every):
-                    chosen[label][name] = row
+            is_wanted = (
+                cost < DEAREST and name not in chosen[label] and len(chosen[label]) < CHOICES
+            )
+            if is_wanted and self._all_good(style, chosen | {label: {name: row}}):
+                chosen[label][name] = row
         return chosen
 
 

@@ -142,6 +142,10 @@ class PartType:
             columns[-1][:, 0, 0] *= sides[islands] if self.is_mirrored else 1
         return np.concatenate(columns, axis=2)
 
+    def deformed(self, code: Floats) -> Floats:
+        """Its vertices, for a `code` [3, F]."""
+        return self.positions + np.einsum("vaf,af->va", self.fields, code)
+
     @cached_property
     def lowest(self) -> Ints:
         """The vertices of which one stays its lowest."""
