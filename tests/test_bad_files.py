@@ -161,7 +161,9 @@ def link_out(folder):
 
 def wild_index(folder):
     arrays = dict(np.load(folder / "template.npz"))
-    arrays["quads_steps"][5] = 10**6
+    for name in arrays:
+        if name.rpartition("/")[2] == "quads_steps":
+            arrays[name][5] = 10**6
     np.savez(folder / "template.npz", **arrays)
 
 

@@ -1,5 +1,7 @@
 """Templates: smooth curves, levels of detail, end grain and the layout for baking."""
 
+import io
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +9,10 @@ import pytest
 from joinery import faults, uv_overlap
 
 from shapewright.arrays import length
+from shapewright.errors import ShapewrightError
 from shapewright.geometry.faces import area_normals, sides
-from shapewright.model.template import DETAILS, load_template, save_template
-from shapewright.model.validation import check_part
+from shapewright.model.template import DETAILS, PAGE, load_template, save_template
+from shapewright.model.validation import CheckedParts, check_part
 from shapewright.shapes.layout import Layout
 from shapewright_training.corpus.curves import X, Z, bent, circle, line, xyz
 from shapewright_training.corpus.family import part
@@ -109,3 +112,18 @@ def test_lower_levels_lack_small_members_and_share_the_layout_for_baking(tmp_pat
 
     assert corners(layouts[0]) > corners(layouts[1]) > corners(low)
     assert uv_overlap(low.bake_uvs[low.uv_quads], 256) == 0
+
+
+def test_a_page_of_a_template_is_unpacked_only_for_its_own_parts(tmp_path):
+    kinds = [made(rod(line((0.2, 0, 0), (0.2, 0, 0.9)), radius))[0] for radius in (0.004, 0.05)]
+    parts = [replace(kinds[index % 3 > 0], name=str(index)) for index in range(2 * PAGE + 1)]
+    save_template(parts, path := tmp_path / "template.npz")
+    with np.load(path) as file:
+        np.savez(content := io.BytesIO(), **{name: file[name] for name in file if name != "1/uvs"})
+    roles = {each.name: each.role for each in parts}
+    loaded = CheckedParts(path, load_template(roles, io.BytesIO(content.getvalue())))
+    for each in (*parts[:PAGE], parts[-1]):
+        theirs = pickle.loads(pickle.dumps(loaded[each.name]))
+        np.testing.assert_array_equal(theirs.meshes[0].quads, each.meshes[0].quads)
+    with pytest.raises(ShapewrightError, match=r"template\.npz cannot be read"):
+        loaded[str(PAGE)]

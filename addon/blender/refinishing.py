@@ -27,7 +27,7 @@ def _face_roles(model: Model, mesh: Any, roles: list[str]) -> Ints:
     """Each face's index in `roles`, or -1. Vertices without tags, as subdividing and remodelling
     add them, take their member's."""
     count, polygons = len(mesh.vertices), meshes.read_polygons(mesh)
-    known = {part_key(part): roles.index(part.role) for part in model.parts.values()}
+    known = {part_key(part): roles.index(part.role) for part in model.parts.unchecked.values()}
     keys, which = np.unique(meshes.read(mesh, "shapewright_part", "INT", count), False, True)
     own = np.array([known.get(key, -1) for key in keys.tolist()], int)[which]
     if (own < 0).any():

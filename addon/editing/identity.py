@@ -125,7 +125,7 @@ def saved_arrangement(
     """The arrangement that vertices with these tags belong to, if this model knows their parts."""
     if is_former(model, record, arrangements):
         return None
-    names = {part_key(part): name for name, part in model.parts.items()}
+    names = {part_key(part): name for name, part in model.parts.unchecked.items()}
     keys, first = np.unique(parts, return_index=True)
     present = {names[key]: i for key, i in zip(keys.tolist(), first, strict=True) if key in names}
     claimed = arrangements[list(present.values())] if present else arrangements

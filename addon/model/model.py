@@ -92,7 +92,7 @@ class Model:
 
     def scaled(self, factor: float) -> Model:
         """The same model, with every shape that many times as large."""
-        parts, about = list(self.parts.values()), self.description
+        parts, about = list(self.parts.unchecked.values()), self.description
         made = Model(self.folder, about, parts, self.choice, lambda _: self.runtime)
         made.bases, made.decoder = Bases(self.folder, parts, about.ranks, factor), self.decoder
         return made

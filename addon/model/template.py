@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
+from collections.abc import Callable
 from dataclasses import Field, dataclass, field, fields
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property, partial
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +18,7 @@ from ..geometry.faces import real_corners, sides
 from .description import label_of
 
 DETAILS = ("high", "medium", "low")
+PAGE = 8  # parts whose meshes are stored, and so unpacked, together
 
 
 def check_detail(detail: str) -> None:
@@ -175,33 +178,55 @@ class Part:
         return copied.reshape(*keypoints.shape[:-2], -1, 3)[..., self.sources, :]
 
 
+class _StoredPart(Part):
+    """Its meshes are unpacked when first needed, since one shape has only a few of hundreds."""
+
+    _unpack: Callable[[], tuple[PartMesh, ...]]
+
+    def __init__(self, **known: Any) -> None:
+        vars(self).update(known)
+
+    @cached_property
+    def meshes(self) -> tuple[PartMesh, ...]:
+        return self._unpack()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Part, tuple(getattr(self, each.name) for each in fields(Part))
+
+
 def _stored(column: Field[Any]) -> str:
     """Its name in the file."""
     return "places" if column.name == "template_indices" else column.name
 
 
+def _joined(name: str, column: list[Any], *, as_steps: bool = False) -> dict[str, Any]:
+    """One array, beside the length of each share of it."""
+    whole = np.concatenate(column)
+    whole = whole.astype(np.float32 if name.endswith(("copies", "uvs")) else np.int32)
+    lengths = {f"{name}_lengths": np.array([len(share) for share in column], np.int32)}
+    if as_steps:
+        # A lattice's faces differ from each other by the same few steps, which compress well.
+        return {f"{name}_steps": np.diff(whole, axis=0, prepend=np.int32(0)), **lengths}
+    return {name: whole, **lengths}
+
+
 def save_template(parts: list[Part], path: Path) -> None:
-    """Each field is one array for all parts, beside the length of each part's share."""
-    columns: dict[str, list[Any]] = {
-        "copies": [p.copies for p in parts],
-        "sources": [p.sources for p in parts],
-    }
-    for each in fields(PartMesh):
-        columns[_stored(each)] = [getattr(m, each.name) for p in parts for m in p.meshes]
-    arrays: dict[str, Any] = {}
-    for name, column in columns.items():
-        arrays[name] = np.concatenate(column).astype(
-            np.float32 if name in ("copies", "uvs") else np.int32
-        )
-        if name.endswith("quads") and all(part.meshes[0].in_metres for part in parts):
-            # A lattice's faces differ from each other by the same few steps, which compress well.
-            arrays[f"{name}_steps"] = np.diff(arrays.pop(name), axis=0, prepend=np.int32(0))
-        arrays[f"{name}_lengths"] = np.array([len(share) for share in column], np.int32)
+    """Each field is one array for all parts, or for all on a page."""
+    arrays = _joined("copies", [part.copies for part in parts])
+    arrays |= _joined("sources", [part.sources for part in parts])
+    pages = {"": parts}
+    if in_metres := all(part.meshes[0].in_metres for part in parts):
+        arrays["page"] = np.int32(PAGE)
+        pages = {f"{i // PAGE}/": parts[i : i + PAGE] for i in range(0, len(parts), PAGE)}
+    for (page, own), each in product(pages.items(), fields(PartMesh)):
+        column = [getattr(mesh, each.name) for part in own for mesh in part.meshes]
+        as_steps = in_metres and each.name.endswith("quads")
+        arrays |= _joined(page + _stored(each), column, as_steps=as_steps)
     np.savez_compressed(path, **arrays)
 
 
 def _column(file: Any, name: str) -> list[Any]:
-    if (steps := f"{name}_steps") in file:
+    if (steps := f"{name}_steps") in file.files:
         (whole := file[steps]).cumsum(0, np.int32, whole)
     else:
         whole = file[name]
@@ -209,16 +234,26 @@ def _column(file: Any, name: str) -> list[Any]:
     return [whole[first:last] for first, last in pairwise(bounds)]
 
 
+def _page(file: Any, prefix: str) -> list[tuple[PartMesh, ...]]:
+    """Each part's meshes."""
+    names = (prefix + _stored(each) for each in fields(PartMesh))
+    columns = (_column(file, name) for name in names if name != "ends" or name in file.files)
+    meshes = (PartMesh(*arrays) for arrays in zip(*columns, strict=True))
+    return list(zip(*[meshes] * len(DETAILS), strict=True))
+
+
 def load_template(roles: dict[str, str], source: BinaryIO) -> list[Part]:
     """`roles` maps each part's name to its material role, in the file's order."""
-    with np.load(source) as file:
-        if sum(member.file_size for member in file.zip.infolist()) > MOST_BYTES:
-            raise DamageError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
-        copies, sources, *columns = (
-            _column(file, name)
-            for name in ("copies", "sources", *map(_stored, fields(PartMesh)))
-            if name != "ends" or name in file
-        )
-    meshes = [PartMesh(*arrays) for arrays in zip(*columns, strict=True)]
-    levels = [tuple(meshes[i : i + len(DETAILS)]) for i in range(0, len(meshes), len(DETAILS))]
-    return [Part(*row) for row in zip(roles, roles.values(), copies, sources, levels, strict=True)]
+    file = np.load(io.BytesIO(source.read()))
+    if sum(member.file_size for member in file.zip.infolist()) > MOST_BYTES:
+        raise DamageError(f"it unpacks to over {MOST_BYTES // 10**6} MB")
+    size, page = int(file.get("page", 0)), cache(partial(_page, file))
+
+    def unpack(index: int) -> tuple[PartMesh, ...]:
+        return page(f"{index // size}/")[index % size] if size else page("")[index]
+
+    rows = zip(roles.items(), _column(file, "copies"), _column(file, "sources"), strict=True)
+    return [
+        _StoredPart(name=name, role=role, copies=copies, sources=own, _unpack=partial(unpack, i))
+        for i, ((name, role), copies, own) in enumerate(rows)
+    ]

@@ -151,22 +151,22 @@ def check_part(part: Part) -> None:
 
 class CheckedParts(Mapping[str, Part]):
     """A template's parts by name. Each is checked when it is first taken, since one shape needs
-    only a few of hundreds."""
+    only a few of hundreds. That unpacks its meshes: for all else about it, `unchecked` will do."""
 
     def __init__(self, path: Path, template: Sequence[Part]) -> None:
-        self._path, self._every = path, {part.name: part for part in template}
+        self._path, self.unchecked = path, {part.name: part for part in template}
         self._checked: dict[str, Part] = {}
 
     def __getitem__(self, name: str) -> Part:
         if (part := self._checked.get(name)) is None:
-            part = self._every[name]
+            part = self.unchecked[name]
             with reading(self._path):
                 check_part(part)
             self._checked[name] = part
         return part
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._every)
+        return iter(self.unchecked)
 
     def __len__(self) -> int:
-        return len(self._every)
+        return len(self.unchecked)
