@@ -62,12 +62,14 @@ def test_arms_can_be_added_to_an_external_chair(blender):
         blender.ops.shapewright.toggle_part(part="back")
 
 
-def test_parts_are_labelled(blender):
+def test_parts_are_labelled(blender, monkeypatch):
+    monkeypatch.setattr("shapewright.blender.external.GROUPED", 5)  # so each takes several steps
     target = imported(blender, box_chair())
     blender.ops.shapewright.label_parts()
     assert group(target, "front_legs")[:, 1].max() < -0.15
     assert group(target, "rear_legs")[:, 1].min() > 0.15
     assert group(target, "top_rail")[:, 2].min() > 0.8
+    assert all(vertex.groups for vertex in target.data.vertices)
 
 
 def test_a_rebuilt_chair_stands_in_the_originals_place_and_can_be_edited(blender):
@@ -94,7 +96,8 @@ def legs_for(blender, target):
     matrix = np.array(target.matrix_world)[:3]
     mesh = Polygons.of(lost.vertices @ matrix[:, :3].T + matrix[:, 3], lost.faces)
     piece = Piece(mesh, np.zeros((lost.faces.size, 2)), np.zeros(len(lost.faces), int))
-    steps = SelectedMeshes(blender.context).add(piece.inside_out() if target.scale.x < 0 else piece)
+    selected = run_to_end(SelectedMeshes(blender.context).read())
+    steps = selected.add(piece.inside_out() if target.scale.x < 0 else piece)
     before = fingerprint(target), census()
     assert all((fingerprint(target), census()) == before for _ in steps)  # so it can be cancelled
     return lost

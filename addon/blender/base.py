@@ -108,7 +108,7 @@ class LongOperator(Operator):
     is_writing = False  # once it has changed what it cannot take back
 
     def steps(self, context: Any) -> Steps[str]:
-        """Take back any change if closed at a yield, or else make it through `write_each`."""
+        """Take back any change if closed at a yield, or else set `is_writing` before it."""
         raise NotImplementedError
 
     def write_each(

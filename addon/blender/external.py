@@ -1,8 +1,8 @@
 """Read and write objects that someone else modelled."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,11 +11,13 @@ from ..errors import ShapewrightError
 from ..files.contents import Contents
 from ..files.meshes import ExternalMesh
 from ..geometry.pieces import Piece
-from ..geometry.polygons import SMOOTH_WITHIN, Polygons, check_count, edges_of
+from ..geometry.polygons import SMOOTH_WITHIN, check_count, edges_of
 from ..steps import Steps
 from . import meshes
 from .scene import units_a_metre
 from .welding import append_welded
+
+GROUPED = 1 << 18  # vertices that join a vertex group in one step
 
 
 def _vertex_flags(mesh: Any, name: str) -> Flags:
@@ -36,26 +38,31 @@ class SelectedMeshes:
         check_count(
             sum(len(o.data.loops) - 2 * len(o.data.polygons) for o in self.objects), "triangles"
         )
-        pieces, triangles = zip(*map(self._read, self.objects), strict=True)
-        mesh = Polygons.joined([piece.mesh for piece in pieces])
-        uvs = np.concatenate([piece.uvs for piece in pieces])
-        offsets = starts([len(piece.uvs) for piece in pieces])
-        self.triangles = np.concatenate([t + o for t, o in zip(triangles, offsets, strict=False)])
-        self.as_one = ExternalMesh(Contents(mesh, uvs), self.triangles)
+
+    def read(self) -> Steps[Self]:
+        """Before anything else is asked of it."""
+        pieces, triangles, corners = list[Piece](), list[Ints](), 0
+        for target in self.objects:
+            yield None
+            pieces.append(piece := meshes.read_piece(target.data, matrix := self._matrix(target)))
+            yield None
+            own = meshes.read_triangles(target.data)
+            if np.linalg.det(matrix[:, :3]) < 0:
+                own = piece.mesh.backwards[own][:, ::-1]
+            triangles.append(own + corners)
+            corners += len(piece.uvs)
+        yield None
+        whole, self.triangles = Piece.joined(pieces), np.concatenate(triangles)
+        self.as_one = ExternalMesh(Contents(whole.mesh, whole.uvs), self.triangles)
         self.face_starts = starts([len(piece.origins) for piece in pieces])
+        yield None
+        return self
 
     def _matrix(self, target: Any) -> Floats:
         matrix = np.array(target.matrix_world)[:3] * self.metres
         if not (np.isfinite(matrix).all() and np.linalg.cond(matrix[:, :3]) < 1e6):
             raise ShapewrightError(f"{target.name} is scaled flat.")
         return matrix
-
-    def _read(self, target: Any) -> tuple[Piece, Ints]:
-        piece = meshes.read_piece(target.data, matrix := self._matrix(target))
-        triangles = meshes.read_triangles(target.data)
-        if np.linalg.det(matrix[:, :3]) < 0:
-            return piece, piece.mesh.backwards[triangles][:, ::-1]
-        return piece, triangles
 
     def marked_box(self, edited: Collection[Any]) -> tuple[Floats | None, str]:
         """The box [2, 3] that the user has marked, if any, and words for the report. It is around
@@ -145,6 +152,10 @@ class SelectedMeshes:
         return found
 
 
-def add_group(owner: tuple[Any, str], vertices: Ints) -> None:
-    """To that object and with that name, beside any groups that it has."""
-    owner[0].vertex_groups.new(name=owner[1]).add(vertices.tolist(), 1, "REPLACE")
+def add_groups(groups: Mapping[tuple[Any, str], Ints]) -> Steps[None]:
+    """To those objects and with those names, beside any groups that they have."""
+    for (target, label), vertices in groups.items():
+        group = target.vertex_groups.new(name=label)
+        for first in range(0, len(vertices), GROUPED):
+            group.add(vertices[first : first + GROUPED].tolist(), 1, "REPLACE")
+            yield None

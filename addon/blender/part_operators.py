@@ -29,9 +29,7 @@ class _Fitting(LongOperator, MeshOperator):
 
     def selected(self, context: Any) -> Steps[SelectedMeshes]:
         yield from self.loaded(context, context.object)
-        meshes = external.SelectedMeshes(context)
-        yield None
-        return meshes
+        return (yield from external.SelectedMeshes(context).read())
 
     def active_shape(self, context: Any) -> Steps[SavedShape | None]:
         """None, if Shapewright did not make the active mesh."""
@@ -166,7 +164,9 @@ class LabelParts(_Fitting):
         meshes = yield from self.selected(context)
         labels = yield from api.label_parts.steps(meshes.as_one, **self.arguments(context))
         groups = yield from meshes.groups(labels.parts, labels.face_parts)
-        yield from self.write_each(groups, external.add_group)
+        yield None
+        self.is_writing = True
+        yield from external.add_groups(groups)
         return labels.report
 
 

@@ -61,7 +61,11 @@ def connected(pairs: Ints, count: int) -> Steps[Ints]:
     rows = 2 * ROWS
     for first in range(0, len(pairs), rows):
         yield None
-        labels = components(labels[pairs[first : first + rows]], count)[labels]
+        # In soup, few of the nodes are in any pair.
+        nodes, own = np.unique(labels[pairs[first : first + rows]], return_inverse=True)
+        merged = np.arange(count)
+        merged[nodes] = nodes[components(own.reshape(-1, 2), len(nodes))]
+        labels = merged[labels]
     return labels
 
 
