@@ -1,6 +1,6 @@
 """The Sample operator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -12,8 +12,16 @@ from .base import LongOperator
 from .deferred import layout, objects, scene
 
 MOST_FACES = 45_000_000  # of a subdivided batch, which then fills about 7 GB
-BATCH = 200  # shapes that are decoded in one step
+BATCH = 100  # the most shapes that are decoded in one step
 COUNTED = 32  # the first shapes of a batch, whose faces stand for the others'
+
+
+def _batches(indices: list[int]) -> Iterator[list[int]]:
+    """The first are small, since they also wait for most of the parts to be unpacked."""
+    done = 0
+    while batch := indices[done : done + min(BATCH, done + BATCH // 10)]:
+        yield batch
+        done += len(batch)
 
 
 class Sample(LongOperator):
@@ -51,8 +59,7 @@ class Sample(LongOperator):
         made, widest = [None] * self.count, 0.0
         options = {"separate": self.separate_parts, "asset": self.mark_assets}
         with objects.ObjectMaker(context, model, self.model) as maker:
-            batches = (order[first : first + BATCH] for first in range(0, self.count, BATCH))
-            shapes = chain.from_iterable(map(sampler.shapes, batches))
+            shapes = chain.from_iterable(map(sampler.shapes, _batches(order)))
             for index, shape in zip(order, shapes, strict=True):
                 yield len(pending) / self.count
                 pending[index] = maker.prepare(shape, names[index], **options)
