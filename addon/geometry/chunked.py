@@ -69,7 +69,14 @@ def connected(pairs: Ints, count: int) -> Steps[Ints]:
     return labels
 
 
+def searched(
+    search: Callable[[Floats, Floats, str], Ints], rows: Floats, among: Floats, device: str
+) -> Steps[Ints]:
+    """The same as `search(rows, among, device)`. A GPU is quick enough to be asked once."""
+    size = PAIRS // len(among) + 1 if device == "cpu" else len(rows) + 1
+    return by_rows(lambda some: search(some, among, device), rows, rows=size)
+
+
 def nearest_in_steps(points: Floats, among: Floats, device: str = "cpu") -> Steps[Ints]:
-    """Each point's nearest among the others. A GPU is quick enough to be asked once."""
-    rows = PAIRS // len(among) + 1 if device == "cpu" else len(points) + 1
-    return by_rows(lambda some: nearest(some, among, device)[0], points, rows=rows)
+    """Each point's nearest among the others."""
+    return searched(lambda *given: nearest(*given)[0], points, among, device)

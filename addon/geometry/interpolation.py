@@ -15,6 +15,11 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     return squares
 
 
+def gaussians(points: Floats, centres: Floats, width: float) -> Floats:
+    """[N, M] each 1 at its centre, and 1/e at the `width` from it."""
+    return np.exp(-squared_distances(points, centres) / width**2)
+
+
 def extrapolate(anchors: Floats, offsets: Floats, points: Floats, reach: float) -> Floats:
     """Offsets for `points` that equal the anchors' own beside them, and fade over `reach`."""
     if not len(anchors):

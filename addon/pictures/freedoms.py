@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats, Ints, box_of, length
 from ..geometry.clouds import cell_keys, thinned
 from ..geometry.faces import area_normals
-from ..geometry.interpolation import squared_distances
+from ..geometry.interpolation import gaussians
 from ..geometry.planes import MIDDLE
 from ..inference.warp import waist
 from ..shapes.layout import Layout
@@ -44,8 +44,7 @@ class Freedoms:
         for width, deviation in BUMPS:
             centres = half[thinned(cell_keys(half - half.min(0), width * size))]
             for each, side in ((own, centres), (mirrored, MIDDLE.mirror(centres).astype("f4"))):
-                squares = squared_distances(self.positions, side).astype(np.float32)
-                each.append(deviation * size * np.exp(-squares / (width * size) ** 2))
+                each.append(deviation * size * gaussians(self.positions, side, width * size))
         one, other = np.hstack(own), np.hstack(mirrored)
         free = (self.positions[:, 2:] / (ON_THE_FLOOR * size)).clip(0, 1)
         self.bumps = one - other, one + other, (one + other) * free  # [V, Gaussians] for each axis

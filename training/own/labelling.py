@@ -40,7 +40,7 @@ _UNNAMED = re.compile(
 )
 PROBED, ASKED = 40, 9  # shapes whose names are looked at, and whose kind is asked
 NARROW = 0.2  # how much of a diagonal legs or posts cover, at most, from the front or the side
-LEVELS, MOST_LABELS = 64, 4
+LEVELS, MOST_LABELS = 64, 1 + max(map(len, GROUPS.values()))
 
 
 def _whole(parts: Parts) -> LabelledPart:

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints, box_of, length, pair_keys, sum_by, unit
-from ...geometry.chunked import PAIRS, by_rows, nearest_in_steps
+from ...geometry.chunked import nearest_in_steps, searched
 from ...geometry.clouds import barycentric, cell_keys, scatter, thinned
 from ...geometry.faces import area_normals
-from ...geometry.interpolation import squared_distances
+from ...geometry.interpolation import gaussians
 from ...geometry.nearest import factors, least
 from ...geometry.polygons import Polygons
 from ...steps import Steps, pausable
@@ -76,12 +76,12 @@ class Demands:
 def _bumps(points: Floats, among: Floats, size: float) -> Floats:
     """Gaussians around some of the points `among`."""
     centres = among[thinned(cell_keys(among - among.min(0), size))]
-    bumps = np.exp(-squared_distances(points, centres) / size**2)
+    bumps = gaussians(points, centres, size)
     return np.asarray(bumps / np.maximum(length(bumps).max(), 1e-9))
 
 
 def _blurred(values: Floats, points: Floats, size: float) -> Floats:
-    weights = np.exp(-squared_distances(points, points) / size**2, dtype=np.float32)
+    weights = gaussians(points, points, size).astype(np.float32)
     return np.asarray(weights @ values / weights.sum(1, keepdims=True))
 
 
@@ -228,11 +228,6 @@ class Deformation:
         return drawn_onto.steps(basis, prior, (first, own), weights, targets, scales, slack, device)
 
 
-def _least(rows: Floats, among: Floats, device: str) -> Steps[Ints]:
-    size = PAIRS // len(among) + 1 if device == "cpu" else len(rows)
-    return by_rows(partial(least, among=among, device=device), rows, rows=size)
-
-
 @pausable
 def drawn_onto(
     basis: Floats,
@@ -258,8 +253,8 @@ def drawn_onto(
         moves = basis @ demands.solved.astype(np.float32) if demands else 0 * first
         now, reach = first + moves, max(scale, slack)
         rows = factors(with_facing(points, facing, reach), with_facing(now, own, reach))
-        forth = yield from _least(*rows, device)
-        ours, theirs = icp.both_ways(forth, (yield from _least(*rows[::-1], device)))
+        forth = yield from searched(least, *rows, device)
+        ours, theirs = icp.both_ways(forth, (yield from searched(least, *rows[::-1], device)))
         yield None
         gaps = points[theirs] - now[ours]
         normals = np.concatenate([own[ours[: len(points)]], facing[theirs[len(points) :]]])
