@@ -52,7 +52,7 @@ __all__ = [
     "take_part",
     "toggle_part",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
