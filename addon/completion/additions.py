@@ -119,7 +119,9 @@ def _lost(found: Registration, own: Piece, fitted: Piece) -> Steps[Piece]:
         edges = yield from _left_open(added, damage.boundary.only(~is_met), mirror, spacing)
         added = Piece.joined([added, (yield from _modelled(damage, fitted, added, mirror, edges))])
     yield None
-    is_slight = not is_met.any() and added.mesh.face_areas().sum() < damage.slight * scan.area
+    is_slight = not is_met.any() and (
+        added.mesh.face_areas().sum() < damage.slight * (yield from scan.area())
+    )
     return added.faces(np.zeros(len(added.origins), bool)) if is_slight else added
 
 

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from ..arrays import Floats, Ints, length, sum_by, unit
+from ..steps import Steps, pausable
 from .faces import area_normals
 from .nearest import nearest
 from .polygons import Polygons
@@ -56,9 +57,10 @@ def spread_directions(count: int) -> Floats:
     return np.column_stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z])
 
 
+@pausable
 def scatter(
     positions: Floats, triangles: Ints, spacing: float, normals: Floats | None = None
-) -> tuple[Floats, Ints, Floats, Floats]:
+) -> Steps[tuple[Floats, Ints, Floats, Floats]]:
     """About one point in each cell of that size, for each way that the surface there faces.
 
     Returns the points, and each one's triangle, its barycentric weights [N, 3] and its normal.
@@ -68,9 +70,11 @@ def scatter(
         normals = area_normals(positions, triangles)
     draws = min(int(DRAWS_A_CELL * length(normals).sum(dtype=float) / spacing**2) + 16, 400_000)
     chosen, weights = random_on(normals, draws, np.random.default_rng(0))
+    yield None
     points = barycentric(weights, positions[triangles[chosen]])
     normals = unit(normals[chosen])
     keys = 2 * cell_keys(points, spacing) + (normals @ [0.41, 0.53, 0.74] > 0)
+    yield None
     kept = thinned(keys)
     return points[kept], chosen[kept], weights[kept], normals[kept]
 

@@ -58,9 +58,11 @@ def _likened(found: ImageFit) -> Steps[ImageFit]:
     return replace(found, shape=replace(shape, finish=finish))
 
 
-def _check(model: Model, request: Request) -> None:
-    if not all(len(part.meshes[0].quads) for part in model.parts.values()):
-        raise ShapewrightError("That model's shapes are points, which have no outline to fit.")
+def _check(model: Model, request: Request) -> Steps[None]:
+    for part in model.parts.values():
+        yield None
+        if not len(part.meshes[0].quads):
+            raise ShapewrightError("That model's shapes are points, which have no outline to fit.")
     if request.style:
         model.description.style(request.style)
     known = dimensions.wanted(model.description, request.dimensions)
@@ -103,7 +105,7 @@ def from_pictures(
     alternative: int = 0,
 ) -> Steps[ImageFit]:
     """All are of one object. A request for a style vouches that it is of the model's class."""
-    _check(model, request)
+    yield from _check(model, request)
     seen, share = [], LOOKING / len(pictures)
     for number, picture in enumerate(pictures):
         own = yield from scaled(sightings.of_picture(model, masks, *picture), number * share, share)
@@ -128,7 +130,7 @@ def from_seeds(
     """`seeds` and the request's seed are as `MaskModel.draw` takes them."""
     if not (masks := mask_model_of(model)):
         raise ShapewrightError(f"The model in {model.folder} has no mask model.")
-    _check(model, request)
+    yield from _check(model, request)
     seen, bound = (
         sightings.of_seeds(model, masks, seeds, request.seed),
         sightings.toggles(model, masks),

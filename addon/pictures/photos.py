@@ -12,7 +12,7 @@ from ..model.loading import load_model
 from ..model.model import Model
 from ..steps import Steps
 from .answers import CROPPED, PHOTO
-from .backbone import SIDE
+from .backbone import SIDE, weights
 from .borders import inside_borders
 from .filters import dilated, margin
 from .frames import Frame, bounds
@@ -77,6 +77,8 @@ class _Photo:
 def find(model: Model, pixels: Floats, prompt: Prompt) -> Steps[Crop]:
     """In a picture [H, W, 4], given a prompt in its pixels."""
     photo = _Photo(model, pixels, prompt)
+    yield 0.0
+    weights()  # unpacking them, the first time, is a step's work
     yield 0.0
     frame = Frame.round(bounds(photo.inside), 1)
     crop = photo.crop(frame if prompt.box is None else Frame.round(prompt.box, CROPPED), prompt)

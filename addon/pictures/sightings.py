@@ -63,7 +63,7 @@ def _labelled(model: Model, masks: MaskModel, parts: Floats, weights: Floats) ->
     about, parts = masks.description, parts.astype(np.float32)
     allowed = {
         part.label: np.isin(about.labels, about.parts.get(part.label, about.labels)).astype("f4")
-        for part in model.parts.values()
+        for part in model.parts.unchecked.values()
     }
     shares = dict(zip(about.labels, (parts > 0.6).sum((1, 2)) / parts.sum(), strict=True))
     expected = {group: min(shares[group] / NOTICEABLE, 1) for group in toggles(model, masks)}
@@ -124,6 +124,7 @@ def of_picture(
     """The prompt is in the pixels that the picture had before it was reduced."""
     pixels, prompt = picture.pixels, prompt.moved(0, 1 / picture.reduction)
     mask = silhouette(pixels, hidden := painted(pixels), prompt)
+    yield None
     if mask is not None:
         spread = np.ptp(np.quantile(pixels[mask, :3], [0.25, 0.9], axis=0), axis=0).max()
         is_coloured = is_cut_out(pixels) and spread > COLOURED
@@ -133,6 +134,7 @@ def of_picture(
         if not (is_coloured and backbone.has_weights() and has_reader(model, PHOTO)):
             return own
         prompt = Prompt(bounds(mask))
+        yield None
     crop = yield from photos.find(model, pixels, prompt)
     if mask is not None:  # a cut-out's own edge is exact
         known, unknown = (crop.frame.cut(each, backbone.SIDE) for each in (mask, hidden))

@@ -137,7 +137,9 @@ class Deformation:
         """A member with no terms of its own goes with the one that most of it lies on."""
         positions, carried = self.mesh.positions, np.flatnonzero(self.is_carried)
         yield None
-        points, chosen, weights, _ = scatter(positions, triangles, self.spacing / 2.5)
+        points, chosen, weights, _ = yield from scatter.steps(
+            positions, triangles, self.spacing / 2.5
+        )
         probes, hosts = Probes(triangles[chosen], weights), self.member[triangles[chosen, 0]]
         beneath = hosts[(yield from nearest_in_steps(positions[carried], points))]
         members = self.member[carried]

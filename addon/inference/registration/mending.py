@@ -81,14 +81,17 @@ def _sinking(now: Assembly, sound: Assembly, member: int, host: int) -> Iterator
             yield Tie(ours, theirs, -depth * normals[top])
 
 
-def _ties(now: Assembly, sound: Assembly, is_free: Flags) -> Iterator[Tie]:
+def _ties(now: Assembly, sound: Assembly, is_free: Flags) -> Steps[list[Tie]]:
     """A member that is not free moves only as its host does."""
+    ties = []
     for member, host in now.parted(sound):
-        yield _closing(now, member, host)
-    for member in now.inverted(sound):
-        yield _unfolding(now, sound, member)
+        yield None
+        ties.append(_closing(now, member, host))
+    ties += [_unfolding(now, sound, member) for member in now.inverted(sound)]
     for member, host in now.neighbours[is_free[now.neighbours].all(1)]:
-        yield from _sinking(now, sound, member, host)
+        yield None
+        ties += _sinking(now, sound, member, host)
+    return ties
 
 
 def _at_fault(now: Assembly, sound: Assembly) -> Ints:
@@ -119,12 +122,8 @@ def mended(
     is_free = np.bincount(sound.member, deformation.is_carried) == 0
     now = Assembly(sound.layout, moved(demands))
     for slack in SLACKS:
-        ties = []
         yield None
-        for tie in _ties(now, sound, is_free):
-            ties.append(tie)
-            yield None
-        if not ties:
+        if not (ties := (yield from _ties(now, sound, is_free))):
             break
         demands = sum((deformation.tied(demands, tie, slack) for tie in ties), demands)
         now = Assembly(sound.layout, moved(demands))

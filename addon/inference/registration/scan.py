@@ -94,9 +94,12 @@ def _of_faces(positions: Floats, triangles: Ints, faces: Ints) -> Steps[Cloud]:
     return Cloud(points, unit(normals[chosen]), faces[chosen])
 
 
-def _of_points(points: Floats) -> Cloud:
+def _of_points(points: Floats) -> Steps[Cloud]:
     spacing = float(length(np.ptp(box_of(points), axis=0))) / FINENESS
-    kept = thinned(cell_keys(points - points[0], spacing / 2))
+    keys = yield from by_rows(lambda some: cell_keys(some - points[0], spacing / 2), points)
+    yield None
+    kept = thinned(keys)
+    yield None
     points = points[np.random.default_rng(0).permutation(kept)[: 4 * MOST_POINTS]]
     own = points - points[0]
     return Cloud(points, unsigned_normals(own, cell_size(own, spacing)), np.zeros(len(own), int))
@@ -123,7 +126,9 @@ class Scan:
         positions, triangles = mesh.positions.astype(float), mesh.corners[corners]
         is_main = yield from _main_vertices(positions, triangles)
         yield None
-        sizes = np.ptp(box_of(positions[is_main]), axis=0) if is_main.any() else np.zeros(3)
+        main = positions.compress(is_main, 0)
+        yield None
+        sizes = np.ptp(box_of(main), axis=0) if len(main) else np.zeros(3)
         if not sizes.min() > 0.01 * sizes.max():
             raise ShapewrightError("The mesh is flat or has no surface.")
         if not SIZES[0] < (size := float(sizes.max())) < SIZES[1]:
@@ -134,6 +139,7 @@ class Scan:
         yield None
         mesh, is_kept = mesh.moved(positions), is_main[triangles].all(1)
         gathered = np.where(is_main[:, None], positions, positions[is_main.argmax()])
+        yield None
         vertex = yield from in_one_place.steps(gathered)
         triangles = vertex[triangles.compress(is_kept, 0)]
         triangles, kept = yield from each_once.steps(triangles, len(positions))
@@ -141,14 +147,16 @@ class Scan:
         if len(corners):
             dense = yield from _of_faces(positions, triangles, faces)
         else:
-            dense = _of_points(positions[is_main])
+            dense = yield from _of_points(main)
         boundary = yield from Boundary.of.steps(positions, triangles)
         vertex = np.where(is_main, vertex, -1)
         return Scan(mesh, vertex, triangles, faces, dense, boundary, device, np.eye(4, 3))
 
     def moved(self, rotation: Floats, scale: float = 1.0, origin: Floats | float = 0.0) -> Scan:
         """Turned, then with that point as its `origin`, and then scaled."""
-        positions = scale * (self.mesh.positions @ rotation - origin)
+        positions = self.mesh.positions @ rotation
+        positions -= origin
+        positions *= scale
         points = scale * (self.dense.points @ rotation - origin)
         return replace(
             self,
@@ -195,9 +203,8 @@ class Scan:
     def box(self) -> Floats:
         return box_of(self.vertices)
 
-    @cached_property
-    def area(self) -> float:
-        return float(length(area_normals(self.mesh.positions, self.triangles)).sum())
+    def area(self) -> Steps[float]:
+        return float(length((yield from _area_normals(self.mesh.positions, self.triangles))).sum())
 
     @cached_property
     def spacing(self) -> float:
