@@ -1,10 +1,11 @@
 """The kinds of dimension. Each is a short function of some parts' vertices.
 
-Each returns the few vertices that decide the value, and how the value changes with them, so that
-the solver can aim for a value.
+With its value, each returns a function for how that changes with the few vertices that decide it.
+The solver calls that to aim for a value; it takes as long as measuring does.
 """
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import TypeAlias
 
@@ -12,8 +13,9 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 
-# The value, the deciding vertices [n], and the value's gradient [n, 3] in their positions.
-Reading: TypeAlias = tuple[float, Ints, Floats]
+# The deciding vertices [n], and the value's gradient [n, 3] in their positions.
+Gradient: TypeAlias = tuple[Ints, Floats]
+Reading: TypeAlias = tuple[float, Callable[[], Gradient]]
 
 KINDS = ("top", "surface", "width", "depth", "lean")
 FORMAT_ONE = "1:"  # before a kind, for remaking what a manifest of that format lists
@@ -22,7 +24,7 @@ LEAN_BETWEEN = (0.65, 0.9)  # shares of the parts' height
 
 
 # With its diagonal, so that a twisted quad reads the same as its two triangles.
-_EDGES = ([0, 1, 2, 3, 0, 2], [1, 2, 3, 0, 2, 0])
+_EDGES = np.array([[0, 1, 2, 3, 0, 2], [1, 2, 3, 0, 2, 0]])
 _OFF_CENTRE = (1e-4, 0.7e-4)  # the origin itself tends to lie on an edge
 
 
@@ -30,6 +32,11 @@ def _mixed(corners: Flags) -> Ints:
     """The quads of which some corners [F, 4] are flagged, and some are not. It reads a quad's four
     flags as one number, since numpy is slow along so short an axis."""
     return ((corners.view(np.uint32)[:, 0] - np.uint32(1)) < 0x01010100).nonzero()[0]
+
+
+def _area(p: list[float], q: list[float]) -> float:
+    """Twice that of their triangle with the origin, seen from above."""
+    return p[0] * q[1] - p[1] * q[0]
 
 
 class Measured:
@@ -43,7 +50,7 @@ class Measured:
     def top(self) -> Reading:
         """The height of the highest point."""
         highest = self.z.argmax(keepdims=True)
-        return float(self.z[highest[0]]), highest, np.array([[0.0, 0, 1]])
+        return float(self.z[highest[0]]), lambda: (highest, np.array([[0.0, 0, 1]]))
 
     @cached_property
     def surface(self) -> Reading:
@@ -57,19 +64,22 @@ class Measured:
         for quad, points in zip(quads.tolist(), corners, strict=True):
             for i in (1, 2):
                 a, b, c = points[0], points[i], points[i + 1]
-                areas = [p[0] * q[1] - p[1] * q[0] for p, q in ((b, c), (c, a), (a, b))]
-                if (total := sum(areas)) and all(area * total >= 0 for area in areas):
+                areas = _area(b, c), _area(c, a), _area(a, b)
+                if (min(areas) >= 0 or max(areas) <= 0) and (total := sum(areas)):
                     height = (areas[0] * a[2] + areas[1] * b[2] + areas[2] * c[2]) / total
                     if best is None or height > best[0]:
                         best = height, [quad[0], *quad[i : i + 2]], areas, a, b, c
         if best is None:
             return self.top
-        # A sloping face also rises under the origin as it slides.
         height, triangle, areas, a, b, c = best
-        (x, y, z), (u, v, w) = ([p - q for p, q in zip(e, a, strict=True)] for e in (b, c))
-        normal, total = [y * w - z * v, z * u - x * w, x * v - y * u], sum(areas)
-        gradient = [[area * n / total**2 for n in normal] for area in areas]
-        return height, np.array(triangle), np.array(gradient)
+
+        def gradient() -> Gradient:
+            """A sloping face also rises under the origin as it slides."""
+            (x, y, z), (u, v, w) = ([p - q for p, q in zip(e, a, strict=True)] for e in (b, c))
+            normal, total = [y * w - z * v, z * u - x * w, x * v - y * u], sum(areas)
+            return np.array(triangle), np.multiply.outer(areas, normal) / total**2
+
+        return height, gradient
 
     def _span(self, along: Floats, axis: list[int]) -> Reading:
         """The extent along an axis, of what lies no higher than just above the surface."""
@@ -77,9 +87,13 @@ class Measured:
         excess = 4 * np.maximum(self.z - (self.surface[0] + ABOVE_THE_SURFACE), 0)
         highs, lows = along - excess, along + excess
         high, low = highs.argmax(), lows.argmin()
-        slopes, (_, under, by_surface) = 4.0 * (excess[[high, low], None] > 0), self.surface
-        gradient = [np.outer([1, -1], axis) - slopes * [0, 0, 1], slopes.sum() * by_surface]
-        return float(highs[high] - lows[low]), np.append([high, low], under), np.vstack(gradient)
+
+        def gradient() -> Gradient:
+            slopes, (under, by_surface) = 4.0 * (excess[[high, low], None] > 0), self.surface[1]()
+            by_ends = np.outer([1, -1], axis) - slopes * [0, 0, 1]
+            return np.append([high, low], under), np.vstack([by_ends, slopes.sum() * by_surface])
+
+        return float(highs[high] - lows[low]), gradient
 
     @property
     def width(self) -> Reading:
@@ -94,18 +108,22 @@ class Measured:
         low, high = self.z[ends]
         level = low + share * (high - low)
         quads = self.quads.take(_mixed((above := self.z > level).take(self.quads)), axis=0)
-        a, b = (quads.take(corners, axis=1).ravel() for corners in _EDGES)
+        a, b = quads.astype(np.intp).take(_EDGES, axis=1).swapaxes(0, 1)
         a, b = a[crossing := above[b] & ~above[a]], b[crossing]
         if not len(a):
-            return 0.0, ends, np.zeros((2, 3))
+            return 0.0, lambda: (ends, np.zeros((2, 3)))
         rise, run = (along[b].astype(float) - along[a] for along in (self.z, self.y))
         ys = self.y[a] + (t := (level - self.z[a]) / rise) * run
         outer = [ys.argmin(), ys.argmax()]
-        t, slopes = t[outer], run[outer] / rise[outer]
-        by_edge = np.outer([1, 1], [0, 1, 0]) - np.outer(slopes, [0, 0, 1])
-        by_level = np.outer([1 - share, share], [0, 0, slopes.sum()])
-        gradient = np.concatenate([(1 - t)[:, None] * by_edge, t[:, None] * by_edge, by_level])
-        return float(ys[outer].mean()), np.concatenate([a[outer], b[outer], ends]), gradient / 2
+
+        def gradient() -> Gradient:
+            along, slopes = t[outer, None], run[outer] / rise[outer]
+            by_edge = np.outer([1, 1], [0, 1, 0]) - np.outer(slopes, [0, 0, 1])
+            by_level = np.outer([1 - share, share], [0, 0, slopes.sum()])
+            rows = np.concatenate([(1 - along) * by_edge, along * by_edge, by_level])
+            return np.concatenate([a[outer], b[outer], ends]), rows / 2
+
+        return float(ys[outer[0]] + ys[outer[1]]) / 2, gradient
 
     @property
     def lean(self) -> Reading:
@@ -114,15 +132,15 @@ class Measured:
         ends = np.array([self.z.argmin(), self.z.argmax()])
         lower, upper = (self._middle(share, ends) for share in LEAN_BETWEEN)
         part = LEAN_BETWEEN[1] - LEAN_BETWEEN[0]
-        run, rise = upper[0] - lower[0], part * float(np.ptp(self.z[ends])) + 1e-12
-        by_rise = np.outer([-part, part], [0, 0, 1])
-        gradient = np.concatenate([-rise * lower[2], rise * upper[2], -run * by_rise])
-        vertices = np.concatenate([lower[1], upper[1], ends])
-        return (
-            math.degrees(math.atan2(run, rise)),
-            vertices,
-            np.degrees(gradient) / (run**2 + rise**2),
-        )
+        run, rise = upper[0] - lower[0], part * float(self.z[ends[1]] - self.z[ends[0]]) + 1e-12
+
+        def gradient() -> Gradient:
+            (below, by_lower), (above, by_upper) = lower[1](), upper[1]()
+            by_rise = np.outer([-part, part], [0, 0, 1])
+            rows = np.concatenate([-rise * by_lower, rise * by_upper, -run * by_rise])
+            return np.concatenate([below, above, ends]), np.degrees(rows) / (run**2 + rise**2)
+
+        return math.degrees(math.atan2(run, rise)), gradient
 
     def _vertex_lean(self) -> Reading:
         """Of a line through the upper vertices."""
@@ -134,16 +152,18 @@ class Measured:
         weights /= weights @ rise**2
         slope = (weights * rise) @ run
         gradient = np.array([0 * rise, rise, run - 2 * slope * rise]) * weights
-        return math.degrees(math.atan(slope)), upper, gradient.T * math.degrees(1 / (1 + slope**2))
+        gradient *= math.degrees(1 / (1 + slope**2))
+        return math.degrees(math.atan(slope)), lambda: (upper, gradient.T)
 
     def _as_in_format_one(self, kind: str) -> Reading:
         """The shapes that such a manifest lists were solved as if no seat sloped."""
         if kind == "lean":
             return self._vertex_lean()
-        value, vertices, gradient = self.reading(kind)
+        value, gradient = self.reading(kind)
+        vertices, rows = gradient()
         if kind in ("width", "depth"):
-            return value, vertices[:2], gradient[:2] * [1, 1, 0]
-        return value, vertices, gradient * [0, 0, 1]
+            return value, lambda: (vertices[:2], rows[:2] * [1, 1, 0])
+        return value, lambda: (vertices, rows * [0, 0, 1])
 
     def reading(self, kind: str) -> Reading:
         if kind.startswith(FORMAT_ONE):

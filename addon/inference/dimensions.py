@@ -137,7 +137,8 @@ def _pulls(
         np.add(code[: len(rows) - 1] @ flat[:-1], flat[-1], out=points[3 * a : 3 * b])
     measured = Measured(points.reshape(-1, 3), layout.quads)
     for dimension in dimensions:
-        value, vertices, by_position = measured.reading(dimension.kind)
+        value, gradient = measured.reading(dimension.kind)
+        vertices, by_position = gradient()
         pulls = defaultdict[str, Floats](lambda: np.zeros(codes.shape[1]))
         for vertex, pull in zip(vertices.tolist(), by_position, strict=True):
             rows = bases[index := bisect(first, vertex) - 1]
@@ -234,8 +235,10 @@ def meet(
             away = latents - first[rows]
             latents = first[rows] + away * (radius / np.maximum(length(away), radius))[:, None]
         estimate = estimate.having(rows.tolist(), start(model, decoder, own.arrangements, latents))
+        # A kit's candidate has mostly been stretched to its values, and so settles at once.
+        may_stop = ~is_early | ((taken[rows] == 0) & bool(model.priors))
+        is_moving = ~may_stop | (abs(latents - own.latents).max(1) >= SETTLED)
         taken[rows] = np.where(is_early & (abs(step).max(1) < SETTLED), STEPS, taken[rows] + 1)
-        is_moving = is_early | (abs(latents - own.latents).max(1) >= SETTLED)
         rows = rows[is_moving & (taken[rows] < STEPS + SETTLING)]
     return estimate
 
