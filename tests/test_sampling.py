@@ -67,6 +67,14 @@ def test_coarser_levels_are_subsets_of_the_finest(model):
         assert KDTree(high.positions).query(low.positions)[0].max() < 1e-6
 
 
+@pytest.mark.parametrize("cuts", [0, 1])
+def test_a_shape_is_the_same_without_its_uvs(model, cuts):
+    request = Request(detail="low", subdivide=cuts)
+    bare, whole = (next(Sampler(model, request, with_uvs=b).shapes([3])) for b in (False, True))
+    np.testing.assert_array_equal(bare.positions, whole.positions)
+    assert cuts or not len(bare.uvs)
+
+
 def test_shapes_are_exactly_symmetric(model):
     for shape in sample(model, 4, style="windsor"):
         assert KDTree(shape.positions).query(shape.positions * [-1, 1, 1])[0].max() < 1e-7

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from copy import copy
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -40,6 +41,10 @@ class Output:
     articulated: bool = False  # with its moving parts as links
     triangles: int = 0  # the most in a game file's first level of detail, or 0 for any number
     texture_size: int = 1024  # of its maps
+
+    @property
+    def has_uvs(self) -> bool:
+        return self.format not in ("ply", "npz", "urdf", "mjcf")
 
     def check(self) -> None:
         for name, least, most in (("points", 1, 10**6), ("views", 1, 100), ("pixels", 16, 4096)):
@@ -140,13 +145,16 @@ def identity(job: Job, model: Model) -> dict[str, Any]:
 
 
 @kept(2)
-def _sampler(model: Model, request: str, number: int) -> Sampler:
-    return (FormatOneSampler if number == 1 else Sampler)(model, Request(**json.loads(request)))
+def _sampler(model: Model, request: str, number: int, with_uvs: bool) -> Sampler:
+    kind = FormatOneSampler if number == 1 else Sampler
+    return kind(model, Request(**json.loads(request)), with_uvs=with_uvs)
 
 
-def sampler_for(model: Model, request: Request, number: int = FORMAT) -> Sampler:
+def sampler_for(
+    model: Model, request: Request, number: int = FORMAT, *, with_uvs: bool = True
+) -> Sampler:
     """Kept, since finding the arrangements that can meet some dimensions takes seconds."""
-    return _sampler(model, json.dumps(request.to_json()), number)
+    return _sampler(model, json.dumps(request.to_json()), number, with_uvs)
 
 
 def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Made:
@@ -157,8 +165,10 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Ma
     if not (job.folder / RECORD).exists():
         raise ShapewrightError(f"A worker cannot see {job.folder}. Choose a folder that all share.")
     with one_thread():
-        shapes = sampler_for(model, job.request, job.format).shapes(indices)
-        for index, shape in zip(indices, shapes, strict=True):
+        sampler = sampler_for(model, job.request, job.format, with_uvs=job.output.has_uvs)
+        for index, sampled in zip(indices, sampler.shapes(indices), strict=True):
+            # What a writer works out on the model's own layouts would be kept, and fill 100 MB.
+            shape = replace(sampled, layout=copy(sampled.layout))
             files = writers[job.output.format](Item(job, model, index, shape))
             written = restore_all(job.folder, files)
             sizes = measure_shape(model.description, shape)

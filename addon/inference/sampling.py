@@ -28,14 +28,15 @@ from .solver import Estimate, start
 __all__ = ["FormatOneSampler", "Request", "Sampler"]
 
 # Shapes that are solved at once, since callers show progress only between them; and for a GPU.
-SIZED, SIZED_FOR_A_GPU = 192, 1024
+SIZED, SIZED_FOR_A_GPU = 256, 1024
 DRAWS, FAR = 24, 10**9 + 7  # for one shape with dimensions, and the indices between them
 SILVER = math.sqrt(2) - 1  # steps of an irrational size spread the finishes evenly
 
 
 class Sampler:
-    def __init__(self, model: Model, request: Request) -> None:
+    def __init__(self, model: Model, request: Request, *, with_uvs: bool = True) -> None:
         self.model, self.request = model, (request := request.settled(model.description))
+        self._with_uvs = with_uvs or bool(request.subdivide)  # which cuts the UVs too
         self._size = model.decoder(request.decoder).sizes.latents
         random, self._wanted = np.random.default_rng(request.seed), self._values()
         self._is_sized = bool(self._wanted)
@@ -67,10 +68,8 @@ class Sampler:
         self, runtime: Runtime, batch: Sequence[tuple[int, Arrangement]], latents: Floats
     ) -> Iterator[Shape]:
         request, arrangements = self.request, [arrangement for _, arrangement in batch]
-        finishes = list(starmap(self._finish, batch))
-        for shape in build_shapes(
-            self.model, request.decoder, arrangements, latents, finishes, request.detail, runtime
-        ):
+        about = arrangements, latents, list(starmap(self._finish, batch)), request.detail, runtime
+        for shape in build_shapes(self.model, request.decoder, *about, with_uvs=self._with_uvs):
             yield subdivided(shape, cuts) if (cuts := request.subdivide) else shape
 
     def drawn(self, *indices: int) -> Estimate:

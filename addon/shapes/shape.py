@@ -76,6 +76,8 @@ def build_shapes(
     finishes: Sequence[str],
     detail: str,
     runtime: Runtime | None = None,
+    *,
+    with_uvs: bool = True,
 ) -> Iterator[Shape]:
     """Turn each shape's latents into a mesh. A part is decoded once, for all of them."""
     left = decode_vertices(
@@ -91,16 +93,18 @@ def build_shapes(
         for name, count in Counter(chain(*(each.parts for each in arrangements[some]))).items():
             own, left[name] = left[name][:count], left[name][count:]
             vertices[name], mesh = iter(own), (part := model.parts[name]).meshes[level]
-            if part.meshes[0].in_metres:
+            if with_uvs and part.meshes[0].in_metres:
                 metres[name] = iter(scattered(part, mesh, own))
-            elif len(mesh.islands):
+            elif with_uvs and len(mesh.islands):
                 loose[name] = zip(*cornered(mesh, own), strict=True)
 
         each = zip(arrangements[some], finishes[some], shifts[some], strict=True)
         for arrangement, finish, shift in each:
             layout = layout_of(model, names := arrangement.parts, detail)
             positions = np.concatenate([next(vertices[name]) for name in names])
-            if layout.in_metres:
+            if not with_uvs:
+                uvs: Floats = np.empty((0, 2), np.float32)
+            elif layout.in_metres:
                 uvs = np.concatenate([next(metres[name]) for name in names])
                 uvs.view(np.complex64)[:] += shift  # far quicker than rows of two
             elif layout.fixed_uvs is None:
