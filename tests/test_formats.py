@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import bpy
@@ -23,7 +24,7 @@ from shapewright.model.template import Part, PartMesh
 from shapewright.shapes.layout import Layout
 from shapewright.shapes.overlaps import Solids, outer_points
 from shapewright.shapes.shape import Shape
-from shapewright.shapes.solids import convex_pieces
+from shapewright.shapes.solids import convex_pieces, hull
 
 
 def solid(shape):
@@ -115,9 +116,7 @@ def test_a_clouds_points_lie_outside_on_their_own_part_and_face_outwards(tmp_pat
 @pytest.mark.parametrize("style", ["cantilever", "tub", "bentwood"])
 def test_collision_pieces_are_convex_cover_the_chair_and_leave_room_to_sit(model, style):
     (shape,) = sample(style=style)
-    pieces = [
-        trimesh.Trimesh(piece.corners, piece.triangles) for piece in convex_pieces(model, shape)
-    ]
+    pieces = [trimesh.Trimesh(*hull(piece.points)) for piece in convex_pieces(model, shape)]
 
     def depths(points):
         offsets = [(points[:, None] - p.triangles[:, 0]) * p.face_normals for p in pieces]
@@ -288,6 +287,13 @@ def boxes(*corners):
     mesh = replace(PartMesh.of_points(indices := np.arange(len(positions))), quads=quads)
     layout = Layout([Part("boxes", "frame", np.eye(3)[None], indices, (mesh,) * 3)], "high")
     return Shape(None, layout, positions, None, "")
+
+
+def test_a_flat_member_gets_no_collision_piece():
+    shape = boxes([(0, 0, 0), (1, 1, 0)], [(0, 0, 1), (1, 1, 2)])
+    model = SimpleNamespace(bases=SimpleNamespace(form=lambda *_: shape.positions[..., None]))
+    (piece,) = convex_pieces(model, shape)
+    np.testing.assert_array_equal(piece.points, shape.positions[8:])
 
 
 def test_a_cloud_covers_flush_faces_once_and_touching_ones_not_at_all():

@@ -33,7 +33,8 @@ def split_vertices(mesh: PartMesh) -> tuple[Ints, Ints]:
     corners = np.array([mesh.quads.ravel(), mesh.normal_quads.ravel(), mesh.uv_quads.ravel()])
     _, first, quads = np.unique(pair_keys(corners[:0:-1].T), return_index=True, return_inverse=True)
     triangles = triangulate(quads.reshape(-1, 4))
-    return corners[:, first], triangles.astype(np.min_scalar_type(max(len(first) + 1, 256)))
+    kind = np.min_scalar_type(max(len(first) + 1, 256))
+    return corners.take(first, axis=1), triangles.astype(kind)
 
 
 @kept()

@@ -5,7 +5,7 @@ Deleting those bytes leaves what `%` would give.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
@@ -66,7 +66,7 @@ def _fields(conversion: str, rows: NDArray[Any]) -> list[Ints] | None:
     return [_wholes().take(2 * left + np.signbit(rows)).T, *fields[::-1]]
 
 
-def _joined(literals: list[str], fields: list[Ints]) -> bytes:
+def _padded(literals: list[str], fields: list[Ints]) -> bytearray:
     blank = "\0" * sum(field.itemsize for field in fields)
     line, count = blank.join(literals).encode(), fields[0].shape[1]
     text, offset = bytearray(line) * count, 0
@@ -75,22 +75,20 @@ def _joined(literals: list[str], fields: list[Ints]) -> bytes:
         for column in columns:
             np.ndarray(count, column.dtype, text, offset, (len(line),))[:] = column
             offset += column.itemsize
-    return bytes(text).translate(None, b"\0")
-
-
-def lines(pattern: str, rows: Floats | Ints) -> bytes:
-    """The `pattern` % each of the rows. Its conversions are all alike."""
-    pieces = _CONVERSION.split(pattern)
-    if rows.size > _FEW and (fields := _fields(pieces[1], rows.reshape(len(rows), -1))):
-        return _joined(pieces[::2], fields)
-    return (pattern.encode() * len(rows)) % tuple(rows.ravel().tolist())
+    return text
 
 
 def runs_of_lines(
     pattern: str, rows: Floats | Ints, counts: Ints | Sequence[int]
-) -> Iterator[memoryview]:
-    """The same, cut into runs of those many lines, which is far quicker than a call for each."""
-    text = lines(pattern, rows)
-    ends = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1)
-    bounds = ends[starts(np.asarray(counts))].tolist()
-    return (memoryview(text)[start:end] for start, end in pairwise(bounds))
+) -> Sequence[bytes | bytearray]:
+    """The `pattern` % each of the rows, in runs of those many lines, which is far quicker than a
+    call for each run. Its conversions are all alike."""
+    pieces, spans = _CONVERSION.split(pattern), pairwise(starts(np.asarray(counts)).tolist())
+    if rows.size > _FEW and (fields := _fields(pieces[1], rows.reshape(len(rows), -1))):
+        width = len(text := _padded(pieces[::2], fields)) // len(rows)
+        return [text[width * a : width * b].translate(None, b"\0") for a, b in spans]
+    return [pattern.encode() * (b - a) % tuple(rows[a:b].ravel().tolist()) for a, b in spans]
+
+
+def lines(pattern: str, rows: Floats | Ints) -> bytes:
+    return bytes(runs_of_lines(pattern, rows, [len(rows)])[0])

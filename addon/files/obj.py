@@ -25,7 +25,7 @@ def word(text: str) -> str:
     return "_".join(re.sub(r"[#\\\ud800-\udfff]", " ", text).split())
 
 
-def _faces(layout: Layout, runs: Ints) -> list[list[memoryview]]:
+def _faces(layout: Layout, runs: Ints) -> list[list[bytes | bytearray]]:
     """The lines of the quads and then of the triangles, for each of a part's two `runs` [F]."""
     corners = np.stack([layout.quads, layout.uv_quads, layout.normal_quads], axis=-1)
     corners += 1
@@ -40,7 +40,7 @@ def _faces(layout: Layout, runs: Ints) -> list[list[memoryview]]:
 def shape_bytes(shape: Shape, name: str, finish: Finish, library: str) -> bytes:
     """With quads, UVs, normals and a group for each part."""
     layout, materials = shape.layout, [finish[part.role] for part in shape.layout.parts]
-    text: list[bytes | memoryview] = [
+    text: list[bytes | bytearray] = [
         f"mtllib {library}\no {word(name)}\n".encode(),
         lines(_VERTEX, y_up(shape.positions)),
         lines("vt %.6f %.6f\n", shape.uvs),
@@ -53,7 +53,7 @@ def shape_bytes(shape: Shape, name: str, finish: Finish, library: str) -> bytes:
         if not len(part.meshes[0].quads):  # it is of points, and not just left out
             span = layout.vertex_range(index)
             points = lines("p %d\n", np.arange(span.start, span.stop) + 1)
-            runs = [(material, [memoryview(points)])]
+            runs = [(material, [points])]
         if runs := [(own, some) for own, some in runs if some]:
             text.append(f"g {word(part.label)}\n".encode())
         for own, some in runs:

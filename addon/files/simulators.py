@@ -13,6 +13,7 @@ from ..model.model import Model
 from ..shapes.bodies import Body, Visual, bodies_of
 from ..shapes.rigs import Link, Rig
 from ..shapes.shape import Shape
+from ..shapes.solids import hull
 from . import obj
 from .numerals import runs_of_lines
 
@@ -105,8 +106,8 @@ def _urdf_link(element: Element, body: Body, address: str) -> dict[str, bytes]:
         paint = SubElement(add("visual", title, title, content), "material")
         paint.set("name", visual.material.name)
         SubElement(paint, "color", rgba=_numbers(visual.material.srgb, 1))
-    hulls = obj.bare_files([piece[1:] for piece in body.pieces])
-    for (title, _, _), content in zip(body.pieces, hulls, strict=True):
+    hulls = obj.bare_files([hull(points) for _, points in body.pieces])
+    for (title, _), content in zip(body.pieces, hulls, strict=True):
         add("collision", title, f"piece_{title.rpartition('_')[2]}", content)
     if body.radius:
         geometry = SubElement(SubElement(element, "collision", name=body.link.name), "geometry")
@@ -152,13 +153,13 @@ def _mjcf_joint(root: Element, element: Element, name: str, rig: Rig, link: Link
         SubElement(SubElement(root, "equality"), "joint", pair, polycoef=terms)
 
 
-def _corners(body: Body) -> list[str]:
-    """The coordinates of each of its pieces."""
-    each = [corners for _, corners, _ in body.pieces]
+def _points(body: Body) -> list[str]:
+    """The coordinates of each of its pieces. MuJoCo takes their hull itself."""
+    each = [points for _, points in body.pieces]
     runs = runs_of_lines(
         "%.6f %.6f %.6f\n", np.vstack([np.empty((0, 3)), *each]), [*map(len, each)]
     )
-    return [str(run[:-1], "ascii").replace("\n", " ") for run in runs]
+    return [run[:-1].decode().replace("\n", " ") for run in runs]
 
 
 def mjcf(model: Model, shape: Shape, name: str, stem: str, rig: Rig = RIGID) -> dict[str, bytes]:
@@ -181,7 +182,7 @@ def mjcf(model: Model, shape: Shape, name: str, stem: str, rig: Rig = RIGID) -> 
             SubElement(assets, "mesh", name=f"{name}_{title}", file=path, inertia="shell")
             look = {"rgba": _numbers(visual.material.srgb, 1), "contype": "0", "conaffinity": "0"}
             SubElement(element, "geom", look, group="2", type="mesh", mesh=f"{name}_{title}")
-        for (title, _, _), numbers in zip(body.pieces, _corners(body), strict=True):
+        for (title, _), numbers in zip(body.pieces, _points(body), strict=True):
             mesh = f"{name}_{title}"
             SubElement(assets, "mesh", name=mesh, vertex=numbers)
             SubElement(element, "geom", name=mesh, type="mesh", mesh=mesh, group="3")

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Floats, unit
 from ..shapes.bodies import Body
+from ..shapes.solids import hull
 from .simulators import LOCK
 
 ROOT = "root"  # the prim that has one child for each link, with its name and at its pivot
@@ -50,7 +51,8 @@ def _body(body: Body) -> Iterator[str]:
     yield f"float3 physics:diagonalInertia = {_vector(moments)}"
     yield f"quatf physics:principalAxes = {axes}"
     unseen = 'uniform token purpose = "guide"'
-    for number, (_, corners, triangles) in enumerate(body.pieces):
+    for number, (_, points) in enumerate(body.pieces):
+        corners, triangles = hull(points)
         lines = [
             unseen,
             'uniform token physics:approximation = "convexHull"',

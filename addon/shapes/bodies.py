@@ -33,7 +33,7 @@ class Body:
     link: Link
     inertia: Inertia
     visuals: Sequence[Visual]
-    pieces: Sequence[tuple[str, Floats, Ints]]  # each one's name, corners and triangles
+    pieces: Sequence[tuple[str, Floats]]  # each one's name, and the points whose hull it is
     radius: float  # of the ball that a wheel collides as, since its facets would not roll; or 0
 
 
@@ -61,7 +61,7 @@ def bodies_of(model: Model, shape: Shape, rig: Rig) -> list[Body]:
         inertia = masses.inertia(faces)
         radius = float(link.pivot[2]) if link.joint and link.joint.kind == "roll" else 0.0
         pieces = [
-            (f"{piece.label}_{index}", piece.corners - link.pivot, piece.triangles)
+            (f"{piece.label}_{index}", piece.points - link.pivot)
             for index, piece in enumerate(every)
             if owners[piece.vertex] == number and not radius
         ]

@@ -122,7 +122,7 @@ def outer_points(
         chosen = by_area(sides, np.sort((phase + _GOLDEN * np.arange(drawn, drawn + more)) % 1))
         corners, normals = triangles.take(chosen, axis=0), sides.take(chosen, axis=0)
         weights = random.dirichlet(np.ones(3), more)
-        points = barycentric(weights, shape.positions.take(corners, axis=0))
+        points = barycentric(weights, shape.positions.take(corners, axis=0).astype(float))
         members = solids.of_vertices.take(corners[:, 0])
         kept = np.flatnonzero(~solids.buried(points, normals, members))
         found.append([each.take(kept, axis=0) for each in (points, normals, members)])

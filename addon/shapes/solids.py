@@ -98,20 +98,20 @@ def _pieces(model: Model, part: Part, detail: str) -> list[Ints]:
         mean[:, 2] < FLUSH
     )
     members = (triangles for triangles in member_triangles(mesh) if matters[triangles].any())
-    return [piece for triangles in members for piece in nearly_convex(mean, triangles)]
+    pieces = (piece for triangles in members for piece in nearly_convex(mean, triangles))
+    return [piece for piece in pieces if len(hull(extremes(mean[piece]))[1])]  # none that is flat
 
 
 class ConvexPiece(NamedTuple):
     label: str
-    corners: Floats
-    triangles: Ints
+    points: Floats  # it is their hull
     vertex: int  # one of the shape's that it holds
 
 
 def convex_pieces(model: Model, shape: Shape) -> list[ConvexPiece]:
-    layout, hulls = shape.layout, []
+    layout, pieces = shape.layout, []
     for index, part in enumerate(layout.parts):
         for own in _pieces(model, part, layout.detail):
             vertices = own + layout.vertex_starts[index]
-            hulls.append(ConvexPiece(part.label, *hull(shape.positions[vertices]), vertices[0]))
-    return [piece for piece in hulls if len(piece.triangles)]
+            pieces.append(ConvexPiece(part.label, shape.positions.take(vertices, 0), vertices[0]))
+    return pieces
