@@ -1,6 +1,8 @@
+import atexit
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +14,13 @@ from shapewright.model.loading import load_model
 os.environ.setdefault("SHAPEWRIGHT_WEIGHTS", str(Path(__file__).parent.parent / ".cache/weights"))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(exitstatus):
+    """Once its own glTF exporter has run, the bpy module 4.2 crashes as Python shuts down."""
+    if (bpy := sys.modules.get("bpy")) and bpy.app.version < (4, 3):
+        atexit.register(os._exit, exitstatus)
+        atexit.register(sys.stdout.flush)
 
 
 @pytest.fixture(scope="session")
