@@ -83,7 +83,7 @@ def test_a_translated_interface_changes_nothing(blender):
     )
     assert shader.inputs[0].is_linked
     assert is_closed(target)
-    assert len(target.data.uv_layers) == 1
+    assert target.data.uv_layers.keys() == ["UVMap", "Bake"]
 
 
 def test_generating_again_and_again_leaves_no_orphans_and_takes_no_more_memory(blender):
