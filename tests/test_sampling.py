@@ -75,6 +75,17 @@ def test_a_shape_is_the_same_without_its_uvs(model, cuts):
     assert cuts or not len(bare.uvs)
 
 
+@pytest.mark.parametrize(
+    ("seed", "adventure", "index"), [(3, 1, 282), (51, 1, 23299), (8, 1.5, 5274)]
+)
+def test_a_draw_that_would_blow_up_gives_a_chair(model, seed, adventure, index):
+    sampler = Sampler(model, Request(seed=seed, adventure=adventure))
+    (alone,), (_, among) = sampler.shapes([index]), sampler.shapes([0, index])
+    assert not faults(alone.positions, alone.quads)
+    assert np.ptp(alone.positions, axis=0).max() < 1.5
+    np.testing.assert_array_equal(alone.positions, among.positions)
+
+
 def test_shapes_are_exactly_symmetric(model):
     for shape in sample(model, 4, style="windsor"):
         assert KDTree(shape.positions).query(shape.positions * [-1, 1, 1])[0].max() < 1e-7

@@ -23,6 +23,8 @@ from .description import Arrangement, Description
 from .priors import Priors
 
 _PARTS, _STYLE = attrgetter("parts"), attrgetter("style")
+# Codes are whitened. One whose 4-norm is above this belongs to a wrecked shape.
+WILDEST, HALVINGS = 60.0, 3
 
 
 def _by_part(parts: Ints) -> tuple[Ints, Ints, Ints]:
@@ -41,6 +43,15 @@ class KitDecoder(Decoder):
         super().__init__(description, runtime, name, expected)
         self.priors, self._slots = priors, np.array([*description.label_numbers.values()])
         self._style_numbers = {style: number for number, style in enumerate(description.styles)}
+        self._norms = Derived(name, self._norms_graph)
+
+    def _norms_graph(self) -> bytes:
+        """From codes, wherever they are, to the sums of their fourth powers."""
+        graph = self._graph
+        powers, axes = graph.add_input("given", np.float32), np.array([2], np.int64)
+        for _ in range(2):
+            powers = graph.op("Mul", powers, powers)
+        return graph.only(graph.op("ReduceSum", powers, graph.add_constant("summed", axes)))
 
     @cached_property
     def _reversed(self) -> Derived | None:
@@ -116,10 +127,19 @@ class KitDecoder(Decoder):
     def queue_codes(
         self, runtime: Runtime, arrangements: Sequence[Arrangement], latents: Floats
     ) -> Codes:
-        shapes, parts = self._parts(arrangements)
+        """ShapeVAE's blocks multiply, so far from all that it has learnt they can run away. Such a
+        shape is decoded again, from latents that are half as far from its style's mean."""
+        (shapes, parts), latents = self._parts(arrangements), latents.copy()
         _, items, rows = _by_part(parts)
-        inputs = self._inputs(arrangements, latents, shapes, parts)
-        tensor = runtime.queue(self._codes_only, inputs | self._items(shapes, parts, items))
+        for left in range(HALVINGS * (self.name == "vae"), -1, -1):
+            inputs = self._inputs(arrangements, latents, shapes, parts)
+            tensor = runtime.queue(self._codes_only, inputs | self._items(shapes, parts, items))
+            if not left:
+                break
+            norms = runtime.queue(self._norms, {"given": tensor}).fetch()[..., 0]
+            if (is_tame := norms < WILDEST**4).all():  # which one that has overflowed is not
+                break
+            latents[np.unique(shapes[items[~is_tame]])] /= 2
         return Codes(tensor, np.bincount(parts, minlength=len(self._slots)), rows.astype(np.int32))
 
     def codes(
