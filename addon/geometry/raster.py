@@ -7,6 +7,14 @@ from ..arrays import Floats, Ints, runs
 from .faces import sides
 
 
+def view_from(turn: float, tilt: float) -> Floats:
+    """For a viewer so many degrees round and up. Its columns are right, up and towards them."""
+    turn, tilt = np.radians([turn, tilt])
+    right = np.array([np.cos(turn), np.sin(turn), 0])
+    towards = np.array([np.sin(turn), -np.cos(turn), np.tan(tilt)]) * np.cos(tilt)
+    return np.column_stack([right, np.cross(towards, right), towards])
+
+
 def _next_middle(positions: Floats, limit: int) -> Ints:
     return np.ceil(positions - 0.5).clip(0, limit).astype(np.int32)
 

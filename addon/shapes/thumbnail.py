@@ -4,14 +4,11 @@ import numpy as np
 
 from ..arrays import Floats, length, unit
 from ..geometry.faces import area_normals, halves
-from ..geometry.raster import nearest_faces
+from ..geometry.raster import nearest_faces, view_from
 from ..model.finishes import Finish
 from .shape import Shape
 
-_TURN, _TILT = np.radians(32), np.radians(16)
-_RIGHT = np.array([np.cos(_TURN), np.sin(_TURN), 0])
-_TOWARDS = np.array([np.sin(_TURN), -np.cos(_TURN), np.tan(_TILT)]) * np.cos(_TILT)
-_VIEW = np.stack([_RIGHT, np.cross(_TOWARDS, _RIGHT), _TOWARDS], axis=1)
+_VIEW = view_from(32, 16)
 _LIGHT = unit(np.array([-0.4, 0.7, 0.6]))
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from shapewright.arrays import Flags, Floats, box_of, length, starts
-from shapewright.geometry.raster import nearest_faces
+from shapewright.geometry.raster import nearest_faces, view_from
 
 from .exemplars import Exemplar
 from .types import PartType
@@ -20,17 +20,9 @@ SIDE = 144  # pixels, across a shape's diagonal
 DEPTH = 0.75  # pixels: a point that is further behind a surface is hidden by it
 SOCKET = 0.2  # how much a bare patch of the main part counts, beside the loose end of another
 
-
-def _view(turn: float, tilt: float) -> Floats:
-    """Its columns are right, up and towards the viewer."""
-    right = np.array([np.cos(turn), np.sin(turn), 0])
-    towards = np.array([np.sin(turn), -np.cos(turn), np.tan(tilt)]) * np.cos(tilt)
-    return np.column_stack([right, np.cross(towards, right), towards])
-
-
 # Twice round, high and low in turn. A crossing is seen from the first round alone.
 ANGLES = [(35, 35), (120, 8), (205, 35), (290, 8), (75, 8), (160, 35), (245, 8), (330, 35)]
-VIEWS = [_view(*angles) for angles in np.radians(ANGLES)]
+VIEWS = [view_from(*angles) for angles in ANGLES]
 
 
 class _Sight:
