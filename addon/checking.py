@@ -16,10 +16,12 @@ from .arrays import Floats
 from .geometry.nearest import nearest
 from .inference.sampling import Request, Sampler
 from .model.decoder import DECODERS
-from .model.decoding import batches, decode_vertices, queue_vertices
+from .model.decoding import batches, decode_parts, queue_parts
 from .model.description import Arrangement
 from .model.loading import load_model
 from .model.model import Model
+from .model.surfaces import comparable
+from .model.wiring import LINKS
 from .pictures import backbone
 from .pictures.mask_model import mask_model_of
 from .runtime.cores import one_thread
@@ -28,7 +30,9 @@ from .runtime.providers import gpus
 from .runtime.sessions import PLAIN_GRAPHS, DeviceError, Runtime, plain_runtime
 
 # The most that each result may differ from the CPU's: in metres, in probability, and as they are.
-TOLERANCES = {"vertices": 1e-4, "distances": 1e-4, "mask model": 1e-2, "features": 1e-2}
+TOLERANCES = {"vertices": 1e-4, "distances": 1e-4, "UVs": 1e-3}
+TOLERANCES |= dict.fromkeys(("normals", "mask model", "features"), 1e-2)
+EXTRAS = tuple(LINKS)
 Batches: TypeAlias = list[tuple[list[Arrangement], Floats]]
 
 
@@ -55,8 +59,13 @@ def _features(model: Model) -> Callable[[], Floats]:
 def _results(model: Model, count: int) -> Iterator[tuple[str, str, Floats]]:
     for decoder in DECODERS:
         # Enough to fill the largest batch, since a GPU may go wrong only at its limits.
-        shapes = Sampler(model, Request(decoder=decoder)).shapes(range(min(count, 4000)))
-        yield decoder, "vertices", np.concatenate([shape.positions[::-7] for shape in shapes])
+        sampler = Sampler(model, Request(decoder=decoder), EXTRAS)
+        every = (
+            (shape.positions[::-7].copy(), shape.uvs[::-7].copy(), comparable(shape.normals()))
+            for shape in sampler.shapes(range(min(count, 4000)))
+        )
+        for kind, own in zip(("vertices", "UVs", "normals"), zip(*every, strict=True), strict=True):
+            yield decoder, kind, np.concatenate(own)
     yield "nearest", "distances", nearest(*_clouds(), model.runtime.device.name)[1]
     if masks := mask_model_of(model):
         about = masks.description
@@ -66,8 +75,8 @@ def _results(model: Model, count: int) -> Iterator[tuple[str, str, Floats]]:
         yield "photo", "features", _features(model)()
 
 
-def _drawn(model: Model, request: Request, count: int) -> Batches:
-    sampler = Sampler(model, request)
+def _drawn(model: Model, count: int) -> Batches:
+    sampler = Sampler(model, Request())
     chosen = ((index, sampler.arrangement(index)) for index in range(count))
     return [
         ([each for _, each in batch], np.array(list(starmap(sampler.latents, batch)), np.float32))
@@ -75,23 +84,21 @@ def _drawn(model: Model, request: Request, count: int) -> Batches:
     ]
 
 
-def _decode(model: Model, drawn: Batches, *, fetch: bool) -> None:
-    """From latents to vertices, as sampling does it."""
+def _decode(model: Model, drawn: Batches, extras: tuple[str, ...], *, fetch: bool) -> None:
+    """From latents, as sampling does it."""
+    decode = decode_parts if fetch else queue_parts
     for batch in drawn:
-        (decode_vertices if fetch else queue_vertices)(model, model.runtime, "vae", *batch, "high")
+        decode(model, model.runtime, "vae", *batch, "high", extras)
     # A GPU works through its queue in order, so one small answer waits for all before it.
     one = np.ones((1, 1), np.float32)
     plain_runtime(model.runtime.device.name).run("nearest", {"rows": one, "columns": one})
 
 
 def _works(model: Model, count: int) -> Iterator[_Work]:
-    style = max(model.description.styles.values(), key=lambda each: each.share).name
-    for kind, request, target in (
-        (f"of the style {style}", Request(style=style), 0),
-        ("of all styles", Request(), 20),
-    ):
-        title, drawn = f"decoding {count:,} shapes {kind}", _drawn(model, request, count)
-        decode = partial(_decode, model, drawn)
+    drawn = _drawn(model, count)
+    for what, extras, target in (("vertices", (), 0), ("vertices, UVs and normals", EXTRAS, 20)):
+        title = f"decoding the {what} of {count:,} shapes"
+        decode = partial(_decode, model, drawn, extras)
         yield _Work(f"{title}, left on the device", partial(decode, fetch=False), target)
         yield _Work(f"{title}, copied back", partial(decode, fetch=True))
     search = partial(nearest, *_clouds(), model.runtime.device.name)
@@ -132,7 +139,7 @@ def check(name: str, device: str, count: int, say: Callable[[str], None]) -> boo
             continue
         say(f"{model.runtime.device.title}, with no node left to the CPU:")
         for (graph, kind, ours), (*_, theirs) in zip(_results(model, count), expected, strict=True):
-            close = (difference := float(np.abs(ours - theirs).max())) <= TOLERANCES[kind]
+            close = (difference := float(np.abs(ours - theirs).max(initial=0))) <= TOLERANCES[kind]
             say(f"  {graph} {kind}: within {difference:.1e} of the CPU{'' if close else ': WRONG'}")
             agrees &= close
         for title, work, target in _works(model, count):

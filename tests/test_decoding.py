@@ -14,7 +14,7 @@ from shapewright.geometry.nearest import nearest
 from shapewright.inference.sampling import Request, Sampler
 from shapewright.model.bases import EVERY_INDEX
 from shapewright.model.decoder import DECODERS
-from shapewright.model.decoding import batches, queue_vertices
+from shapewright.model.decoding import batches, queue_parts
 from shapewright.model.folders import find_model
 from shapewright.model.loading import load_model
 from shapewright.runtime import sessions
@@ -58,8 +58,8 @@ def test_batches_fill_the_room_on_the_device_and_no_more(model, detail):
     assert [shape for batch in found for shape in batch] == shapes
     arrangements = [arrangement for _, arrangement in found[0]]
     latents = np.zeros((len(arrangements), model.decoder("vae").sizes.latents))
-    held = queue_vertices(model, model.runtime, "vae", arrangements, latents, detail)
-    assert budget / 5 < sum(block.tensor.fetch().nbytes for block in held) < budget
+    held = queue_parts(model, model.runtime, "vae", arrangements, latents, detail)
+    assert budget / 5 < sum(block.tensors["vertices"].fetch().nbytes for block in held) < budget
 
 
 def test_more_jacobians_than_there_is_room_for_come_in_order(model):

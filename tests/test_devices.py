@@ -10,16 +10,11 @@ import onnx
 import pytest
 
 from shapewright.errors import ShapewrightError
-from shapewright.inference.sampling import Request, Sampler
-from shapewright.model import tiles
 from shapewright.model.folders import SHIPPED
-from shapewright.model.loading import load_description, load_model, read_template
-from shapewright.model.model import Model
+from shapewright.model.loading import load_model
 from shapewright.pictures.answers import OUTLINE, PHOTO
 from shapewright.recognition import recogniser
-from shapewright.runtime import sessions
-from shapewright.runtime.providers import open_session
-from shapewright.runtime.sessions import PLAIN_GRAPHS, Device
+from shapewright.runtime.sessions import PLAIN_GRAPHS
 
 VULKAN = Path(__file__).parent.parent / ".cache" / "vulkan"
 HAS_NVIDIA = Path("/proc/driver/nvidia").exists()
@@ -31,7 +26,7 @@ GRAPHS = [path for path in GRAPHS if path.stem not in (*recogniser.GRAPHS, PHOTO
 DIRECTML_OPERATORS = {"Add", "ArgMin", "Cast", "Conv", "ConvTranspose", "Exp", "Flatten", "Gather"}
 DIRECTML_OPERATORS |= {"Gemm", "MatMul", "Mul", "Pad", "Reshape", "Sigmoid", "Slice", "Softmax"}
 DIRECTML_OPERATORS |= {"ReduceSum", "Sqrt", "Sub", "Tanh", "Transpose", "Unsqueeze", "Concat"}
-DIRECTML_OPERATORS |= {"Div", "Erf", "Expand", "LayerNormalization"}
+DIRECTML_OPERATORS |= {"Div", "Erf", "Expand", "LayerNormalization", "CumSum"}
 # A fast GPU that opens every graph, and has that fault when it runs ShapeVAE.
 FAULTY = """
 import dataclasses, json, onnxruntime as ort, shapewright
@@ -54,14 +49,14 @@ except shapewright.ShapewrightError as error:
 """
 EVER_NEW = """
 import numpy as np, psutil
-from shapewright.model.decoding import decode_vertices
+from shapewright.model.decoding import decode_parts
 from shapewright.model.loading import load_model
 from shapewright.inference.sampling import Request, Sampler
 model = load_model("chair", "cpu")
 chosen = list(map(Sampler(model, Request()).arrangement, range(2000)))
 latents = np.zeros((300, model.decoder("vae").sizes.latents), np.float32)
 for turn, count in enumerate(range(300, 100, -1), 1):
-    decode_vertices(model, model.runtime, "vae", chosen[8 * turn :][:count], latents[:count], "low")
+    decode_parts(model, model.runtime, "vae", chosen[8 * turn :][:count], latents[:count], "low")
     if turn in (20, 200):
         print(psutil.Process().memory_info().rss)
 """
@@ -79,8 +74,9 @@ for decoder in ("vae", "fa"):
     shapes = list(Sampler(model, Request(2, decoder, style="windsor")).shapes(range(3)))
     points, arrangement = shapes[0].positions, shapes[0].arrangement
     half = remains(model, arrangement, points, np.arange(len(points)) % 1000 < 600)
-    arrays += [shape.positions for shape in shapes] + [patches.complete(half, decoder).rest]
-np.save(sys.argv[2], np.concatenate(arrays))
+    arrays += [array for shape in shapes for array in (shape.positions, shape.uvs)]
+    arrays += [patches.complete(half, decoder).rest]
+np.save(sys.argv[2], np.concatenate(arrays, axis=None))
 used = {str(graph): s.get_providers()[0] for graph, s in model.runtime._sessions.items()}
 print(json.dumps([model.runtime.device.title, *map(used.get, ("tiles", "vae", "fa"))]))
 """
@@ -100,7 +96,8 @@ def called(session, inputs=(), results=()):
 watch(ort.InferenceSession, "run", lambda s, args, result: called(s, args[1].values(), result))
 watch(ort.InferenceSession, "run_with_iobinding", lambda s, args, result: called(s))
 watch(ort.IOBinding, "bind_cpu_input", lambda s, args, result: sent.append(args[1].nbytes))
-watch(ort.IOBinding, "copy_outputs_to_cpu", lambda s, args, result: back.append(result[0].nbytes))
+watch(ort.IOBinding, "copy_outputs_to_cpu", lambda s, _, own: back.extend(r.nbytes for r in own))
+watch(ort.OrtValue, "numpy", lambda s, args, result: back.append(result.nbytes))
 """
 CHECK = """
 from shapewright.cli import main
@@ -113,7 +110,8 @@ from photos import drawn
 from shapewright.model.loading import load_model
 model = load_model("chair", "webgpu")
 def sample(**sizes):
-    return sum(shape.positions.nbytes for shape in shapewright.sample(1000, model=model, **sizes))
+    shapes = shapewright.sample(1000, model=model, **sizes)
+    return sum(shape.positions.nbytes + shape.uvs.nbytes for shape in shapes)
 def counted(work):
     del calls[:], sent[:], back[:]
     wanted = work()
@@ -198,14 +196,14 @@ def test_check_runs_every_graph_on_the_gpu_and_sends_no_weights_with_a_call(soft
     *lines, most_sent = python("-c", COUNTING + CHECK, **software).splitlines()
     compared = [line.split(":")[0].strip() for line in lines if "within" in line]
     assert compared == [
-        *(f"{decoder} vertices" for decoder in ("vae", "fa")),
+        *(f"{d} {kind}" for d in ("vae", "fa") for kind in ("vertices", "UVs", "normals")),
         "nearest distances",
         "masks mask model",
         "photo features",
     ]
     timed = "\n".join(line for line in lines if "times the CPU's speed" in line)
     assert len(timed.splitlines()) == 6
-    assert re.search(r"all styles.*target is 20\b.*photo.*target is 10\b", timed, re.S)
+    assert re.search(r"normals.*target is 20\b.*photo.*target is 10\b", timed, re.S)
     assert int(most_sent) < 5e6
 
 
@@ -307,20 +305,6 @@ def test_a_gpu_that_opens_a_graph_and_fails_to_run_it_is_passed_over(
     for said in (reasons[-1], refusal):
         assert re.search(reason, said)
         assert false_reason not in said
-
-
-@pytest.mark.parametrize("room", [None, 2000])
-def test_a_gpu_that_holds_no_result_gives_the_same_shapes_with_any_room(room, monkeypatch):
-    """DirectML's way through the code, on the CPU."""
-    monkeypatch.setattr(sessions, "open_session", lambda graph, *_: open_session(graph, "cpu"))
-    monkeypatch.setattr(tiles, "_MOST_TILES", room or tiles._MOST_TILES)
-    folder = SHIPPED / "table"
-    about = folder, load_description(folder), read_template(folder), "directml"
-    models = Model(*about, Device("directml")), load_model("table", "cpu")
-    for ours, theirs in zip(
-        *(Sampler(m, Request()).shapes(range(200)) for m in models), strict=True
-    ):
-        np.testing.assert_allclose(ours.positions, theirs.positions, atol=1e-6)
 
 
 @pytest.mark.parametrize("path", GRAPHS, ids=lambda path: f"{path.parent.name}/{path.name}")

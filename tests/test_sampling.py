@@ -70,7 +70,7 @@ def test_coarser_levels_are_subsets_of_the_finest(model):
 @pytest.mark.parametrize("cuts", [0, 1])
 def test_a_shape_is_the_same_without_its_uvs(model, cuts):
     request = Request(detail="low", subdivide=cuts)
-    bare, whole = (next(Sampler(model, request, with_uvs=b).shapes([3])) for b in (False, True))
+    bare, whole = (next(Sampler(model, request, e).shapes([3])) for e in ((), ("uvs",)))
     np.testing.assert_array_equal(bare.positions, whole.positions)
     assert cuts or not len(bare.uvs)
 

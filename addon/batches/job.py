@@ -5,8 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -43,8 +42,10 @@ class Output:
     texture_size: int = 1024  # of its maps
 
     @property
-    def has_uvs(self) -> bool:
-        return self.format not in ("ply", "npz", "urdf", "mjcf")
+    def extras(self) -> tuple[str, ...]:
+        """What its writer needs of a shape, besides the vertices."""
+        uvs = self.format not in ("ply", "npz", "urdf", "mjcf")
+        return ("uvs",) * uvs + ("normals",) * (self.format in ("glb", "obj", "urdf", "mjcf"))
 
     def check(self) -> None:
         for name, least, most in (("points", 1, 10**6), ("views", 1, 100), ("pixels", 16, 4096)):
@@ -145,16 +146,16 @@ def identity(job: Job, model: Model) -> dict[str, Any]:
 
 
 @kept(2)
-def _sampler(model: Model, request: str, number: int, with_uvs: bool) -> Sampler:
+def _sampler(model: Model, request: str, number: int, extras: tuple[str, ...]) -> Sampler:
     kind = FormatOneSampler if number == 1 else Sampler
-    return kind(model, Request(**json.loads(request)), with_uvs=with_uvs)
+    return kind(model, Request(**json.loads(request)), extras)
 
 
 def sampler_for(
-    model: Model, request: Request, number: int = FORMAT, *, with_uvs: bool = True
+    model: Model, request: Request, number: int = FORMAT, extras: tuple[str, ...] = ("uvs",)
 ) -> Sampler:
     """Kept, since finding the arrangements that can meet some dimensions takes seconds."""
-    return _sampler(model, json.dumps(request.to_json()), number, with_uvs)
+    return _sampler(model, json.dumps(request.to_json()), number, extras)
 
 
 def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Made:
@@ -165,10 +166,10 @@ def write(job: Job, writers: Mapping[str, Writer], indices: Sequence[int]) -> Ma
     if not (job.folder / RECORD).exists():
         raise ShapewrightError(f"A worker cannot see {job.folder}. Choose a folder that all share.")
     with one_thread():
-        sampler = sampler_for(model, job.request, job.format, with_uvs=job.output.has_uvs)
+        sampler = sampler_for(model, job.request, job.format, job.output.extras)
         for index, sampled in zip(indices, sampler.shapes(indices), strict=True):
             # What a writer works out on the model's own layouts would be kept, and fill 100 MB.
-            shape = replace(sampled, layout=copy(sampled.layout))
+            shape = sampled.detached()
             files = writers[job.output.format](Item(job, model, index, shape))
             written = restore_all(job.folder, files)
             sizes = measure_shape(model.description, shape)

@@ -74,7 +74,7 @@ def run(
     if path.suffix[1:].lower() in {kind.suffix for kind in FORMATS.values()} and not path.is_dir():
         raise ShapewrightError(f"{path} names a file. Give a folder, and the format as an option.")
     # What cannot be made at all is refused before the folder is touched.
-    next(sampler_for(model, request, with_uvs=output.has_uvs).shapes([shard[0]]))
+    next(sampler_for(model, request, extras=output.extras).shapes([shard[0]]))
     for name in model.description.textures:
         model.texture(name)
     # A cluster's machines each choose their own device.

@@ -34,9 +34,10 @@ SILVER = math.sqrt(2) - 1  # steps of an irrational size spread the finishes eve
 
 
 class Sampler:
-    def __init__(self, model: Model, request: Request, *, with_uvs: bool = True) -> None:
+    def __init__(self, model: Model, request: Request, extras: tuple[str, ...] = ("uvs",)) -> None:
+        """`extras` are as `build_shapes` takes them."""
         self.model, self.request = model, (request := request.settled(model.description))
-        self._with_uvs = with_uvs or bool(request.subdivide)  # which cuts the UVs too
+        self._extras = ("uvs", "normals") if request.subdivide else extras  # it needs both
         self._size = model.decoder(request.decoder).sizes.latents
         random, self._wanted = np.random.default_rng(request.seed), self._values()
         self._is_sized = bool(self._wanted)
@@ -69,7 +70,7 @@ class Sampler:
     ) -> Iterator[Shape]:
         request, arrangements = self.request, [arrangement for _, arrangement in batch]
         about = arrangements, latents, list(starmap(self._finish, batch)), request.detail, runtime
-        for shape in build_shapes(self.model, request.decoder, *about, with_uvs=self._with_uvs):
+        for shape in build_shapes(self.model, request.decoder, *about, extras=self._extras):
             yield subdivided(shape, cuts) if (cuts := request.subdivide) else shape
 
     def drawn(self, *indices: int) -> Estimate:

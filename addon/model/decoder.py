@@ -52,12 +52,13 @@ class Sizes:
     width: int  # of its widest layer
 
 
-def equal_batches(kinds: Ints) -> tuple[Ints, Ints]:
+def equal_batches(kinds: Ints, most: int = 1 << 30) -> tuple[Ints, Ints]:
     """For things sorted by the weights that they need: the thing in each row of each batch [G, C],
-    and each thing's own row among all those. A kind's last batch is filled up with its last."""
+    and each thing's own row among all those. A kind's last batch is filled up with its last.
+    C is at `most` that, unless that is fewer than a product needs."""
     counts = (counts := np.bincount(kinds))[counts > 0]
     # Larger batches fetch weights less often, and leave more rows to fill.
-    size = min(math.isqrt(2 * _FETCH * len(kinds) // len(counts)), int(counts.max()))
+    size = min(math.isqrt(2 * _FETCH * len(kinds) // len(counts)), int(counts.max()), most)
     size = max(size, FEWEST_ROWS)
     padded, first = -(-counts // size) * size, starts(counts)
     kind, things = runs(first[:-1], padded)
@@ -90,10 +91,10 @@ class Decoder(ABC):
         self.part_numbers = {name: number for number, name in enumerate(description.roles)}
         self._at_zero = lru_cache(maxsize=64)(self._decode_at_zero)
 
-    def _without_derivatives(self) -> bytes:
+    def _without_derivatives(self, *others: str) -> bytes:
         # For a graph that works both out together. DirectML takes no empty tensor.
         self._graph.add_constant("directions", np.zeros((1, self.sizes.latents), np.float32))
-        return self._graph.only("codes")
+        return self._graph.only("codes", *others)
 
     def finite(self, results: Floats) -> Floats:
         if not np.isfinite(results).all():

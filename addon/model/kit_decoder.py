@@ -43,15 +43,15 @@ class KitDecoder(Decoder):
         super().__init__(description, runtime, name, expected)
         self.priors, self._slots = priors, np.array([*description.label_numbers.values()])
         self._style_numbers = {style: number for number, style in enumerate(description.styles)}
-        self._norms = Derived(name, self._norms_graph)
+        self._with_norms = Derived(name, self._norms_graph)
 
     def _norms_graph(self) -> bytes:
-        """From codes, wherever they are, to the sums of their fourth powers."""
-        graph = self._graph
-        powers, axes = graph.add_input("given", np.float32), np.array([2], np.int64)
+        """The codes, and the sums of their fourth powers."""
+        graph, powers = self._graph, "codes"
         for _ in range(2):
             powers = graph.op("Mul", powers, powers)
-        return graph.only(graph.op("ReduceSum", powers, graph.add_constant("summed", axes)))
+        axes = graph.add_constant("summed", np.array([2], np.int64))
+        return self._without_derivatives(graph.op("ReduceSum", powers, axes))
 
     @cached_property
     def _reversed(self) -> Derived | None:
@@ -133,11 +133,10 @@ class KitDecoder(Decoder):
         _, items, rows = _by_part(parts)
         for left in range(HALVINGS * (self.name == "vae"), -1, -1):
             inputs = self._inputs(arrangements, latents, shapes, parts)
-            tensor = runtime.queue(self._codes_only, inputs | self._items(shapes, parts, items))
-            if not left:
-                break
-            norms = runtime.queue(self._norms, {"given": tensor}).fetch()[..., 0]
-            if (is_tame := norms < WILDEST**4).all():  # which one that has overflowed is not
+            inputs |= self._items(shapes, parts, items)
+            tensor, norms = runtime.queue(self._with_norms, inputs, at_once=1)
+            is_tame = norms.fetch()[..., 0] < WILDEST**4  # which one that has overflowed is not
+            if not left or is_tame.all():
                 break
             latents[np.unique(shapes[items[~is_tame]])] /= 2
         return Codes(tensor, np.bincount(parts, minlength=len(self._slots)), rows.astype(np.int32))

@@ -14,12 +14,14 @@ from ..runtime.choice import on_device
 from ..runtime.folder_files import read_model_file
 from ..runtime.sessions import Runtime
 from .decoder import DECODERS
-from .decoding import decode_vertices
+from .decoding import decode_parts
 from .description import Description
 from .folders import find_model
 from .model import Model
+from .surfaces import comparable
 from .template import Part, load_template
 from .validation import check_description
+from .wiring import LINKS
 
 MOST_KEPT = 4  # models that stay loaded, since a shape knows its model only by name
 _loaded: dict[tuple[Path, int, str], Model] = {}  # the last used comes last
@@ -50,14 +52,16 @@ def read_template(folder: Path) -> list[Part]:
 
 
 def _trial(model: Model, runtime: Runtime) -> Floats:
-    """Runs every graph, as sampling does. In centimetres, which suit the tolerance."""
+    """Runs every graph, as sampling does. Lengths are in centimetres, to suit the tolerance."""
     usual, results = [next(iter(model.description.styles.values())).usual] * 2, list[Floats]()
     for name in DECODERS:
         latents = np.random.default_rng(0).standard_normal((2, model.decoder(name).sizes.latents))
         only = frozenset(usual[0].parts)
-        vertices = decode_vertices(model, runtime, name, usual, latents, "low", only)
-        results += map(vertices.__getitem__, usual[0].parts)
-    return 100 * np.concatenate(results, axis=None)
+        decoded = decode_parts(model, runtime, name, usual, latents, "low", tuple(LINKS), only)
+        for kind, parts in decoded.items():
+            own = np.hstack([parts[part] for part in usual[0].parts])
+            results.append(comparable(own) if kind == "normals" else 100 * own)
+    return np.concatenate(results, axis=None)
 
 
 def _chosen(model: Model) -> Runtime:

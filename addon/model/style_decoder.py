@@ -96,7 +96,7 @@ class StyleDecoder(Decoder):
         batches, positions = order[batches], positions[np.argsort(order)]
         wanted = np.asarray((present := exists[batches]).any(1))
         inputs = self._inputs(styles[batches[:, 0]], present, latents[batches], wanted)
-        codes = runtime.queue(self._codes_only, inputs)
+        (codes,) = runtime.queue(self._codes_only, inputs)
 
         shapes, slots = np.nonzero(exists)
         batch, row = np.divmod(positions, batches.shape[1])

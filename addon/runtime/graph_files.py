@@ -144,9 +144,9 @@ class GraphFile:
         self.nodes.append(Node(kind, inputs, [name], message))
         return name
 
-    def only(self, output: str) -> bytes:
-        """The file of a graph that has only what that float output needs."""
-        needed, nodes = {output}, list[_Bytes]()
+    def only(self, *results: str) -> bytes:
+        """The file of a graph that has only what those float outputs need."""
+        needed, nodes = {*results}, list[_Bytes]()
         for node in reversed(self.nodes):
             if not needed.isdisjoint(node.outputs):
                 needed.update(node.inputs)
@@ -156,7 +156,7 @@ class GraphFile:
             for each in (self._constants, self._inputs)
         )
         _refuse_other_files(self.path, b"".join(nodes))
-        outputs = [_declared(output, np.float32)]
+        outputs = [_declared(name, np.float32) for name in results]
         graph = _pieces(
             {1: nodes[::-1], 2: [self.path.stem], 5: constants, 11: inputs, 12: outputs}
         )

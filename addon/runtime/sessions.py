@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -128,33 +128,36 @@ class Runtime:
         with self._running(graph):
             return list(session.run(None, inputs))
 
-    def queue(self, graph: str | Derived, inputs: Mapping[str, Any]) -> DeviceTensor:
-        """For a graph with one output. Nothing is copied back, so WebGPU works on while the next
-        graph is being queued."""
+    def queue(
+        self, graph: str | Derived, inputs: Mapping[str, Any], at_once: int = 0
+    ) -> list[DeviceTensor]:
+        """Nothing is copied back, so WebGPU works on while the next graph is being queued. But the
+        last `at_once` outputs go straight to the host. The others are fetched all together."""
         session = self.session(graph)
         with self._running(graph):
             if not (memory := self.device.provider.memory):
                 given = {
                     k: v.value if isinstance(v, DeviceTensor) else v for k, v in inputs.items()
                 }
-                (result,) = session.run(None, given)
-                return DeviceTensor(result, lambda: result)
-            binding = session.io_binding()
+                return [DeviceTensor(each, each.view) for each in session.run(None, given)]
+            binding, outputs = session.io_binding(), session.get_outputs()
             for name, value in inputs.items():
                 if isinstance(value, DeviceTensor):
                     binding.bind_ortvalue_input(name, value.value)
                 else:
                     binding.bind_cpu_input(name, value)
-            binding.bind_output(session.get_outputs()[0].name, memory)
+            held = len(outputs) - at_once
+            for number, output in enumerate(outputs):
+                binding.bind_output(output.name, memory if number < held else "cpu")
             session.run_with_iobinding(binding)
             binding.clear_binding_inputs()
-            (value,) = binding.get_outputs()
+            values, copies = binding.get_outputs(), cache(binding.copy_outputs_to_cpu)
 
-        def fetch() -> Any:
+        def fetch(number: int) -> Any:
             with self._running(graph):
-                return binding.copy_outputs_to_cpu()[0]
+                return copies()[number] if number < held else values[number].numpy().copy()
 
-        return DeviceTensor(value, fetch)
+        return [DeviceTensor(value, partial(fetch, i)) for i, value in enumerate(values)]
 
 
 @cache

@@ -11,10 +11,12 @@ from ..arrays import Flags, Floats, Ints, components, starts
 from ..geometry.faces import real_corners
 from ..geometry.polygons import Polygons
 from ..model.model import Model
+from ..model.surfaces import normals_of, uvs_of
 from ..model.template import DETAILS, Part, PartMesh
+from ..model.wiring import middles_of
 from ..runtime.keeping import kept
 from .packing import pack
-from .uvs import cornered, scattered
+from .uvs import cornered
 
 BAKE_ALLOWANCES = (1.08, 1.16, 1.25, 1.36, 1.5)
 
@@ -187,10 +189,18 @@ class Layout:
             if chosen[span].any()
         }
 
+    def _each(self, positions: Floats) -> list[Floats]:
+        """Each part's share of vertices [B, V, 3]."""
+        return [positions[:, self.vertex_range(i)] for i in range(len(self.meshes))]
+
+    def normals(self, positions: Floats) -> Floats:
+        """One shape's, indexed by `normal_quads`."""
+        return np.hstack([*map(normals_of, self.meshes, self._each(positions[None]))])[0]
+
     def measured(self, positions: Floats) -> Floats:
         """The UV points [B, U, 2] in metres, for vertices [B, V, 3]."""
-        own = (positions[:, self.vertex_range(i)] for i in range(len(self.meshes)))
-        return np.concatenate([*map(scattered, self.parts, self.meshes, own)], axis=1)
+        middles = map(middles_of, self.parts)
+        return np.hstack([*map(uvs_of, self.meshes, self._each(positions), middles)])
 
     def unwrap(self, positions: Floats) -> Floats:
         """One shape's UV points, with no shift of its own."""
@@ -198,7 +208,7 @@ class Layout:
             return self.fixed_uvs
         if self.in_metres:
             return np.asarray(self.measured(positions[None])[0])
-        own = [positions[None, self.vertex_range(i)] for i in range(len(self.meshes))]
+        own = self._each(positions[None])
         return self.pack([(uv[0], extents[0]) for uv, extents in map(cornered, self.meshes, own)])
 
     def pack(self, unwrapped: Sequence[tuple[Floats, Floats]]) -> Floats:

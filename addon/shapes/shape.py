@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from copy import copy
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..model.decoding import decode_vertices
+from ..model.decoding import decode_parts
 from ..model.description import Arrangement
 from ..model.model import Model
 from ..model.template import DETAILS
 from ..runtime.sessions import Runtime
 from .layout import Layout, layout_of
-from .uvs import cornered, grain_shift, scattered
-
-UNWRAPPED = 512  # shapes at once, since callers show progress only between them
+from .uvs import from_corners, grain_shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +31,7 @@ class Shape:
     model: str = ""
     device: str = "auto"
     scale: float = 1.0  # by which the whole has been scaled since the model made it
+    _normals: Floats | None = field(default=None, init=False, repr=False)  # which `replace` drops
 
     @property
     def rest(self) -> Floats:
@@ -56,16 +54,13 @@ class Shape:
 
     def normals(self) -> Floats:
         """Indexed by the layout's `normal_quads`."""
-        a, b, c, d = (
-            np.ascontiguousarray(self.positions.T).take(self.quads.T, axis=1).swapaxes(0, 1)
-        )
-        (x, y, z), (u, v, w) = c - a, d - b
-        faces = np.array([y * w - z * v, z * u - x * w, x * v - y * u], float)
-        corners = self.layout.normal_quads.T.astype(np.intp).ravel()
-        sums = np.array([np.bincount(corners, row) for row in np.tile(faces, 4)], np.float32)
-        lengths = np.sqrt((sums * sums).sum(0))
-        sums /= np.maximum(lengths, 1e-20)
-        return sums.T
+        return self.layout.normals(self.positions) if self._normals is None else self._normals
+
+    def detached(self) -> Shape:
+        """With a layout of its own, so that what is worked out on that is not kept."""
+        shape = copy(self)
+        vars(shape)["layout"] = copy(self.layout)
+        return shape
 
 
 def build_shapes(
@@ -77,38 +72,38 @@ def build_shapes(
     detail: str,
     runtime: Runtime | None = None,
     *,
-    with_uvs: bool = True,
+    extras: tuple[str, ...] = ("uvs",),
 ) -> Iterator[Shape]:
-    """Turn each shape's latents into a mesh. A part is decoded once, for all of them."""
-    left = decode_vertices(
-        model, runtime or model.on_the_cpu, decoder, arrangements, latents, detail
-    )
+    """Turn each shape's latents into a mesh. A part is decoded once, for all of them. Without "uvs"
+    among the `extras` it has none, and with "normals" those are ready."""
+    about = decoder, arrangements, latents, detail, extras
+    decoded = decode_parts(model, runtime or model.on_the_cpu, *about)
     origin, level = (model.reference, model.choice), DETAILS.index(detail)
-    shifts = grain_shift(np.asarray(latents)).view(np.complex64)
-    for first in range(0, len(arrangements), UNWRAPPED):
-        some = slice(first, first + UNWRAPPED)
-        # For each part, its rows, which the shapes that have it take in turn.
-        vertices, metres = dict[str, Iterator[Floats]](), dict[str, Iterator[Floats]]()
-        loose: dict[str, Iterator[tuple[Floats, Floats]]] = {}
-        for name, count in Counter(chain(*(each.parts for each in arrangements[some]))).items():
-            own, left[name] = left[name][:count], left[name][count:]
-            vertices[name], mesh = iter(own), (part := model.parts[name]).meshes[level]
-            if with_uvs and part.meshes[0].in_metres:
-                metres[name] = iter(scattered(part, mesh, own))
-            elif with_uvs and len(mesh.islands):
-                loose[name] = zip(*cornered(mesh, own), strict=True)
+    # For each part, its rows, which the shapes that have it take in turn.
+    rows = {kind: {n: iter(own) for n, own in parts.items()} for kind, parts in decoded.items()}
+    loose = {
+        name: zip(*from_corners(mesh, own), strict=True)
+        for name, own in decoded.get("uvs", {}).items()
+        if len((mesh := model.parts[name].meshes[level]).islands)
+        and not model.parts[name].meshes[0].in_metres
+    }
 
-        each = zip(arrangements[some], finishes[some], shifts[some], strict=True)
-        for arrangement, finish, shift in each:
-            layout = layout_of(model, names := arrangement.parts, detail)
-            positions = np.concatenate([next(vertices[name]) for name in names])
-            if not with_uvs:
-                uvs: Floats = np.empty((0, 2), np.float32)
-            elif layout.in_metres:
-                uvs = np.concatenate([next(metres[name]) for name in names])
-                uvs.view(np.complex64)[:] += shift  # far quicker than rows of two
-            elif layout.fixed_uvs is None:
-                uvs = layout.pack([next(loose[name]) for name in names])
-            else:
-                uvs = layout.fixed_uvs
-            yield Shape(arrangement, layout, positions, uvs, finish, *origin)
+    def joined(kind: str, names: Sequence[str]) -> Floats:
+        return np.concatenate([next(rows[kind][name]) for name in names])
+
+    shifts = grain_shift(np.asarray(latents)).view(np.complex64)
+    for arrangement, finish, shift in zip(arrangements, finishes, shifts, strict=True):
+        layout = layout_of(model, names := arrangement.parts, detail)
+        if "uvs" not in extras:
+            uvs: Floats = np.empty((0, 2), np.float32)
+        elif layout.in_metres:
+            uvs = joined("uvs", names)
+            uvs.view(np.complex64)[:] += shift  # far quicker than rows of two
+        elif layout.fixed_uvs is None:
+            uvs = layout.pack([next(loose[name]) for name in names])
+        else:
+            uvs = layout.fixed_uvs
+        shape = Shape(arrangement, layout, joined("vertices", names), uvs, finish, *origin)
+        if "normals" in extras:
+            vars(shape)["_normals"] = joined("normals", names)
+        yield shape
