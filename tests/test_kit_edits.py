@@ -214,3 +214,15 @@ def test_more_like_this_gives_chairs_that_can_be_told_apart(style):
 def test_a_chair_refuses_to_follow_a_tables_toggle(model, group, option):
     with pytest.raises(sw.ShapewrightError, match=group):
         toggled(model.description, chair().arrangement, group, option)
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_sliders_pushed_again_and_again_stop_short_of_a_wreck(locked):
+    random = np.random.default_rng(0)
+    for shape in sw.sample(20, seed=77, detail="low"):
+        amounts, held = random.choice([-3, 3], 6), shape.parts[-1:] * locked
+        pushed = [shape]
+        for _ in range(3):
+            pushed.append(sw.explore(pushed[-1], amounts, locked=held))
+        assert locked or abs(pushed[1].positions - shape.positions).max() > 0.02
+        assert max(np.ptp(each.positions, axis=0).max() for each in pushed) < 2.5

@@ -4,6 +4,7 @@ whatever its owner has modelled onto it stays."""
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..geometry.interpolation import extrapolate
 from ..geometry.measuring import Measured
 from ..inference import dimensions
 from ..inference.keypoints import STEPS, Keypoints, rows_of
-from ..inference.solver import Estimate, Observation, solve, start
+from ..inference.solver import Estimate, Observation, short_of_wreck, solve, start
 from ..model.bases import EVERY_INDEX
 from ..model.description import Arrangement, label_of
 from ..model.model import Model
@@ -28,6 +29,7 @@ from .stitching import numbered
 
 MOVED = 0.0005  # metres; a vertex further than this from where it was made has been moved by hand
 HANDLE_REACH = 0.06  # metres over which the rest of a hand move, beyond the model's, fades
+SLID = 0.5  # the wildness at which a slider stops, since one is often pushed as far as it goes
 
 
 @kept(16)
@@ -72,12 +74,21 @@ class LatentEditor:
             part = label_of(min(lost)).replace("_", " ")
             raise ShapewrightError(f"That would replace the {part}, which is locked.")
 
+    def within_reach(
+        self, latents: Floats, target: Arrangement | None = None, most: float = 1.0
+    ) -> Floats:
+        """Those latents [1, L], or the last on the way to them that do not wreck the shape."""
+        first = self.estimate
+        first = replace(first, arrangements=[target]) if target else first
+        return short_of_wreck(first, latents, most)
+
     def towards(
         self, centre: Floats, *observations: Observation, target: Arrangement | None = None
     ) -> Estimate:
         """As near to those latents as the locks and the observations allow. By default, the shape
         keeps its arrangement."""
         first, observed = self.estimate, [*self.locks(), *observations]
+        centre = self.within_reach(centre, target)
         if not observed:
             return start(self.model, self.decoder, [target or self.saved.arrangement], centre)
         if target:
@@ -149,7 +160,8 @@ class LatentEditor:
     def slid(self, amounts: Sequence[float]) -> Move:
         """Along the directions in which this style varies most, in deviations."""
         directions = main_directions(self.model, self.saved.arrangement)[0][:, : len(amounts)]
-        return self.move_by(self.change(self.towards(self.estimate.latents + directions @ amounts)))
+        centre = self.within_reach(self.estimate.latents + directions @ amounts, most=SLID)
+        return self.move_by(self.change(self.towards(centre)))
 
     def followed(self) -> Move:
         """Make the rest of the shape follow the vertices that were moved by hand."""

@@ -38,7 +38,7 @@ def _as_stretched(editor: LatentEditor, latents: Floats, target: Arrangement) ->
         return latents
     sizes = stretching.sizes_of(model, editor.estimate, detail)
     held = {dimension: value for dimension, value in sizes.items() if dimension.name in names}
-    estimate = start(model, decoder, [target], latents)
+    estimate = start(model, decoder, [target], editor.within_reach(latents, target))
     return stretching.stretched(model, decoder, estimate, held, detail).latents
 
 

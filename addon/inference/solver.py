@@ -22,6 +22,7 @@ from ..runtime.keeping import kept
 # What has been measured on a candidate, by dimension and level of detail: values and gradients [L].
 Readings: TypeAlias = dict[tuple[Dimension, str], tuple[float, Floats]]
 SETTLED = 1e-2  # a step in which no unknown changes by this much is the last
+STOPS = np.linspace(0, 1, 9)[:, None]  # on the way to some latents, at which a shape is tried
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,23 @@ def newton_step(
     return np.linalg.solve(hessian, gradient[..., None])[..., 0]
 
 
+def short_of_wreck(estimate: Estimate, latents: Floats, most: float = 1.0) -> Floats:
+    """Those latents [B, L]; but where their wildness is over the `most`, the last on the way to
+    them at which it is not. A candidate may stay as wild as it is."""
+    wildness, latents = estimate.decoder.wildness, latents.copy()
+    for row in np.flatnonzero(~(wildness(estimate.arrangements, latents) <= most)):
+        alike, near, far = [estimate.arrangements[row]], estimate.latents[row], latents[row]
+        bar = np.fmax(most, wildness(alike, near[None])[0])
+        for _ in range(4):
+            stops = near + STOPS * (far - near)
+            if (is_tame := wildness(alike * len(stops), stops) <= bar).all():
+                near = far
+                break
+            near, far = stops[max(is_tame.argmin(), 1) - 1 :][:2]
+        latents[row] = near
+    return latents
+
+
 def solve(
     model: Model,
     decoder: str,
@@ -117,7 +135,8 @@ def solve(
     size = estimate.latents.shape[1]
     for _ in range(steps):
         step = newton_step(estimate, observations, centre)
-        latents, pose = estimate.latents + step[:, :size], estimate.pose + step[:, size:]
+        latents = short_of_wreck(estimate, estimate.latents + step[:, :size])
+        pose = estimate.pose + step[:, size:]
         estimate = start(model, decoder, estimate.arrangements, latents, pose)
         if np.abs(step).max() < SETTLED:
             break

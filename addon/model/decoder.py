@@ -121,6 +121,10 @@ class Decoder(ABC):
     def _slot(self, style: str, part: str) -> int:
         """Where the part's code is, among those that `decode` gives."""
 
+    def wildness(self, arrangements: Sequence[Arrangement], latents: Floats) -> Floats:
+        """[B] above 1, or not a number, where `latents` [B, L] would wreck the shape."""
+        return np.zeros(len(latents))
+
     def gradients(
         self, arrangements: Sequence[Arrangement], latents: Floats, names: Sequence[str], by: Floats
     ) -> Floats:

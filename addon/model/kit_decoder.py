@@ -141,6 +141,18 @@ class KitDecoder(Decoder):
             latents[np.unique(shapes[items[~is_tame]])] /= 2
         return Codes(tensor, np.bincount(parts, minlength=len(self._slots)), rows.astype(np.int32))
 
+    def wildness(self, arrangements: Sequence[Arrangement], latents: Floats) -> Floats:
+        if self.name != "vae":
+            return super().wildness(arrangements, latents)
+        shapes, parts = self._parts(arrangements)
+        _, items, _ = _by_part(parts)
+        inputs = self._inputs(arrangements, latents, shapes, parts)
+        _, norms = self.runtime.run(self._with_norms, inputs | self._items(shapes, parts, items))
+        found = np.zeros(len(latents))
+        with np.errstate(invalid="ignore"):
+            np.maximum.at(found, shapes[items], norms[..., 0])
+        return found**0.25 / WILDEST
+
     def codes(
         self, arrangements: Sequence[Arrangement], latents: Floats, names: Sequence[Sequence[str]]
     ) -> Floats:
