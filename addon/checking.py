@@ -53,7 +53,7 @@ def _features(model: Model) -> Callable[[], Floats]:
     runtime = (
         Runtime(PLAIN_GRAPHS, device, 1) if device.name == "cpu" else plain_runtime(device.name)
     )
-    return partial(backbone.features_on, runtime, colours)
+    return partial(backbone.features, colours, runtime)
 
 
 def _results(model: Model, count: int) -> Iterator[tuple[str, str, Floats]]:

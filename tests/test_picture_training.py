@@ -9,6 +9,7 @@ from shapewright.pictures import backbone, readers
 from shapewright.pictures.answers import COARSE
 from shapewright.pictures.frames import Frame, bounds
 from shapewright.pictures.prompts import Prompt
+from shapewright.runtime.sessions import plain_runtime
 from shapewright_training.checkpoints import Checkpoints
 from shapewright_training.pictures import dinov2, recipe, scenes
 from shapewright_training.pictures.networks import OutlineReader, PhotoReader
@@ -29,7 +30,9 @@ def test_trained_readers_give_in_onnx_runtime_what_they_give_in_pytorch(model, t
     )
     look = readers.read_photo(trained, colours, Prompt(), "cpu")
     features = dinov2.features(given := torch.from_numpy(colours[None]), dinov2.tensors())
-    np.testing.assert_allclose(backbone.features(colours[None], "cpu"), features, atol=0.01)
+    np.testing.assert_allclose(
+        backbone.features(colours[None], plain_runtime("cpu")), features, atol=0.01
+    )
     answers = np.concatenate([*look.guess.answers.values()])
     (network := PhotoReader(features, len(answers)).eval()).load_state_dict(
         run.load("PhotoReader")["networks"]

@@ -184,7 +184,7 @@ class FromSeeds(_ImageFitting):
     __annotations__ = _FITTING | {"seed": settings.SAMPLING["seed"]}
 
     def steps(self, context: Any) -> Steps[str]:
-        found = yield from api.from_seeds.steps(
-            _seeds(context), self.seed, **self.arguments(context)
-        )
+        seeds, arguments = _seeds(context), self.arguments(context)
+        yield None
+        found = yield from api.from_seeds.steps(seeds, self.seed, **arguments)
         return (yield from self.add(context, found, found.title))

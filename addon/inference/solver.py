@@ -106,7 +106,7 @@ def short_of_wreck(estimate: Estimate, latents: Floats, most: float = 1.0) -> Fl
     """Those latents [B, L]; but where their wildness is over the `most`, the last on the way to
     them at which it is not. A candidate may stay as wild as it is."""
     wildness, latents = estimate.decoder.wildness, latents.copy()
-    for row in np.flatnonzero(~(wildness(estimate.arrangements, latents) <= most)):
+    for row in np.flatnonzero(~(wildness(estimate.arrangements, latents) <= most)).tolist():
         alike, near, far = [estimate.arrangements[row]], estimate.latents[row], latents[row]
         bar = np.fmax(most, wildness(alike, near[None])[0])
         for _ in range(4):

@@ -38,11 +38,15 @@ def _fitted(
 ) -> Steps[ImageFit]:
     guesses, targets = [s.guess for s in seen if s.guess], [s.target for s in seen]
     is_read = len(guesses) == len(seen)
+    yield 0.0
     guide = Read(model, request, guesses) if is_read else Browsed(model, request, targets)
     fits = yield from scaled(search(guide, seen), 0, SEARCHING)
     yield SEARCHING
     fit, decoder = fits[alternative % len(fits)], request.decoder
+    _ = fit.estimate(model, decoder).decoded  # the first time, opening the decoder is a step's work
+    yield SEARCHING
     estimate = finished(model, decoder, seen, fit)
+    yield 1.0
     (pose,) = estimate.pose
     shape = warp.shape_of(model, decoder, fit.arrangement, estimate.latents, pose[: warp.TERMS])
     views = [pose[view_terms(number)] for number in range(len(seen))]
@@ -128,13 +132,12 @@ def from_seeds(
     model: Model, seeds: Mapping[str, tuple[float, float]], request: Request
 ) -> Steps[ImageFit]:
     """`seeds` and the request's seed are as `MaskModel.draw` takes them."""
+    yield None
     if not (masks := mask_model_of(model)):
         raise ShapewrightError(f"The model in {model.folder} has no mask model.")
     yield from _check(model, request)
-    seen, bound = (
-        sightings.of_seeds(model, masks, seeds, request.seed),
-        sightings.toggles(model, masks),
-    )
+    seen = yield from sightings.of_seeds(model, masks, seeds, request.seed)
+    bound = sightings.toggles(model, masks)
     wanted, unwanted = (tuple(g for g in bound if (g in seeds) == has) for has in (True, False))
     request = replace(request, with_parts=wanted, without_parts=unwanted)
     found = yield from _fitted(model, request, [seen])

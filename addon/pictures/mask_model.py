@@ -17,6 +17,7 @@ from ..runtime.choice import on_device
 from ..runtime.folder_files import read_model_file
 from ..runtime.keeping import kept
 from ..runtime.sessions import Runtime
+from ..steps import Steps, run_to_end
 from . import evidence
 from .colours import MOST_PARTS
 from .filters import blurred
@@ -126,24 +127,29 @@ class MaskModel:
         return evidence.of_seeds(pixels, (about.side,) * 2, about.sigma, np.array(about.spreads))
 
     def draw(self, seeds: Mapping[str, tuple[float, float]], seed: int = 0) -> Floats:
-        """[P, side, side] a mask, given an x and a y from 0 to 1 for each part that is present.
+        """[P, side, side] a mask, given an x and a y from 0 to 1 for each part that it has."""
+        return run_to_end(self.drawing(seeds, seed))
 
-        Seeds leave much open, and the mean of all that they allow is a blur. So pixels are drawn
-        a few at a time, and each round is conditioned on those before it.
-        """
+    def drawing(self, seeds: Mapping[str, tuple[float, float]], seed: int) -> Steps[Floats]:
+        """Seeds leave much open, and the mean of all that they allow is a blur. So pixels are drawn
+        a few at a time, and each round is conditioned on those before it."""
         about, seeded = self.description, self.seeded(seeds)
+        self.runtime.session("masks")  # opening it is a step's work
         shape = (about.side, about.side)
         random, known = np.random.default_rng(seed), np.zeros_like(seeded)
         turns = np.digitize(random.random(shape), np.geomspace(0.004, 0.9, DRAWING))
         for turn in range(DRAWING):
+            yield None
             parts = self.infer(seeded + known)
             chances = np.concatenate([1 - parts.sum(1, keepdims=True), parts], axis=1).clip(1e-9)
             drawn = (np.log(chances) + COOLING * random.gumbel(size=chances.shape)).argmax(1)
             known += evidence.of_labels(drawn, len(about.labels)) * (turns == turn)
         # Each pixel is then foretold from the others, which clears the specks that chance left.
         quarters = (np.indices(shape) % 2 * [[[1]], [[2]]]).sum(0) == np.arange(4)[:, None, None]
-        left_out = quarters[:, None]
-        parts = (self.infer(seeded + known * ~left_out) * left_out).sum(0)
+        parts = np.zeros_like(parts[0])
+        for left_out in quarters:
+            yield None
+            parts += self.infer(seeded + known * ~left_out)[0] * left_out
         return np.asarray(parts / np.maximum(parts.sum(0), 2 * BOLD))
 
 

@@ -54,9 +54,9 @@ class _Photo:
         self.ground = np.median(colours[within][margin(self.inside[within].shape)], axis=0)
         self.planes = ((colours - self.ground) * self.inside[..., None]).transpose(2, 0, 1)
 
-    def crop(self, frame: Frame, prompt: Prompt) -> Crop:
+    def crop(self, frame: Frame, prompt: Prompt) -> Steps[Crop]:
         colours = self.ground + np.dstack([frame.cut(plane, SIDE) for plane in self.planes])
-        look = read_photo(
+        look = yield from read_photo.steps(
             self.model, colours, prompt.moved(frame.corner, 1 / frame.side), self.device
         )
         return Crop(frame, colours, frame.cut(self.inside, SIDE), look)
@@ -81,21 +81,20 @@ def find(model: Model, pixels: Floats, prompt: Prompt) -> Steps[Crop]:
     weights()  # unpacking them, the first time, is a step's work
     yield 0.0
     frame = Frame.round(bounds(photo.inside), 1)
-    crop = photo.crop(frame if prompt.box is None else Frame.round(prompt.box, CROPPED), prompt)
+    frame = frame if prompt.box is None else Frame.round(prompt.box, CROPPED)
+    crop = yield from photo.crop(frame, prompt)
     for number in range(1, MOST_LOOKS):
         yield number / (MOST_LOOKS + 1)
         frame = Frame.round(box := photo.box(crop), CROPPED)
         moves = np.abs([*(frame.corner - crop.frame.corner), frame.side - crop.frame.side])
         if moves.max() < SETTLED * frame.side:
             break
-        crop = photo.crop(frame, Prompt(box if prompt.box is None else prompt.box))
+        crop = yield from photo.crop(frame, Prompt(box if prompt.box is None else prompt.box))
     yield MOST_LOOKS / (MOST_LOOKS + 1)
     box = (photo.box(crop) - crop.frame.corner) / crop.frame.side
     box[:, 0] = 1 - box[::-1, 0]
-    own, other = (
-        crop.look,
-        read_photo(photo.model, crop.colours[:, ::-1], Prompt(box), photo.device),
-    )
+    own, mirrored = crop.look, crop.colours[:, ::-1]
+    other = yield from read_photo.steps(photo.model, mirrored, Prompt(box), photo.device)
     yield 1.0
     rough = (own.cover + other.cover[:, ::-1]) / 2
     cover = photo.cover(crop, matted(rough, crop.colours, crop.inside))

@@ -14,6 +14,8 @@ from ..arrays import Floats
 from ..errors import ShapewrightError, reading
 from ..model.model import Model
 from ..recognition.recogniser import log_softmax
+from ..runtime.sessions import plain_runtime
+from ..steps import Steps, pausable
 from . import backbone, camera
 from .answers import ANGLE, COARSE, FORMAT, HEADINGS, OUTLINE, PHOTO, spans, vocabulary
 from .frames import Frame, bounds
@@ -113,9 +115,12 @@ class Look:
     regions: Floats  # [regions, COARSE, COARSE] each as if it were alone
 
 
-def read_photo(model: Model, colours: Floats, prompt: Prompt, device: str) -> Look:
+@pausable
+def read_photo(model: Model, colours: Floats, prompt: Prompt, device: str) -> Steps[Look]:
     """`colours` are sRGB [SIDE, SIDE, 3], and the prompt is in shares of that side."""
-    features = backbone.features(colours[None].astype(np.float32), device)[0]
+    batch = colours[None].astype(np.float32)
+    (features,) = yield from backbone.features.steps(batch, plain_runtime(device))
+    yield None
     given = {"features": features, "hints": prompt.hints(), "colours": colours}
     guess, (masks, cover) = _read(model, PHOTO, given)
     return Look(guess, cover, masks[1:])

@@ -92,6 +92,7 @@ def search(guide: Guide, sightings: Sequence[Sighting]) -> Steps[list[Fit]]:
     """The finalists, the best first. No two have the same parts."""
     with one_thread():
         starts, fits = guide.starts(), list[Fit]()
+    yield 0.0
     for number, (spacing, share, rearranging, steps) in enumerate(ROUNDS):
         comparison = Comparison(guide.model, sightings, spacing)
         count = max(math.ceil(share * len(starts)), FINALISTS)

@@ -77,11 +77,12 @@ def _of_target(model: Model, target: Target) -> Sighting:
     return Sighting(target, (target.cover.shape[1], len(target.cover)), guess)
 
 
-def _of_mask(model: Model, masks: MaskModel | None, mask: Flags, hidden: Flags) -> Sighting:
+def _of_mask(model: Model, masks: MaskModel | None, mask: Flags, hidden: Flags) -> Steps[Sighting]:
     if not masks:
         cover, weights = mask.astype("f4"), (~hidden).astype("f4")
         return _of_target(model, Target(cover, weights, np.empty((0, *mask.shape))))
     parts = masks.complete(mask, hidden)
+    yield None
     weights = np.where(hidden, FILLED_IN * (0.5 + np.abs(parts.sum(0) - 0.5)), 1)
     return _of_target(model, _labelled(model, masks, parts, weights))
 
@@ -96,10 +97,13 @@ def _expected(model: Model, guess: Guess) -> dict[str, float]:
     }
 
 
-def _of_crop(model: Model, masks: MaskModel | None, crop: photos.Crop, hidden: Flags) -> Sighting:
+def _of_crop(
+    model: Model, masks: MaskModel | None, crop: photos.Crop, hidden: Flags
+) -> Steps[Sighting]:
     look, is_shown = crop.look, crop.inside - crop.frame.cut(hidden, backbone.SIDE) > 0.5
     if not has_reader(model, PHOTO):
-        return _of_mask(model, masks, look.cover > 0.5, ~is_shown & (crop.inside > 0.5))
+        unseen = ~is_shown & (crop.inside > 0.5)
+        return (yield from _of_mask(model, masks, look.cover > 0.5, unseen))
     whole = Frame(np.zeros(2), COARSE)
     regions = np.array([whole.cut(each, backbone.SIDE) for each in look.regions])
     sureness = blurred(np.abs(2 * look.cover - 1), 3) ** 2
@@ -128,7 +132,7 @@ def of_picture(
     if mask is not None:
         spread = np.ptp(np.quantile(pixels[mask, :3], [0.25, 0.9], axis=0), axis=0).max()
         is_coloured = is_cut_out(pixels) and spread > COLOURED
-        own = _of_mask(model, masks, mask, hidden)
+        own = yield from _of_mask(model, masks, mask, hidden)
         colours = pixels[..., :3] if is_coloured else None
         own = replace(own, size=picture.size, colours=colours, pixel=picture.reduction)
         if not (is_coloured and backbone.has_weights() and has_reader(model, PHOTO)):
@@ -140,7 +144,7 @@ def of_picture(
         known, unknown = (crop.frame.cut(each, backbone.SIDE) for each in (mask, hidden))
         crop = replace(crop, look=replace(crop.look, cover=known + unknown * crop.look.cover))
     return replace(
-        _of_crop(model, masks, crop, hidden),
+        (yield from _of_crop(model, masks, crop, hidden)),
         size=picture.size,
         colours=crop.colours,
         corner=picture.reduction * crop.frame.corner,
@@ -150,8 +154,9 @@ def of_picture(
 
 def of_seeds(
     model: Model, masks: MaskModel, seeds: Mapping[str, tuple[float, float]], seed: int
-) -> Sighting:
-    parts = masks.draw(seeds, seed)
+) -> Steps[Sighting]:
+    parts = yield from masks.drawing(seeds, seed)
+    yield None
     if (parts.sum(0) > 0.5).sum() < 10:
         raise ShapewrightError("Those seeds make no shape. Spread them over the frame.")
     return _of_target(model, _labelled(model, masks, parts, np.full(parts.shape[1:], DRAWN)))

@@ -126,6 +126,7 @@ class GraphFile:
         return np.frombuffer(own[9][0], _TYPES[own[2][0]]).reshape(own[1])
 
     def add_input(self, name: str, kind: type) -> str:
+        """It takes the place of any node's output of that name."""
         self._inputs[name] = _declared(name, kind)
         return name
 
@@ -148,7 +149,7 @@ class GraphFile:
         """The file of a graph that has only what those float outputs need."""
         needed, nodes = {*results}, list[_Bytes]()
         for node in reversed(self.nodes):
-            if not needed.isdisjoint(node.outputs):
+            if any(name in needed and name not in self._inputs for name in node.outputs):
                 needed.update(node.inputs)
                 nodes.append(node.message)
         constants, inputs = (
