@@ -78,17 +78,15 @@ def solver(
     return time.perf_counter() - begun, model.positions(arrangement, layout.detail, codes)
 
 
-def main() -> None:
+def main(folder: Path) -> None:
     source, sizes = (
         Source("chair", PRESETS),
         (Architecture(128, 96, 3, 32), Schedule(3000, 256, 5e-3)),
     )
-    with tempfile.TemporaryDirectory() as folder:
-        recipe = Recipe(source, Path(folder), 1500, 100, *sizes)
-        recipe.train(Path(folder) / "model")
-        decoder, coding = recipe.decoders()[0]["vae"].requires_grad_(False), recipe.coding
-        model = load_model(Path(folder) / "model", "cpu")
-        model.decoder("vae")  # read before the folder goes
+    recipe = Recipe(source, folder, 1500, 100, *sizes)
+    recipe.train(folder / "model")
+    decoder, coding = recipe.decoders()[0]["vae"].requires_grad_(False), recipe.coding
+    model = load_model(folder / "model", "cpu")
     torch.set_num_threads(1)
     assortment, priors = model.description.assortment, model.priors
     assert assortment
@@ -123,4 +121,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

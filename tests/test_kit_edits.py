@@ -1,5 +1,6 @@
 """Edits that a kit's one latent space allows, in Python."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -226,3 +227,14 @@ def test_sliders_pushed_again_and_again_stop_short_of_a_wreck(locked):
             pushed.append(sw.explore(pushed[-1], amounts, locked=held))
         assert locked or abs(pushed[1].positions - shape.positions).max() > 0.02
         assert max(np.ptp(each.positions, axis=0).max() for each in pushed) < 2.5
+
+
+@pytest.mark.parametrize(("old", "new"), [("legs", "plinth"), ("plinth", "legs")])
+def test_a_new_base_stands_on_the_floor_under_a_seat_that_was_bent_by_hand(old, new):
+    shape = chair("club", f"base={old}")
+    x, y, z = (bent := shape.positions.copy()).T
+    z += 0.02 * (np.cos(20 * x) + np.cos(20 * y) + np.sin(9 * x)) * (z > 0.01)
+    other = sw.toggle_part(replace(shape, positions=bent), f"base={new}")
+    lowest = other.positions[:, 2] < other.positions[:, 2].min() + 0.01
+    assert abs(other.positions[lowest, 2].min()) < 0.001
+    assert np.ptp(other.positions[lowest, :2], axis=0).min() > 0.3

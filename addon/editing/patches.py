@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints, components
 from ..geometry.interpolation import extrapolate
+from ..geometry.planes import FLUSH
 from ..inference.keypoints import Keypoints, explain
 from ..inference.solver import Estimate
 from ..model.description import Arrangement
@@ -65,6 +66,9 @@ def _positions(layout: Layout, vertex: Ints, points: Floats, decoded: Floats) ->
         span = layout.vertex_range(index)
         if not kept[span].any():
             offsets[span] = extrapolate(decoded[kept], residual[kept], decoded[span], SEAM_REACH)
+            # Below all that is kept, the rise fades, so that new feet stay on the floor.
+            if (lowest := decoded[kept, 2].min(initial=np.inf)) > FLUSH:
+                offsets[span, 2] *= (decoded[span, 2] / lowest).clip(0, 1)
         elif not len(mesh.quads):
             own, new = (np.flatnonzero(flags) + span.start for flags in (kept[span], ~kept[span]))
             offsets[new] = extrapolate(decoded[own], residual[own], decoded[new], POINT_REACH)
