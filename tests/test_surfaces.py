@@ -80,7 +80,7 @@ def test_a_batchs_normals_are_each_shapes_own_and_do_not_outlast_its_positions(m
 
 @pytest.mark.parametrize(
     ("kind", "detail", "room"),
-    [("new", "high", None), ("new", "low", 2000), ("wide", "low", 2000), ("old", "medium", None)],
+    [("new", "high", None), ("new", "low", 4000), ("wide", "low", 4000), ("old", "medium", None)],
 )
 def test_a_gpu_that_holds_no_result_gives_the_same_shapes(request, monkeypatch, kind, detail, room):
     """DirectML's way through the code, on the CPU."""
@@ -123,7 +123,7 @@ def test_no_tensor_outgrows_the_room_on_a_gpu(monkeypatch):
         return session
 
     monkeypatch.setattr(sessions, "open_session", watching)
-    monkeypatch.setattr(tiles, "_MOST_TILES", 4000)
+    monkeypatch.setattr(tiles, "_MOST_TILES", 4000 * tiles.SHARES)
     folder = load_model("table", "cpu").folder
     about = folder, load_description(folder), read_template(folder)
     list(Sampler(Model(*about, "directml", Device("directml")), Request(), BOTH).shapes(range(150)))

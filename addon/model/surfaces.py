@@ -35,6 +35,12 @@ class Operations:
         """From x, y and z, which a list of vectors unpacks to."""
         return np.array(axes)
 
+    def dot(self, a: Values, b: Values) -> Values:
+        x, y, z = a * b
+        x += y
+        x += z
+        return x
+
     def root(self, squares: Values) -> Values:
         return np.sqrt(squares)
 
@@ -47,15 +53,8 @@ class Operations:
         return np.add.accumulate(vectors, axis=2)[:, :, -1]
 
 
-def _dot(a: Values, b: Values) -> Values:
-    x, y, z = a * b
-    x += y
-    x += z
-    return x
-
-
 def _unit(ops: Operations, vectors: Values) -> Values:
-    return vectors / ops.root(_dot(vectors, vectors) + 1e-36)
+    return vectors / ops.root(ops.dot(vectors, vectors) + 1e-36)
 
 
 def _difference(ops: Operations, table: Values, link: str, other: str) -> Values:
@@ -71,12 +70,12 @@ def _diagonals(ops: Operations, vertices: Values, corner: str) -> list[Values]:
 def _uvs(ops: Operations, vertices: Values) -> Values:
     """Each point's u and then its v, as `uv_wiring` defines them."""
     steps = _difference(ops, vertices, "after", "before")
-    distances = ops.running_sums(ops.root(_dot(steps, steps)))
+    distances = ops.running_sums(ops.root(ops.dot(steps, steps)))
     one, other = _diagonals(ops, vertices, "island_corner")
     down, across = _unit(ops, one + other), one - other
-    across = _unit(ops, across - down * _dot(across, down))
+    across = _unit(ops, across - down * ops.dot(across, down))
     flat = ops.take(vertices, "flat_vertex")
-    projections = (_dot(flat, ops.take(axis, "flat_island")) for axis in (across, down))
+    projections = (ops.dot(flat, ops.take(axis, "flat_island")) for axis in (across, down))
     values = ops.joined(distances, *projections)
     start, end = ops.take(values, "start"), ops.take(values, "end")
     # With each run centred, an island's first and last point are at the outer ends of two runs.

@@ -23,6 +23,8 @@ from .wired_tiles import ENTRIES, WiredTiles
 TILE = 28  # vertices; a part's last tile is filled up, and that comes back from the device too
 SHORTEST = 12  # a table's rank may be this or twice its lowest part's, whichever is more
 _MOST_TILES = GPU_BUDGET // (12 * TILE)  # rows of a tile in one tensor
+# For UVs and normals a tensor gets one of this many shares of that, since dozens are held at once.
+SHARES = 4
 
 
 class Block(NamedTuple):
@@ -112,13 +114,14 @@ class Tiles:
     def __init__(
         self, bases: Bases, parts: Mapping[int, Part], detail: str, extras: Sequence[str]
     ) -> None:
+        self._shares = SHARES if extras else 1
         self._tables = [
             (np.array(numbers), _Table(bases, [parts[n] for n in numbers], detail, extras))
             for numbers in _tables(bases, parts, detail)
         ]
 
     def queue(self, runtime: Runtime, codes: Codes) -> Iterator[Block]:
-        bounds, room = starts(codes.counts), 3 * TILE * _MOST_TILES
+        bounds, room = starts(codes.counts), 3 * TILE * _MOST_TILES // self._shares
         for numbers, table in self._tables:
             # Each use of one of the table's parts: which part that is, and the row of its code.
             kinds, uses = runs(bounds[numbers], codes.counts[numbers])

@@ -37,6 +37,10 @@ class _Node:
     def __iter__(self) -> Iterator[_Node]:
         return (self.op("Gather", axis) for axis in range(3))
 
+    def summed(self, axis: int) -> _Node:
+        axes = _Node(self.graph, self.graph.raw(np.array([axis], np.int64)))
+        return self.op("ReduceSum", axes, keepdims=0)
+
     def led(self) -> _Node:
         """By an axis of length 1."""
         return _Node(self.graph, self.graph.unsqueeze(self.name, 0))
@@ -57,6 +61,9 @@ class _Recording(Operations):
         first, *others = (axis.led() for axis in axes)
         return first.op("Concat", *others, axis=0)
 
+    def dot(self, a: _Node, b: _Node) -> _Node:
+        return a.op("Mul", b).summed(0)
+
     def root(self, squares: _Node) -> _Node:
         return squares.op("Sqrt")
 
@@ -66,8 +73,7 @@ class _Recording(Operations):
         return tiles.op("CumSum", 1).op("Flatten", axis=2)
 
     def row_sums(self, vectors: _Node) -> _Node:
-        axes = _Node(vectors.graph, vectors.graph.raw(np.array([2], np.int64)))
-        return vectors.op("ReduceSum", axes, keepdims=0)
+        return vectors.summed(2)
 
 
 def recorded(graph: Graph, kind: str, vertices: str, links: dict[str, str]) -> str:
