@@ -1,6 +1,7 @@
 """UVs and normals, against what geometry says of them, on the CPU and through the GPU's graph."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -33,15 +34,21 @@ def summed_normals(mesh, positions):
     return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
-def with_wide_fans(part):
-    """Its normals are shared in runs of three."""
-    meshes = (replace(each, normal_quads=each.normal_quads // 3) for each in part.meshes)
-    return Part(part.name, part.role, part.copies, part.sources, tuple(meshes))
+# What becomes of each of a model's meshes.
+CHANGES = {
+    "wide fans": lambda mesh: replace(mesh, normal_quads=mesh.normal_quads // 3),
+    "points": lambda mesh: PartMesh.of_points(mesh.template_indices),
+}
+
+
+def changed(part, kind):
+    meshes = tuple(map(CHANGES.get(kind, replace), part.meshes))
+    return Part(part.name, part.role, part.copies, part.sources, meshes)
 
 
 def unpacked(shape):
     """Where islands are packed, rounding decides the order of equal ones, and so the scale."""
-    if shape.layout.in_metres:
+    if shape.layout.in_metres or shape.layout.fixed_uvs is not None:
         return shape.uvs
     steps = np.diff(shape.uvs[shape.layout.uv_quads], axis=1)
     return steps / abs(steps).max()
@@ -80,16 +87,25 @@ def test_a_batchs_normals_are_each_shapes_own_and_do_not_outlast_its_positions(m
 
 @pytest.mark.parametrize(
     ("kind", "detail", "room"),
-    [("new", "high", None), ("new", "low", 4000), ("wide", "low", 4000), ("old", "medium", None)],
+    [
+        ("new", "high", None),
+        ("new", "low", 4000),
+        ("wide fans", "low", 4000),
+        ("points", "low", None),
+        ("packed UVs", "medium", None),
+        ("fixed UVs", "high", None),
+    ],
 )
 def test_a_gpu_that_holds_no_result_gives_the_same_shapes(request, monkeypatch, kind, detail, room):
     """DirectML's way through the code, on the CPU."""
     monkeypatch.setattr(sessions, "open_session", lambda graph, *_: open_session(graph, "cpu"))
     monkeypatch.setattr(tiles, "_MOST_TILES", room or tiles._MOST_TILES)
     folder = load_model("table", "cpu").folder
-    if kind == "old":
+    if kind == "packed UVs":
         folder = request.getfixturevalue("released_models") / "table"
-    parts = [with_wide_fans(part) if kind == "wide" else part for part in read_template(folder)]
+    if kind == "fixed UVs":
+        folder = Path(__file__).parent / "released" / "lamp"
+    parts = [changed(part, kind) for part in read_template(folder)]
     models = (
         Model(folder, load_description(folder), parts, name, Device(name))
         for name in ("directml", "cpu")
@@ -99,7 +115,7 @@ def test_a_gpu_that_holds_no_result_gives_the_same_shapes(request, monkeypatch, 
         np.testing.assert_allclose(ours.positions, theirs.positions, atol=1e-6)
         np.testing.assert_allclose(unpacked(ours), unpacked(theirs), atol=1e-4)
         agree = np.isclose(ours.normals(), theirs.normals(), atol=1e-3).all(1)
-        assert agree.all() or (kind == "wide" and agree.mean() > 0.99)  # whose faces may cancel
+        assert agree.all() or (kind == "wide fans" and agree.mean() > 0.99)  # its faces may cancel
 
 
 def test_no_tensor_outgrows_the_room_on_a_gpu(monkeypatch):
