@@ -238,3 +238,10 @@ def test_a_new_base_stands_on_the_floor_under_a_seat_that_was_bent_by_hand(old, 
     lowest = other.positions[:, 2] < other.positions[:, 2].min() + 0.01
     assert abs(other.positions[lowest, 2].min()) < 0.001
     assert np.ptp(other.positions[lowest, :2], axis=0).min() > 0.3
+
+
+def test_latents_that_the_first_search_misses_are_found_by_the_second(model):
+    *_, ours, theirs = sw.sample(24, seed=8, detail="low", invention=0.6)
+    taken = sw.take_part(ours, theirs, "legs")
+    fitted = Binding(as_saved(model, taken, taken.positions), "vae").surface
+    assert apart(taken, replace(taken, positions=fitted)) < 0.001

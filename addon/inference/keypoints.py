@@ -17,6 +17,7 @@ from .solver import Estimate, solve, start
 # Neighbouring vertices have similar residuals, so a part counts as this many measurements.
 MEASUREMENTS_A_PART = 60
 LEAST_RESIDUAL = 0.0003  # metres
+EXPLAINED = 0.0015  # metres; after a fit as close as this, no other is looked for
 STEPS, LOOSE_STEPS, HALVINGS = 8, 3, 4
 
 # For some parts by name: the template indices of some vertices, and their positions [N, 3].
@@ -64,6 +65,10 @@ class Keypoints:
 
     def misfit(self, estimate: Estimate) -> float:
         return float((self.counts * np.log(self._residuals(estimate)[1])).sum())
+
+    def residual(self, estimate: Estimate) -> float:
+        """The root mean square, over parts."""
+        return float(self._residuals(estimate)[1].mean() ** 0.5)
 
     def _marginal(self, estimate: Estimate) -> tuple[Floats, Floats, Floats]:
         """Hessian and gradient in each part's mean code, with the part's own noise summed out,
@@ -113,18 +118,36 @@ def _no_worse(
     return before
 
 
+def _loosely(
+    model: Model,
+    decoder: str,
+    estimate: Estimate,
+    keypoints: Keypoints,
+    steps: int,
+    centre: Floats | float,
+) -> Estimate:
+    """Some steps with next to no prior, before it settles."""
+    loose = HeavyTails(model, centre, loose=True)
+    for _ in range(steps if model.priors else 0):
+        proposed = solve(model, decoder, estimate, [keypoints, loose], 1, centre)
+        estimate = _no_worse(model, decoder, keypoints, estimate, proposed)
+    return settled(model, decoder, estimate, keypoints, STEPS, centre)
+
+
 def explain(
     model: Model, decoder: str, arrangement: Arrangement, seen: Seen, centre: Floats | float = 0.0
 ) -> tuple[Estimate, Keypoints]:
     """The most probable latents of the shape that `seen` is part of."""
     keypoints = Keypoints(model, arrangement.style, rows_of(model, seen))
-    estimate = start(model, decoder, [arrangement])
-    if model.priors:
-        loose = HeavyTails(model, centre, loose=True)
-        for _ in range(LOOSE_STEPS):
-            proposed = solve(model, decoder, estimate, [keypoints, loose], 1, centre)
-            estimate = _no_worse(model, decoder, keypoints, estimate, proposed)
-    return settled(model, decoder, estimate, keypoints, STEPS, centre), keypoints
+    typical = start(model, decoder, [arrangement])
+    found = _loosely(model, decoder, typical, keypoints, LOOSE_STEPS, centre)
+    if model.priors and decoder == "vae" and keypoints.residual(found) > EXPLAINED:
+        # It may have stepped into the wrong valley, so a second search starts within the prior.
+        near = settled(model, decoder, typical, keypoints, STEPS, centre)
+        other = _loosely(model, decoder, near, keypoints, 2 * LOOSE_STEPS, centre)
+        if keypoints.residual(other) < keypoints.residual(found) / 2:
+            found = other
+    return found, keypoints
 
 
 def settled(
